@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.25)
+project(memreel VERSION 0.1.0 LANGUAGES C CXX)
+
+option(MEMREEL_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(MEMREEL_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+include(cmake/Conventions.cmake)
+include(cmake/Llvm.cmake)
+
+add_subdirectory(src/format)
+add_subdirectory(src/instrument)
+add_subdirectory(src/runtime)
+add_subdirectory(src/record)
+add_subdirectory(src/replay)
+add_subdirectory(src/output)
+add_subdirectory(src/guard)
+add_subdirectory(src/cli)
+
+if(MEMREEL_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
