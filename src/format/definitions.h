@@ -1,0 +1,100 @@
+// Facts that hold for a whole trace. The runtime sends them to the recorder, which writes them to the file before
+// any log that depends on them. Each is a DefinitionHeader, the struct of its kind, then that kind's trailing bytes.
+//
+// Processes, streams, threads, modules and functions have ids that count from 1 and are unique in a trace.
+#pragma once
+
+#include <cstdint>
+
+namespace memreel::format {
+
+enum class DefinitionKind : uint32_t { Process = 1, Stream, Module, Function, Interruption, Mark, StreamEnd };
+
+struct DefinitionHeader {
+  DefinitionKind kind;
+  uint32_t bytes; // after this header
+};
+
+enum class Architecture : uint32_t { X86_64 = 1, AArch64 };
+
+/// One program image: exec starts a new one. Trailing: its arguments, each ended by a zero byte.
+struct ProcessDefinition {
+  uint32_t id;
+  uint32_t forkedFrom; // the process whose modules, functions and heap it inherits, or zero
+  uint32_t pid;
+  Architecture architecture;
+  uint64_t stamp;
+};
+static_assert(sizeof(ProcessDefinition) == 24);
+
+/// A log with its own mirror. A thread has one, and further ones for its signal handlers.
+struct StreamDefinition {
+  uint32_t id;
+  uint32_t process;
+  uint32_t thread;
+  uint32_t systemThreadId;
+};
+static_assert(sizeof(StreamDefinition) == 16);
+
+/// Trailing: the module's encoded recipes.
+struct ModuleDefinition {
+  uint32_t id;
+  uint32_t process;
+};
+
+/// Sent when a function first runs. Trailing: its link-time constants, as 64-bit words.
+struct FunctionDefinition {
+  uint32_t id;
+  uint32_t process;
+  uint32_t module;
+  uint32_t index; // among the module's recipes
+  uint64_t token; // what a caller announces to reach it, or zero if it is never reached that way
+};
+static_assert(sizeof(FunctionDefinition) == 24);
+
+/// A signal handler ran while `stream` stood at `tick`, which therefore goes on no earlier than `stamp`.
+struct InterruptionDefinition {
+  uint32_t stream;
+  uint32_t signal;
+  uint64_t tick;
+  uint64_t stamp;
+};
+static_assert(sizeof(InterruptionDefinition) == 24);
+
+/// Trailing: the name that the program gave this moment.
+struct MarkDefinition {
+  uint32_t stream;
+  uint32_t reserved;
+  uint64_t tick;
+};
+static_assert(sizeof(MarkDefinition) == 16);
+
+enum class StopKind : uint32_t {
+  Unknown,  // killed or still running: the last segment may not have finished
+  Settled,  // between segments, so every tick happened
+  Fault,    // an access to `faultAddress` failed
+  Derailed, // traced code was entered in a way that the runtime cannot follow; the rest is not recorded
+};
+
+enum class FaultAccess : uint32_t { Unknown, Read, Write, NoAddress };
+
+struct Stop {
+  StopKind kind;
+  uint32_t signal; // or zero
+  FaultAccess access;
+  uint32_t reserved;
+  uint64_t faultAddress;
+  uint64_t instruction;
+};
+static_assert(sizeof(Stop) == 32);
+
+/// Written by the recorder once a stream has ended and all of its log is in the file.
+struct StreamEndDefinition {
+  uint32_t stream;
+  uint32_t reserved;
+  uint64_t tick;
+  Stop stop;
+};
+static_assert(sizeof(StreamEndDefinition) == 48);
+
+} // namespace memreel::format
