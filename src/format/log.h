@@ -1,8 +1,8 @@
 // The log of one stream: what its reader cannot work out from the recipes.
 //
 // Time is counted in ticks: one for each access, call, return and predicted value. An event is a 32-bit key, and a
-// payload in a second sequence. The key holds the event's code and the low 24 bits of its tick; neighbouring events
-// are always less than 2^24 ticks apart. A miss amends the operation at its tick. Any other event comes before it.
+// payload in a second sequence. The key holds the event's code and the low 24 bits of its tick, which is less than
+// 2^24 after its buffer's first tick. A miss amends the operation at its tick. Any other event comes before it.
 #pragma once
 
 #include <cstdint>
@@ -24,7 +24,7 @@ enum class EventCode : uint8_t {
   Stack,     // u32 count, u32 StackEnd, then StackFrames, innermost first. The reader forgets its frames.
   Resume,    // the innermost frame of the last Stack goes on at its point: the live words
   Check,     // a checkpoint at the top of a loop: u32 point, u32 miss sum, then the live words
-  Stamp,     // u32: how far the stream's stamp rises
+  Stamp,     // u64: how far the stream's stamp rises
   FloatMode, // u32 FloatMode bits
   MirrorSum, // u64 sum, u32 miss sum, then kMirrorPageMapBytes with a bit for each page that was summed
 };
@@ -62,10 +62,10 @@ inline constexpr uint32_t kSlotBytes = 16U << 10;
 inline constexpr uint32_t kPinSlot = 0;     // scratch for logging a NaN
 inline constexpr uint32_t kIdleSlot = 4096; // stays zero; inactive lanes use it
 inline constexpr uint32_t kFirstFreeSlot = kIdleSlot + 64;
-inline constexpr int32_t kMaxMirrorOffset = 28 << 10;
+inline constexpr int32_t kMaxMirrorOffset = 960 << 10;
 // Not a multiple of 4096: the processor would take a mirror load for a reload of the program's own store.
-inline constexpr uint32_t kMirrorOrigin = (48U << 10) + 2112;
-inline constexpr uint32_t kMirrorBytes = (1U << kMaxMirrorBits) + (128U << 10);
+inline constexpr uint32_t kMirrorOrigin = (1U << 20) + 2112;
+inline constexpr uint32_t kMirrorBytes = (1U << kMaxMirrorBits) + (2U << 20);
 inline constexpr uint32_t kMirrorPageBytes = 4096;
 inline constexpr uint32_t kMirrorPageMapBytes = kMirrorBytes / kMirrorPageBytes / 8;
 

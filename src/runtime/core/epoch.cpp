@@ -1,0 +1,107 @@
+#include "runtime/core/epoch.h"
+
+#include "runtime/core/mirror.h"
+#include "runtime/core/ordering.h"
+#include "runtime/core/stream.h"
+
+#include <algorithm>
+
+namespace memreel::runtime {
+namespace {
+
+// Checkpoints come early in a short run, and then rarely enough to cost nothing.
+constexpr uint64_t kFirstPollInterval = 16;
+constexpr uint64_t kPollInterval = 64U << 10;
+constexpr uint64_t kUnrecordedPollInterval = 1U << 24;
+
+// An epoch pays again for every byte that it reads, so one with a large working set runs longer.
+constexpr uint64_t kShortEpochTicks = 32U << 20;
+constexpr uint64_t kLongEpochTicks = 256U << 20;
+constexpr uint64_t kTicksPerLoggedByte = 8;
+constexpr uint64_t kEpochBytes = 256U << 20;
+
+/// By then the thread has a working set worth fewer faults, and is not one of thousands.
+constexpr uint64_t kHugePagesAfterTicks = 2U << 20;
+
+bool epochIsFull(Thread &thread) {
+  const format::Session &session = *process.session;
+  const format::StreamSlot &slot = thread.slot();
+  const uint64_t ticks = slot.progress - thread.epochFirstTick + thread.rangeWork;
+  const uint64_t bytes = thread.epochBytes + format::kEventBytes - (slot.keyCursor - slot.payloadCursor);
+  if (bytes >= (session.epochBytes ? session.epochBytes : kEpochBytes) || ticks >= kLongEpochTicks)
+    return true;
+  if (session.epochTicks)
+    return ticks >= session.epochTicks;
+  return ticks >= kShortEpochTicks && ticks >= bytes * kTicksPerLoggedByte;
+}
+
+void endEpoch(Thread &thread) {
+  logMirrorSum(thread, AfterSum::Clear);
+  thread.inEpoch = false;
+  switchBuffer(thread, thread.slot().progress, true);
+}
+
+void beginEpoch(Thread &thread) {
+  if (thread.mirrorIsDirty)
+    discardMirror(thread);
+  thread.inEpoch = true;
+  ++thread.epochs;
+  thread.serial = thread.serial == UINT16_MAX ? 1 : thread.serial + 1;
+  thread.buffersInEpoch = 0;
+  thread.epochFirstTick = thread.slot().progress;
+  thread.rangeWork = 0;
+  thread.stamp = thread.loggedStamp = newStamp();
+  thread.floatMode = 0;
+  switchBuffer(thread, thread.epochFirstTick);
+  thread.epochBytes = 0;
+  thread.slot().missSum = 0;
+}
+
+void scheduleNextPoll(Thread &thread) {
+  uint64_t longest = thread.inEpoch ? kPollInterval : kUnrecordedPollInterval;
+  if (thread.inEpoch && process.session->epochTicks)
+    longest = std::min(longest, process.session->epochTicks / 2 + 1);
+  if (thread.inEpoch && process.session->epochBytes)
+    longest = std::min(longest, process.session->epochBytes / 16 + 1);
+  thread.pollInterval = std::min(std::max(2 * thread.pollInterval, kFirstPollInterval), longest);
+  __atomic_store_n(&thread.slot().pollAt, thread.slot().progress + thread.pollInterval, __ATOMIC_SEQ_CST);
+}
+
+} // namespace
+
+bool pollEpoch(Thread &thread) {
+  if (thread.sharedSlot && !recorderListens())
+    finishStream(thread);
+  const bool paused = process.paused;
+  const bool wanted = thread.sharedSlot && !paused;
+  if (thread.inEpoch && (!wanted || epochIsFull(thread)))
+    endEpoch(thread);
+  const bool begins = wanted && thread.sharedSlot && !thread.inEpoch;
+  if (begins)
+    beginEpoch(thread);
+  thread.mirrorIsDirty = true;
+  if (!thread.hasHugePages && thread.slot().progress + thread.rangeWork >= kHugePagesAfterTicks)
+    useHugePages(thread);
+  acquireAll(thread); // keeps threads that never synchronise roughly in step
+  logFloatModeChange(thread);
+  scheduleNextPoll(thread);
+  if (process.paused != paused)
+    thread.slot().pollAt = 0;
+  return begins;
+}
+
+void logFloatModeChange(Thread &thread) {
+  const uint32_t mode = currentFloatMode();
+  if (mode != thread.floatMode) [[unlikely]] {
+    thread.floatMode = mode;
+    put(logEvent(thread, format::EventCode::FloatMode, sizeof mode), mode);
+  }
+}
+
+void settleThread(Thread &thread) {
+  if (thread.inEpoch)
+    logMirrorSum(thread, AfterSum::Keep);
+  thread.slot().announced = abi::kAnnounceLibrary;
+}
+
+} // namespace memreel::runtime

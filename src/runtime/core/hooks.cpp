@@ -1,0 +1,133 @@
+// Where instrumented code turns when the reader cannot follow it. A hook that returns a pointer has logged an event,
+// and the code stores that event's words there.
+#include "runtime/core/call_stack.h"
+#include "runtime/core/epoch.h"
+#include "runtime/core/ordering.h"
+#include "runtime/core/stream.h"
+
+namespace memreel::runtime {
+namespace {
+
+using format::EventCode;
+
+size_t allBytes(uint32_t shape) { return (shape & abi::kShapeWordMask) * sizeof(uint64_t); }
+size_t resultBytes(uint32_t shape) { return allBytes(shape >> abi::kShapeWordBits); }
+
+void catchUpWithUntracedCode(Thread &thread) {
+  if (!thread.inEpoch && !thread.sharedSlot)
+    return;
+  acquireAll(thread);
+  logFloatModeChange(thread);
+}
+
+/// The reader takes up `frame` from its live values. It holds no values of the callers, which resume in their turn.
+uint8_t *resume(Thread &thread, abi::Frame &frame, uint32_t shape) {
+  if (!isOwnedBy(frame, thread))
+    frame.owner = reinterpret_cast<uint64_t>(thread.state());
+  if (thread.inEpoch)
+    frame.link |= abi::kLost;
+  logCallStack(thread, nullptr, &frame);
+  return logEvent(thread, EventCode::Resume, allBytes(shape));
+}
+
+/// Traced code was interrupted by a handler that the runtime did not install, or by a call that the compiler made
+/// up. It has its progress in a register, so the two cannot share a log.
+void derail(Thread &thread) {
+  if (thread.sharedSlot) {
+    thread.slot().stop.kind = format::StopKind::Derailed;
+    finishStream(thread);
+  }
+}
+
+} // namespace
+
+/// At the start of a function that was not announced, or whose turn it is to poll.
+MEMREEL_EXPORT MEMREEL_PRESERVING uint8_t *__memreel_enter(const abi::FunctionSlot *function, uint32_t shape) {
+  Thread &thread = currentThread();
+  format::StreamSlot &slot = thread.slot();
+  uint64_t top = thread.head().top;
+  const bool internal = shape & abi::kShapeInternal;
+  bool followed = internal || slot.announced == function->token;
+  if (!followed && !(top & (abi::kCalling | abi::kForeign))) [[unlikely]]
+    derail(thread);
+
+  bool stackIsKnown = true;
+  if (slot.progress >= slot.pollAt) [[unlikely]]
+    stackIsKnown = !pollEpoch(thread);
+  else if (!(top & abi::kCalm))
+    catchUpWithUntracedCode(thread);
+
+  // A caller's frame lies above ours. Any other is on another stack, or was jumped over.
+  if (!followed && frameOf(top) < __builtin_frame_address(0)) {
+    top &= abi::kTopFlags;
+    stackIsKnown = false;
+  }
+  if (!stackIsKnown) [[unlikely]] {
+    logCallStack(thread, nullptr, frameOf(top));
+    top |= abi::kLost;
+    followed = false;
+  }
+  thread.head().top = top | abi::kForeign | (internal ? 0 : uint64_t{abi::kCalling});
+  return put(logEvent(thread, followed ? EventCode::Reenter : EventCode::Enter, 4 + allBytes(shape)), function->id);
+}
+
+/// After a call that did not simply return from a traced function, and wherever control may land by a jump.
+MEMREEL_EXPORT uint8_t *__memreel_return(abi::Frame *frame, uint32_t shape) {
+  if (shape & abi::kShapeMayFork) [[unlikely]]
+    noticeFork();
+  Thread &thread = currentThread();
+  format::StreamSlot &slot = thread.slot();
+  const uint64_t top = thread.head().top;
+  bool known =
+      frameOf(top) == frame && !(top & abi::kLost) && !(shape & abi::kShapeJumped) && isOwnedBy(*frame, thread);
+  thread.head().top = reinterpret_cast<uint64_t>(frame);
+  slot.announced = 0;
+
+  // Polls that are merely due are left to loops, where they make checkpoints.
+  if (slot.pollAt == 0) [[unlikely]]
+    known &= !pollEpoch(thread);
+  else if (!(shape & abi::kShapeCalm))
+    catchUpWithUntracedCode(thread);
+
+  if (known) [[likely]]
+    return logEvent(thread, slot.progress, EventCode::Return, resultBytes(shape), allBytes(shape));
+  return resume(thread, *frame, shape);
+}
+
+/// At the top of a loop.
+MEMREEL_EXPORT MEMREEL_PRESERVING void __memreel_poll() {
+  Thread &thread = runningThread();
+  abi::ThreadHead &head = thread.head();
+  const auto shape = static_cast<uint32_t>(head.pollShape);
+  uint8_t *words = nullptr;
+  if (!pollEpoch(thread)) {
+    words = put(put(logEvent(thread, EventCode::Check, 8 + allBytes(shape)), head.pollPoint), thread.slot().missSum);
+  } else if (shape & abi::kShapeUnlinked) {
+    const format::StackFrame self{head.pollFrame, head.pollFunction, head.pollPoint};
+    logCallStack(thread, &self, frameOf(head.top));
+    head.top |= abi::kLost;
+    words = logEvent(thread, EventCode::Resume, allBytes(shape));
+  } else {
+    abi::Frame &frame = *frameOf(head.top);
+    frame.point = head.pollPoint;
+    words = resume(thread, frame, shape);
+  }
+  head.pollWords = reinterpret_cast<uint64_t *>(words);
+}
+
+/// The code has corrected the mirror at `correct`. `what` comes from abi::describeMiss.
+MEMREEL_EXPORT MEMREEL_PRESERVING void __memreel_miss(const uint8_t *correct, uint32_t what) {
+  Thread &thread = runningThread();
+  logMiss(thread, thread.slot().progress - (what & 0xff), correct, what >> 16, 1U << (what >> 8 & 0xff));
+}
+
+/// For code that cannot use thread-local variables, such as a JIT's.
+MEMREEL_EXPORT MEMREEL_PRESERVING format::StreamSlot *__memreel_state() { return __memreel_state_v1; }
+
+// miss_x86_64.S spells these out.
+static_assert(offsetof(format::StreamSlot, progress) == 0 && offsetof(format::StreamSlot, payloadCursor) == 24 &&
+              offsetof(format::StreamSlot, keyCursor) == 32 && offsetof(format::StreamSlot, missSum) == 40 &&
+              abi::kHeadOffset + static_cast<int64_t>(offsetof(abi::ThreadHead, keyHorizon)) == -24 &&
+              abi::kMirrorOffset == 0x10000);
+
+} // namespace memreel::runtime

@@ -1,0 +1,37 @@
+// This process's tie to the recorder.
+#pragma once
+
+#include "format/session.h"
+
+namespace memreel::runtime {
+
+struct Thread;
+
+struct Process {
+  format::Session *session = nullptr; // null when the program runs on its own
+  uint32_t id = 0;
+  uint32_t pid = 0;
+  uint32_t pageBytes = 0;
+  bool attached = false;
+  std::atomic<bool> paused{false};
+  /// Sent by the first stream that the process opens.
+  bool defined = false;
+  uint32_t forkedFrom = 0;
+};
+
+extern constinit Process process;
+
+/// Looks for a recorder. Called once, with the thread registry locked.
+void attachProcess();
+/// Makes a forked child a process of its own.
+void renewProcess();
+void defineProcess(Thread &thread);
+
+/// False once the recorder has died or asked for no more.
+bool recorderListens();
+void ringDoorbell();
+
+/// Maps a slot's first granule a second time, at `address`.
+bool mapSlotAt(format::StreamSlot *slot, void *address);
+
+} // namespace memreel::runtime

@@ -1,0 +1,50 @@
+// A stream's slot and buffers: the program's side of format/session.h.
+#pragma once
+
+#include "runtime/core/thread.h"
+
+namespace memreel::runtime {
+
+/// Claims a slot if there is a recorder. The stream starts outside any epoch.
+void openStream(Thread &thread);
+/// Leaves what is logged to the recorder. The state stays usable, but is no longer recorded.
+void finishStream(Thread &thread);
+/// In a forked child: lets go of a slot that is the parent's.
+void disownStream(Thread &thread);
+
+/// Sleeps until the recorder changes `word`. Returns false, with the stream finished, if it never will.
+bool waitForRecorder(Thread &thread, std::atomic<uint32_t> &word, uint32_t seen);
+
+/// Hands over the open buffer, which covers the ticks before `tick`, and opens the next.
+void switchBuffer(Thread &thread, uint64_t tick, bool endsEpoch = false);
+
+/// Logs an event and returns where its payload goes. The caller may scribble on up to `room` bytes there.
+inline uint8_t *logEvent(Thread &thread, uint64_t tick, format::EventCode code, size_t bytes, size_t room) {
+  format::StreamSlot &slot = thread.slot();
+  if (slot.payloadCursor + room + sizeof(uint32_t) > slot.keyCursor || tick >= thread.head().keyHorizon) [[unlikely]]
+    switchBuffer(thread, tick);
+  auto *payload = reinterpret_cast<uint8_t *>(slot.payloadCursor);
+  const uint64_t key = slot.keyCursor - sizeof(uint32_t);
+  *reinterpret_cast<uint32_t *>(key) = format::eventKey(tick, code);
+  slot.payloadCursor += bytes;
+  std::atomic_signal_fence(std::memory_order_release); // a key that the recorder can see has its payload
+  slot.keyCursor = key;
+  return payload;
+}
+
+/// An event that comes before the next tick.
+inline uint8_t *logEvent(Thread &thread, format::EventCode code, size_t bytes) {
+  return logEvent(thread, thread.slot().progress, code, bytes, bytes);
+}
+
+/// Payloads are not aligned.
+template <class Value>
+uint8_t *put(uint8_t *payload, Value value) {
+  __builtin_memcpy_inline(payload, &value, sizeof value);
+  return payload + sizeof value;
+}
+
+/// Logs that the mirror was wrong about part of the value at `tick`. `correct` points at that part, now corrected.
+void logMiss(Thread &thread, uint64_t tick, const uint8_t *correct, uint32_t offset, uint32_t bytes);
+
+} // namespace memreel::runtime

@@ -1,0 +1,84 @@
+// The runtime's state for one stream: a thread, or the signal handlers at one depth of nesting within a thread.
+#pragma once
+
+#include "format/abi.h"
+#include "runtime/core/system.h"
+
+/// Until a thread first needs the runtime, this points at a state that matches no call and no frame.
+MEMREEL_EXPORT constinit thread_local
+    __attribute__((tls_model("initial-exec"))) memreel::format::StreamSlot *__memreel_state_v1;
+
+namespace memreel::runtime {
+
+/// Lies kThreadOffset below its state, in one mapping with the ThreadHead, the slot and the mirror.
+struct Thread {
+  format::StreamSlot *sharedSlot; // as the session has it, or null if this stream is not recorded
+  format::Buffer *buffer;         // the open one
+  bool inEpoch;
+  bool mirrorIsDirty;
+  bool hasHugePages;
+  uint32_t floatMode;
+  uint64_t stamp;       // a signal handler raises it too, and says so in an InterruptionDefinition
+  uint64_t loggedStamp; // as far as the log knows
+
+  uint32_t epochs; // begun so far
+  uint32_t buffersInEpoch;
+  uint16_t serial; // never zero; tells frames that this epoch has listed from older ones
+  uint64_t epochFirstTick;
+  uint64_t epochBytes;
+  uint64_t rangeWork; // copies and fills in this epoch, as the ticks that they are worth
+  uint64_t pollInterval;
+
+  format::Stripe *heldStripe;
+
+  uint32_t id; // shared with its handlers
+  uint32_t systemId;
+  std::atomic<bool> exiting;
+  bool inUse;
+  Thread *next;        // in the registry
+  Thread *interrupted; // for a handler, the stream that it runs on top of
+  Thread *handler;     // kept for the next signal
+
+  uint64_t scratch[format::kMaxLiveWords + 1];
+  format::Buffer unrecorded; // takes the events that no one will read
+
+  static constexpr size_t kThreadOffset = (2U << 20) - abi::kMirrorOffset;
+
+  static Thread &of(format::StreamSlot *state) {
+    return *reinterpret_cast<Thread *>(reinterpret_cast<uint8_t *>(state) - kThreadOffset);
+  }
+  uint8_t *state() { return reinterpret_cast<uint8_t *>(this) + kThreadOffset; }
+  format::StreamSlot &slot() { return *reinterpret_cast<format::StreamSlot *>(state()); }
+  abi::ThreadHead &head() { return *reinterpret_cast<abi::ThreadHead *>(state() + abi::kHeadOffset); }
+  uint8_t *mirror() { return state() + abi::kMirrorOffset; }
+};
+static_assert(sizeof(Thread) + format::kGranule <= Thread::kThreadOffset);
+
+inline abi::ThreadHead &headOf(format::StreamSlot *state) { return reinterpret_cast<abi::ThreadHead *>(state)[-1]; }
+
+/// The thread that traced code is running on.
+inline Thread &runningThread() { return Thread::of(__memreel_state_v1); }
+
+/// Whether this thread has a state, though in a forked child it may still be the parent's.
+bool threadHasStarted();
+
+/// For a new thread or a forked child.
+Thread &startThread();
+
+/// The calling thread, started if need be.
+inline Thread &currentThread() {
+  if (headOf(__memreel_state_v1).alive) [[likely]]
+    return runningThread();
+  return startThread();
+}
+
+/// Call in what may be a forked child, before any traced code runs.
+void noticeFork();
+
+/// The stream for a signal handler that interrupts `thread`. The caller makes it the running one, and undoes that.
+Thread &handlerOf(Thread &thread);
+
+/// Makes every thread call the runtime at its next chance.
+void pollAllThreads();
+
+} // namespace memreel::runtime
