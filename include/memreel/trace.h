@@ -146,6 +146,7 @@ struct Recording {
   std::optional<int> exitStatus; // as a shell reports it
   bool startedPaused = false;
   bool onlyEnd = false; // earlier epochs were dropped on request
+  bool damaged = false; // opening found bytes of the file wrong or missing, its end included
 };
 
 /// What replaying one epoch found.

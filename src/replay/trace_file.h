@@ -1,6 +1,7 @@
 // A trace file, opened and indexed: what it defines and where its logs are. Nothing here replays.
 #pragma once
 
+#include "format/chunk_file.h"
 #include "format/definitions.h"
 #include "format/log.h"
 #include "memreel/trace.h"
@@ -57,18 +58,16 @@ struct TraceIndex {
 class TraceFile {
 public:
   explicit TraceFile(const std::string &path);
-  TraceFile(const TraceFile &) = delete;
-  TraceFile &operator=(const TraceFile &) = delete;
-  ~TraceFile();
 
   const TraceIndex &index() const { return index_; }
-  // These may run on many threads at once, and reuse the memory of their last argument.
+  // These may run on many threads at once, and reuse the memory of their last argument. They throw Error for
+  // damage that opening did not find: only a small file has all of its checksums verified then.
   void readLog(uint64_t offset, LogChunk &chunk) const;
   void readHeapNotes(uint64_t offset, std::vector<format::HeapNote> &notes) const;
 
 private:
   std::string path_;
-  int descriptor_ = -1;
+  format::ChunkFile file_;
   TraceIndex index_;
 };
 
