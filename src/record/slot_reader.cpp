@@ -1,0 +1,229 @@
+#include "record/slot_reader.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace memreel::record {
+namespace {
+
+using namespace format;
+
+constexpr uint32_t kMaxDefinitionBytes = 8U << 20; // but for a module
+/// Programs claim the lowest free slot, so these are reused soon and are worth keeping in memory.
+constexpr uint32_t kWarmSlots = 8;
+
+template <class T>
+T readOnce(const T &shared) {
+  return __atomic_load_n(&shared, __ATOMIC_ACQUIRE);
+}
+
+/// The further behind the recorder is, the sooner the program will have to wait for it.
+Effort effortFor(uint32_t waitingBuffers, uint32_t bufferCount) {
+  if (waitingBuffers <= std::max(1U, bufferCount / 4))
+    return Effort::Normal;
+  return waitingBuffers + 1 < bufferCount ? Effort::Low : Effort::Least;
+}
+
+std::span<const uint32_t> backwardKeys(const Buffer &buffer, uint32_t count) {
+  return {reinterpret_cast<const uint32_t *>(buffer.events + kEventBytes) - count, count};
+}
+
+/// How many of the keys, from the first, are for ticks up to `endTick`.
+uint32_t countKeysUpTo(std::span<const uint32_t> backward, const LogSpan &span) {
+  uint64_t tick = span.firstTick;
+  uint32_t count = 0;
+  for (; count < backward.size(); ++count) {
+    tick += ((backward[backward.size() - 1 - count] >> kKeyCodeBits) - tick) & kKeyTickMask;
+    if (tick > span.endTick)
+      break;
+  }
+  return count;
+}
+
+} // namespace
+
+SlotReader::SlotReader(const SharedSession &session, uint32_t index, TraceWriter &trace, std::function<void()> catchUp)
+    : area_(session.mapSlot(index)), slot_(*area_.at<StreamSlot>(0)), index_(index),
+      bufferCount_(session.buffersPerSlot()), trace_(trace), catchUp_(std::move(catchUp)) {}
+
+const SlotReader::Owner *SlotReader::owner() {
+  if (!current_.owner) {
+    SlotStatus status = slot_.status.load();
+    if (status != SlotStatus::Active && status != SlotStatus::Finished)
+      return nullptr;
+    current_.owner = {readOnce(slot_.pid), readOnce(slot_.process), readOnce(slot_.stream)};
+  }
+  return &*current_.owner;
+}
+
+void SlotReader::noteOverwritten() {
+  overwrittenStreams_ += !current_.overwritten;
+  current_.overwritten = true;
+}
+
+void SlotReader::takeDefinitions() {
+  uint32_t sent = slot_.definitionBytesSent.load();
+  uint32_t count = sent - current_.definitionBytesTaken;
+  if (count == 0)
+    return;
+  if (count > kDefinitionRingBytes)
+    noteOverwritten();
+  if (!current_.overwritten) {
+    uint32_t start = current_.definitionBytesTaken % kDefinitionRingBytes;
+    uint32_t untilWrap = std::min(count, kDefinitionRingBytes - start);
+    appendBytes(current_.definitionBytes, {slot_.definitions + start, untilWrap});
+    appendBytes(current_.definitionBytes, {slot_.definitions, count - untilWrap});
+  }
+  slot_.definitionBytesTaken = current_.definitionBytesTaken = sent;
+  if (slot_.programAsleep)
+    wakeAll(slot_.definitionBytesTaken);
+  try {
+    if (!current_.overwritten)
+      parseDefinitions();
+  } catch (const BadChunk &) {
+    noteOverwritten();
+  }
+}
+
+void SlotReader::parseDefinitions() {
+  std::vector<uint8_t> &bytes = current_.definitionBytes;
+  BodyReader list(bytes);
+  while (list.rest().size() >= sizeof(DefinitionHeader)) {
+    auto header = BodyReader(list.rest()).fixed<DefinitionHeader>();
+    if (header.kind < DefinitionKind::Process || header.kind == DefinitionKind::StreamEnd ||
+        header.bytes > (header.kind == DefinitionKind::Module ? kMaxModuleBytes : kMaxDefinitionBytes))
+      throw BadChunk("no runtime sends this");
+    if (list.rest().size() - sizeof header < header.bytes)
+      break;
+    trace_.define(readDefinition(list));
+  }
+  if (list.rest().size() != bytes.size())
+    bytes = std::vector(list.rest().begin(), list.rest().end());
+}
+
+const Buffer &SlotReader::nextBuffer() const { return area_.at<Buffer>(kGranule)[current_.drained % bufferCount_]; }
+
+void SlotReader::takeBuffers() { takeFilled(true); }
+
+void SlotReader::takeFilled(bool giveBack) {
+  uint32_t filled = slot_.filled.load();
+  if (filled - current_.drained > bufferCount_) {
+    noteOverwritten();
+    current_.drained = filled - 1;
+  }
+  while (current_.drained != filled) {
+    catchUp_();
+    const Buffer &buffer = nextBuffer();
+    Snapshot whole{.span = buffer.span,
+                   .payloadBytes = readOnce(buffer.payloadBytes),
+                   .keyCount = readOnce(buffer.keyCount),
+                   .noteCount = readOnce(buffer.noteCount)};
+    writeBuffer(whole, 0, effortFor(slot_.filled.load() - current_.drained, bufferCount_));
+    ++current_.drained;
+    current_.notesTaken = 0;
+    if (giveBack) {
+      slot_.drained = current_.drained;
+      if (slot_.programAsleep)
+        wakeAll(slot_.drained);
+    }
+  }
+}
+
+void SlotReader::writeNotes(const LogSpan &span, uint32_t noteCount, Effort effort) {
+  if (span.stream != current_.owner->stream || noteCount > kNotesPerBuffer || noteCount < current_.notesTaken)
+    noteOverwritten();
+  if (current_.overwritten)
+    return;
+  trace_.chunks().writeHeapNotes(span.stream, span.sequence == kOutsideEpoch ? kOutsideEpoch : span.epoch,
+                                 std::span(nextBuffer().notes).first(noteCount).subspan(current_.notesTaken), effort);
+  current_.notesTaken = noteCount;
+}
+
+void SlotReader::writeBuffer(const Snapshot &buffer, uint16_t flags, Effort effort) {
+  const LogSpan &span = buffer.span;
+  writeNotes(span, buffer.noteCount, effort);
+  if (span.sequence == kOutsideEpoch)
+    return;
+  if (buffer.payloadBytes + uint64_t{buffer.keyCount} * sizeof(uint32_t) > kEventBytes ||
+      span.endTick - span.firstTick > kMaxEpochTicks)
+    noteOverwritten();
+  bool isEmptyEpoch = span.sequence == 0 && span.endsEpoch != 0 && span.endTick == span.firstTick;
+  if (!current_.overwritten && !isEmptyEpoch)
+    trace_.chunks().writeLog(span, flags, backwardKeys(nextBuffer(), buffer.keyCount),
+                             {nextBuffer().events, buffer.payloadBytes}, effort);
+}
+
+std::optional<SlotReader::Snapshot> SlotReader::snapshot() const {
+  // Progress comes first: the cursors then cover every event before its last segment, even if the program runs on.
+  Snapshot open;
+  open.progress = readOnce(slot_.progress);
+  open.betweenSegments = readOnce(slot_.announced) != 0;
+  uint64_t events =
+      readOnce(slot_.ringAddress) + current_.drained % bufferCount_ * sizeof(Buffer) + offsetof(Buffer, events);
+  uint64_t keyStart = readOnce(slot_.keyCursor) - events;
+  uint64_t payloadEnd = readOnce(slot_.payloadCursor) - events;
+  open.noteCount = readOnce(slot_.noteCount);
+  open.betweenSegments &= readOnce(slot_.progress) == open.progress;
+  open.isOpen =
+      payloadEnd <= keyStart && keyStart <= kEventBytes && current_.drained - slot_.drained.load() < bufferCount_;
+  open.span = nextBuffer().span;
+  if (slot_.filled.load() != current_.drained)
+    return std::nullopt;
+  if (open.isOpen) {
+    open.span.endTick = std::max(open.progress, open.span.firstTick);
+    open.span.endsEpoch = 1;
+    open.payloadBytes = payloadEnd;
+    open.keyCount = (kEventBytes - keyStart) / sizeof(uint32_t);
+  }
+  return open;
+}
+
+void SlotReader::takeAllNotes() {
+  takeBuffers();
+  std::optional<Snapshot> open = snapshot();
+  catchUp_();
+  if (!open)
+    takeBuffers();
+  else if (open->isOpen)
+    writeNotes(open->span, open->noteCount, Effort::Normal);
+}
+
+void SlotReader::endStream() {
+  // A program that gets no buffer back soon stands still.
+  std::optional<Snapshot> open;
+  for (uint32_t tries = 0; !open && tries <= bufferCount_ + 1; ++tries) {
+    takeFilled(false);
+    open = snapshot();
+  }
+  takeDefinitions();
+  catchUp_();
+
+  StreamEndDefinition end{current_.owner->stream, 0, open ? open->progress : 0, slot_.stop};
+  if (!open || end.stop.kind > StopKind::Derailed || end.stop.access > FaultAccess::NoAddress)
+    return noteOverwritten();
+  if (end.stop.kind == StopKind::Unknown && open->betweenSegments)
+    end.stop.kind = StopKind::Settled;
+  if (open->isOpen) {
+    open->keyCount = countKeysUpTo(backwardKeys(nextBuffer(), open->keyCount), open->span);
+    writeBuffer(*open, kLastLog, Effort::Normal);
+  }
+  if (!current_.overwritten)
+    trace_.define({DefinitionKind::StreamEnd, bytesOf(end)});
+}
+
+void SlotReader::free() {
+  if (index_ >= kWarmSlots)
+    area_.discardFrom(kGranule);
+  constexpr size_t kStatusEnd = offsetof(StreamSlot, status) + sizeof slot_.status;
+  std::memset(area_.at<char>(0), 0, offsetof(StreamSlot, status));
+  std::memset(area_.at<char>(kStatusEnd), 0, offsetof(StreamSlot, definitions) - kStatusEnd);
+  current_ = {};
+  slot_.status = SlotStatus::Free;
+}
+
+void SlotReader::wakeProgram() {
+  wakeAll(slot_.drained);
+  wakeAll(slot_.definitionBytesTaken);
+}
+
+} // namespace memreel::record

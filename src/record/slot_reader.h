@@ -1,0 +1,80 @@
+// Moves what the streams of one slot log into the trace. Whatever it reads from the slot may be garbage.
+#pragma once
+
+#include "record/shared_session.h"
+#include "record/trace_writer.h"
+
+#include <functional>
+#include <optional>
+
+namespace memreel::record {
+
+class SlotReader {
+public:
+  struct Owner {
+    uint32_t pid;
+    uint32_t process;
+    uint32_t stream;
+  };
+
+  /// `catchUp` must bring the definitions of every slot into the trace.
+  SlotReader(const SharedSession &session, uint32_t index, TraceWriter &trace, std::function<void()> catchUp);
+
+  /// Null until a program has filled in the slot.
+  const Owner *owner();
+  bool isFinished() const { return slot_.status.load() == format::SlotStatus::Finished; }
+  bool hasFaulted() const { return slot_.stop.kind == format::StopKind::Fault || slot_.stop.signal != 0; }
+  /// How many streams have been cut short because the slot made no sense.
+  uint32_t overwrittenStreams() const { return overwrittenStreams_; }
+
+  void takeDefinitions();
+  /// Takes the buffers that have been handed over, and gives them back.
+  void takeBuffers();
+  /// Also takes the heap notes that are in the open buffer so far.
+  void takeAllNotes();
+  /// Takes all there is and writes how the stream ends. Its program may still be running.
+  void endStream();
+  /// For after `endStream`, once the program can no longer touch the slot.
+  void free();
+  void wakeProgram();
+
+private:
+  /// The open buffer, as the slot describes it at one moment.
+  struct Snapshot {
+    uint64_t progress = 0;
+    bool betweenSegments = false;
+    bool isOpen = false;
+    format::LogSpan span{};
+    uint32_t payloadBytes = 0;
+    uint32_t keyCount = 0;
+    uint32_t noteCount = 0;
+  };
+
+  const format::Buffer &nextBuffer() const;
+  void takeFilled(bool giveBack);
+  /// Empty if there are filled buffers to take first.
+  std::optional<Snapshot> snapshot() const;
+  void writeNotes(const format::LogSpan &span, uint32_t noteCount, format::Effort effort);
+  void writeBuffer(const Snapshot &buffer, uint16_t flags, format::Effort effort);
+  void parseDefinitions();
+  void noteOverwritten();
+
+  Mapping area_;
+  format::StreamSlot &slot_;
+  uint32_t index_;
+  uint32_t bufferCount_;
+  TraceWriter &trace_;
+  std::function<void()> catchUp_;
+  uint32_t overwrittenStreams_ = 0;
+
+  struct Progress {
+    std::optional<Owner> owner;
+    uint32_t drained = 0;
+    uint32_t definitionBytesTaken = 0;
+    uint32_t notesTaken = 0; // from the next buffer
+    std::vector<uint8_t> definitionBytes;
+    bool overwritten = false;
+  } current_;
+};
+
+} // namespace memreel::record
