@@ -1,0 +1,22 @@
+#include "cli/commands.h"
+
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <fmt/core.h>
+#include <unistd.h>
+
+namespace memreel::cli {
+
+int runGuard(Arguments &arguments) {
+  std::string program = std::filesystem::read_symlink("/proc/self/exe").replace_filename("memreel-guard");
+  std::vector<std::string> words = arguments.words();
+  std::vector<char *> argv = {program.data()};
+  for (std::string &word : words)
+    argv.push_back(word.data());
+  argv.push_back(nullptr);
+  execv(program.c_str(), argv.data());
+  throw Error(fmt::format("cannot run {}: {}; build and install all of memreel", program, std::strerror(errno)));
+}
+
+} // namespace memreel::cli

@@ -1,0 +1,24 @@
+// What the commands that read a trace have in common.
+#pragma once
+
+#include "cli/arguments.h"
+#include "query/census.h"
+#include "query/filter.h"
+
+namespace memreel::cli {
+
+struct ReadingOptions {
+  std::string path;
+  bool json = false;
+  unsigned jobs = 0;
+};
+
+void addReadingOptions(Arguments &arguments, ReadingOptions &options);
+void addFilters(Arguments &arguments, query::FilterOptions &filters);
+
+/// Warns of each gap in the trace.
+Trace openTrace(const ReadingOptions &options);
+/// Shows progress, and warns of each failure.
+query::Census replayAll(const Trace &trace, const ReadingOptions &options);
+
+} // namespace memreel::cli

@@ -1,0 +1,49 @@
+// The filters that every command shares.
+#pragma once
+
+#include "memreel/trace.h"
+#include "query/pointer_map.h"
+
+namespace memreel::query {
+
+struct AddressRange {
+  uint64_t first = 0;
+  uint64_t last = 0;
+
+  /// "0xADDRESS[:SIZE]" or "0xSTART-0xEND", where END is the first address outside.
+  static std::optional<AddressRange> parse(std::string_view text);
+};
+
+/// An access must match each kind of filter that is given, and any one entry of a list.
+struct FilterOptions {
+  std::vector<uint32_t> threads;
+  std::vector<uint32_t> pids;
+  std::vector<std::string> functions; // names or globs, with or without their namespaces and template arguments
+  std::vector<std::string> files;     // the ends of paths, or globs, each with an optional ":LINE"
+  std::vector<AddressRange> addresses;
+  bool reads = false; // neither means both
+  bool writes = false;
+  std::optional<std::string> from; // a position or the name of a mark
+  std::optional<std::string> to;
+
+  bool selectsAll() const;
+};
+
+/// All but `from` and `to`, which depend on the order of reading: see selection.h. Belongs to one thread at a time.
+class Filter {
+public:
+  explicit Filter(const FilterOptions &options);
+
+  bool matches(const Access &access) { return matchesEvery_ || check(access); }
+  bool matchesThread(uint32_t pid, uint32_t thread) const;
+  bool matchesSite(const Site &site) const;
+
+private:
+  bool check(const Access &access);
+
+  const FilterOptions &options_;
+  bool matchesEvery_;
+  PointerMap<Site, bool> sites_;
+};
+
+} // namespace memreel::query

@@ -1,0 +1,56 @@
+// The accesses of a trace that pass the filters, in order, in parts that can be read at the same time.
+#pragma once
+
+#include "query/filter.h"
+
+namespace memreel::query {
+
+/// What could not be replayed, as a sentence.
+std::string describeFailure(const Epoch &epoch, const Error &error);
+
+class Selection {
+public:
+  /// Throws Error if `from` or `to` names nothing in the trace.
+  Selection(const Trace &trace, const FilterOptions &options);
+
+  /// Reads one part.
+  class Reader {
+  public:
+    /// Null at the end. An epoch that cannot be replayed is left where it fails, and named in `failures`.
+    const Access *next();
+    CallStack callStack() const { return cursor_->callStack(); }
+    const std::vector<std::string> &failures() const { return failures_; }
+
+  private:
+    friend class Selection;
+    Reader(const Selection &selection, const Epoch *epoch);
+    const Access *nextInRange();
+    void open();
+
+    const Selection &selection_;
+    const Epoch *epoch_; // null if all streams are merged
+    Filter filter_;
+    std::optional<Cursor> cursor_;
+    bool reachedEnd_ = false;
+    bool done_ = false;
+    std::vector<std::string> failures_;
+  };
+
+  /// The parts are the trace's epochs if one stream is selected. Otherwise the order spans streams and there is one.
+  size_t partCount() const { return onlyStream_ ? trace_.epochs().size() : 1; }
+  /// Calls `work` for each part, starting them in order, from `jobs` threads (zero: one for each core).
+  void forEachPart(const std::function<void(size_t, Reader &)> &work, unsigned jobs = 0) const;
+
+private:
+  void findEnd(Position to, bool included);
+
+  const Trace &trace_;
+  const FilterOptions &options_;
+  std::optional<uint32_t> onlyStream_;
+  std::optional<Position> from_;
+  std::optional<Position> end_; // for merged streams, that of an access
+  bool endIncluded_ = false;
+  bool empty_ = false;
+};
+
+} // namespace memreel::query
