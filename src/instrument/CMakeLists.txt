@@ -1,0 +1,38 @@
+# The tracer plugin, once for each LLVM.
+
+file(GLOB recording_sources CONFIGURE_DEPENDS recording/*.cpp ${PROJECT_SOURCE_DIR}/src/format/recipe*.cpp)
+
+# Compiles the log writer to bitcode that this LLVM can read, as a list of bytes for `target` to include.
+function(memreel_embed_log_writer target version arch)
+  set(stem ${CMAKE_CURRENT_BINARY_DIR}/embedded-${version}/log_writer_${arch})
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/log_writer/log_writer.c)
+  add_custom_command(
+    OUTPUT ${stem}.inc
+    COMMAND ${MEMREEL_LLVM_${version}_BINDIR}/clang --target=${arch}-linux-gnu -std=c17 -O2 -fPIC -ffreestanding
+            -nostdlibinc -fno-stack-protector -fno-vectorize -fno-unroll-loops ${MEMREEL_WARNINGS} -emit-llvm -c ${source}
+            -o ${stem}.bc
+    COMMAND ${CMAKE_COMMAND} -DINPUT=${stem}.bc -DOUTPUT=${stem}.inc -P ${PROJECT_SOURCE_DIR}/cmake/ListBytes.cmake
+    DEPENDS ${source} log_writer/system_calls.h ${PROJECT_SOURCE_DIR}/cmake/ListBytes.cmake
+    VERBATIM)
+  target_sources(${target} PRIVATE ${stem}.inc)
+endfunction()
+
+foreach(version IN LISTS MEMREEL_FOUND_LLVM_VERSIONS)
+  if(NOT EXISTS ${MEMREEL_LLVM_${version}_BINDIR}/clang)
+    message(STATUS "Leaving out the tracer for LLVM ${version}: clang-${version} is not installed")
+    continue()
+  endif()
+  set(tracer tracer-${version})
+  add_library(${tracer} MODULE accesses.cpp lanes.cpp log_mode.cpp options.cpp plugin.cpp selection.cpp
+                               supplied_logger.cpp ${recording_sources})
+  set_target_properties(${tracer} PROPERTIES PREFIX "" VISIBILITY_INLINES_HIDDEN ON)
+  target_link_libraries(${tracer} PRIVATE llvm-${version}-headers)
+  target_compile_definitions(${tracer} PRIVATE MEMREEL_PLUGIN_VERSION="${PROJECT_VERSION}")
+  target_precompile_headers(${tracer} PRIVATE <llvm/IR/DebugInfoMetadata.h> <llvm/IR/IRBuilder.h>
+                            <llvm/IR/InstIterator.h> <llvm/IR/IntrinsicInst.h> <llvm/IR/Module.h> <llvm/IR/PassManager.h>)
+  file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/embedded-${version})
+  target_include_directories(${tracer} SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded-${version})
+  memreel_embed_log_writer(${tracer} ${version} x86_64)
+  memreel_embed_log_writer(${tracer} ${version} aarch64)
+  install(TARGETS ${tracer} LIBRARY DESTINATION ${MEMREEL_PARTS_DIR})
+endforeach()
