@@ -1,4 +1,8 @@
-# For each LLVM version N: the library memreel-guard-N for JITs and the plugin guard-N.
+# This code only steers LLVM and other programs; optimising it harder buys nothing but a longer build.
+add_compile_options($<$<CONFIG:Release>:-O1>)
+
+# For each LLVM version N: the library memreel-guard-N for JITs, the plugin guard-N, and guard-worker-N, which
+# does memreel-guard's work on IR.
 foreach(version IN LISTS MEMREEL_FOUND_LLVM_VERSIONS)
   add_library(memreel-guard-${version} STATIC doubled_registers.cpp install.cpp sink_hook.cpp)
   target_include_directories(memreel-guard-${version} INTERFACE ${PROJECT_SOURCE_DIR}/include)
@@ -14,7 +18,28 @@ foreach(version IN LISTS MEMREEL_FOUND_LLVM_VERSIONS)
   target_link_options(guard-${version} PRIVATE LINKER:-z,nodelete)
   set_target_properties(guard-${version} PROPERTIES PREFIX "")
 
+  add_executable(guard-worker-${version} worker/backend.cpp worker/main.cpp worker/module_file.cpp worker/respell.cpp)
+  target_link_libraries(guard-worker-${version} PRIVATE memreel-guard-${version} guard-passes-${version}
+                        llvm-${version}-library)
+  set_target_properties(guard-worker-${version} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}
+                        INSTALL_RPATH_USE_LINK_PATH ON)
+
+  install(TARGETS guard-worker-${version} RUNTIME DESTINATION ${MEMREEL_PARTS_DIR})
   install(TARGETS memreel-guard-${version} ARCHIVE DESTINATION lib)
   install(TARGETS guard-${version} LIBRARY DESTINATION ${MEMREEL_PARTS_DIR})
 endforeach()
 install(FILES ${PROJECT_SOURCE_DIR}/include/memreel/guard.h DESTINATION include/memreel)
+
+# What memreel-guard does by running other programs. It does not link LLVM.
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
+add_library(guard-host STATIC
+  host/compilers.cpp host/crash.cpp host/files.cpp host/probe.cpp host/process.cpp host/text.cpp host/worker.cpp
+  triage/capture.cpp triage/experiments.cpp triage/reduce.cpp triage/report.cpp triage/reproducer.cpp
+  triage/session.cpp)
+list(JOIN MEMREEL_FOUND_LLVM_VERSIONS "," versions)
+target_compile_definitions(guard-host PRIVATE MEMREEL_PARTS_DIR="${MEMREEL_PARTS_DIR}" MEMREEL_LLVM_VERSIONS=${versions})
+target_link_libraries(guard-host PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+
+add_subdirectory(${PROJECT_SOURCE_DIR}/src/cli/guard ${PROJECT_BINARY_DIR}/src/cli/guard)

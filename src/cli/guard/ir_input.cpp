@@ -1,0 +1,108 @@
+#include "cli/guard/ir_input.h"
+
+#include "guard/host/errors.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <set>
+#include <thread>
+
+namespace memreel::guard {
+namespace {
+
+std::vector<Worker> wantedWorkers(int version) {
+  std::vector<Worker> workers = Worker::installed();
+  if (workers.empty())
+    throw Failure(fmt::format("no guard-worker is in {}. Build or install memreel again", partPath("").string()));
+  Words versions;
+  for (const Worker &worker : workers)
+    versions.push_back(std::to_string(worker.version()));
+  std::erase_if(workers, [&](const Worker &worker) { return version != 0 && worker.version() != version; });
+  if (workers.empty())
+    throw Failure(fmt::format("memreel was not built for LLVM {}. Choose from {}", version, join(versions, ", ")));
+  return workers;
+}
+
+void runInParallel(size_t count, const std::function<void(size_t)> &job) {
+  std::atomic<size_t> next = 0;
+  std::vector<std::future<void>> threads;
+  while (threads.size() < std::clamp<size_t>(std::thread::hardware_concurrency(), 1, 4))
+    threads.push_back(std::async(std::launch::async, [&] {
+      for (size_t index = 0; (index = next++) < count;)
+        job(index);
+    }));
+  for (std::future<void> &thread : threads)
+    thread.get();
+}
+
+} // namespace
+
+IrInput openInput(const IrOptions &options, const Scratch &scratch) {
+  IrInput input{{options.input}, {}, {}};
+  // A pipe can be read only once.
+  if (!isFile(options.input) || options.input == "-" || options.input.starts_with("/dev/")) {
+    input.file = {scratch / "input", options.input == "-" ? "<stdin>" : options.input};
+    writeFile(input.file.path, readFile(options.input));
+  }
+  std::string newestError;
+  for (const Worker &worker : wantedWorkers(options.llvm)) {
+    const Reply reply = worker.read(input.file, options.triple);
+    throwIfInterrupted();
+    if (reply) {
+      input.readers.push_back(worker);
+      input.facts = reply;
+    } else if (newestError.empty()) {
+      newestError =
+          reply.crashed ? fmt::format("invalid IR: while reading {}, {}", input.file.name, reply.error) : reply.error;
+    }
+  }
+  if (input.readers.empty())
+    throw Failure(newestError);
+  if (!input.facts.isKnownTarget)
+    throw Failure(
+        fmt::format("unknown target '{}'. Give one such as -mtriple=aarch64-linux-gnu", visible(input.facts.triple)));
+  return input;
+}
+
+std::string CheckRun::name() const {
+  return fmt::format("LLVM {}, {}, {}", llvm, selector(),
+                     settings.optimizeFirst ? "after the -O" + settings.level + " pipeline" : "as given");
+}
+
+std::vector<CheckRun> checkAll(const IrFile &file, const std::vector<Worker> &workers, const IrOptions &options) {
+  std::vector<CheckRun> runs;
+  std::vector<const Worker *> runners;
+  for (const Worker &worker : workers) {
+    for (const bool optimizeFirst : {false, true}) {
+      for (const bool globalIsel : {false, true}) {
+        if ((optimizeFirst && (options.asIs || options.level == "0")) || options.globalIsel == !globalIsel)
+          continue;
+        runs.push_back(
+            {worker.version(),
+             {options.triple, options.cpu, join(options.features, ","), options.level, globalIsel, optimizeFirst},
+             {}});
+        runners.push_back(&worker);
+      }
+    }
+  }
+  runInParallel(runs.size(),
+                [&](size_t index) { runs[index].reply = runners[index]->check(file, runs[index].settings); });
+  throwIfInterrupted();
+
+  std::set<std::string_view> warned;
+  for (const CheckRun &run : runs)
+    for (const std::string_view line : splitLines(run.reply.warnings))
+      if (warned.insert(line).second)
+        fmt::print(stderr, "LLVM {}: {}\n", run.llvm, visible(line));
+  return runs;
+}
+
+std::string otherTargetNote(const IrInput &input) {
+  return fmt::format("{} is for {}, which the bug does not affect. For AArch64, add -mtriple=aarch64-linux-gnu.",
+                     visible(input.file.name), visible(input.facts.triple));
+}
+
+} // namespace memreel::guard

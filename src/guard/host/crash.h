@@ -1,0 +1,25 @@
+// Tells a crash from an ordinary error, and one crash from another, by what the compiler printed.
+#pragma once
+
+#include "guard/host/process.h"
+
+#include <optional>
+
+namespace memreel::guard {
+
+struct Crash {
+  std::string pass;     // Empty if the stack dump names none.
+  std::string function; // Likewise.
+  std::string message;  // The fatal error or the failed assertion; empty for a plain signal.
+  std::string key;      // `message` without the parts that change as the input shrinks.
+
+  bool isSameAs(const Crash &other) const { return pass == other.pass && key == other.key; }
+  bool isInMachineSink() const { return pass == "Machine code sinking"; }
+};
+
+std::optional<Crash> findCrash(const Outcome &outcome);
+
+// The line that best says why a command failed.
+std::string firstError(const Outcome &outcome);
+
+} // namespace memreel::guard
