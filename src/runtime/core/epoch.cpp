@@ -70,6 +70,8 @@ void scheduleNextPoll(Thread &thread) {
 } // namespace
 
 bool pollEpoch(Thread &thread) {
+  if (!thread.head().alive)
+    reviveStream(thread);
   if (thread.sharedSlot && !recorderListens())
     finishStream(thread);
   const bool paused = process.paused;

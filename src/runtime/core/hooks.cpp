@@ -2,6 +2,8 @@
 // and the code stores that event's words there.
 #include "runtime/core/call_stack.h"
 #include "runtime/core/epoch.h"
+#include "runtime/core/fork.h"
+#include "runtime/core/handlers.h"
 #include "runtime/core/ordering.h"
 #include "runtime/core/stream.h"
 
@@ -91,6 +93,7 @@ MEMREEL_EXPORT uint8_t *__memreel_return(abi::Frame *frame, uint32_t shape) {
 
   if (known) [[likely]]
     return logEvent(thread, slot.progress, EventCode::Return, resultBytes(shape), allBytes(shape));
+  leaveHandlersOutside(thread, reinterpret_cast<uint64_t>(frame));
   return resume(thread, *frame, shape);
 }
 

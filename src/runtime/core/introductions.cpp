@@ -49,7 +49,13 @@ uint32_t registerModule(Thread &thread, abi::ModuleSlot &module) {
 } // namespace
 
 /// Returns where the function stores its linked constants.
-MEMREEL_EXPORT MEMREEL_PRESERVING uint64_t *__memreel_introduce() { return currentThread().scratch; }
+MEMREEL_EXPORT MEMREEL_PRESERVING uint64_t *__memreel_introduce() {
+  Thread &thread = currentThread();
+  // Without a recorder, signal handlers run on the stream that they interrupt, and would use the same scratch.
+  if (!process.session)
+    thread.signalMask = exchangeSignalMask(kAllSignals);
+  return thread.scratch;
+}
 
 /// The constants are followed by the module, the recipe's index, the function's address and its signature.
 MEMREEL_EXPORT MEMREEL_PRESERVING void __memreel_introduced(abi::FunctionSlot *function, uint32_t constants) {
@@ -69,6 +75,8 @@ MEMREEL_EXPORT MEMREEL_PRESERVING void __memreel_introduced(abi::FunctionSlot *f
   __atomic_store_n(&function->id, definition.id, __ATOMIC_RELEASE);
   if (hasToken)
     __atomic_store_n(&function->token, definition.token, __ATOMIC_RELEASE);
+  if (!process.session)
+    exchangeSignalMask(thread.signalMask);
 }
 
 } // namespace memreel::runtime

@@ -17,7 +17,7 @@ format::Stripe &stripeOf(uint64_t key) {
 
 void passThrough(Thread &thread, format::Stripe &stripe) {
   uint64_t seen = stripe.stamp.load(std::memory_order_acquire);
-  if (seen > thread.stamp)
+  if (seen > thread.stamp || thread.stamp == 0)
     takeStamp(thread);
   while (seen < thread.stamp && !stripe.stamp.compare_exchange_weak(seen, thread.stamp)) {
   }
@@ -75,12 +75,6 @@ MEMREEL_EXPORT MEMREEL_PRESERVING void __memreel_atomic_begin(uint64_t address) 
   passThrough(thread, stripe);
 }
 
-MEMREEL_EXPORT MEMREEL_PRESERVING void __memreel_atomic_end() {
-  Thread &thread = runningThread();
-  if (format::Stripe *stripe = thread.heldStripe) {
-    thread.heldStripe = nullptr;
-    stripe->holder.store(0, std::memory_order_release);
-  }
-}
+MEMREEL_EXPORT MEMREEL_PRESERVING void __memreel_atomic_end() { releaseStripe(runningThread()); }
 
 } // namespace memreel::runtime

@@ -24,4 +24,12 @@ inline void acquireAll(Thread &thread) {
 /// Orders this thread after every earlier one that passed here for the same heap arena, at no cost to other threads.
 void orderByArena(Thread &thread, uint64_t address);
 
+/// Lets go of the lock around an atomic operation, if the thread holds one.
+inline void releaseStripe(Thread &thread) {
+  if (format::Stripe *stripe = thread.heldStripe) {
+    thread.heldStripe = nullptr;
+    stripe->holder.store(0, std::memory_order_release);
+  }
+}
+
 } // namespace memreel::runtime

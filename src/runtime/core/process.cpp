@@ -1,7 +1,9 @@
 #include "runtime/core/process.h"
 
 #include "runtime/core/definitions.h"
+#include "runtime/core/fork.h"
 #include "runtime/core/ordering.h"
+#include "runtime/core/registry.h"
 #include "runtime/core/system.h"
 #include "runtime/core/thread.h"
 
@@ -93,11 +95,18 @@ void takeIdentity() {
 } // namespace
 
 void attachProcess() {
-  process.attached = true;
+  // Thread-local variables are still zero while the dynamic linker calls ifunc resolvers.
+  if (!__memreel_state_v1)
+    return;
+  const ProcessLock lock;
+  if (process.attached)
+    return;
   withVectorsSaved([] { process.pageBytes = getauxval(AT_PAGESZ); });
   process.session = mapSession();
   process.paused = process.session && process.session->startPaused;
   takeIdentity();
+  markAddressSpace();
+  process.attached = true;
 }
 
 void renewProcess() {
@@ -117,7 +126,9 @@ void defineProcess(Thread &thread) {
 #else
   constexpr auto kArchitecture = format::Architecture::AArch64;
 #endif
-  const format::ProcessDefinition definition{process.id, process.forkedFrom, process.pid, kArchitecture, newStamp()};
+  const uint64_t stamp = process.forkStamp ? process.forkStamp : newStamp();
+  process.forkStamp = 0;
+  const format::ProcessDefinition definition{process.id, process.forkedFrom, process.pid, kArchitecture, stamp};
   define(thread, format::DefinitionKind::Process, definition, thread.scratch, bytes < 0 ? 0 : bytes);
   process.defined = true;
 }

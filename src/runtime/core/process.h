@@ -12,17 +12,26 @@ struct Process {
   uint32_t id = 0;
   uint32_t pid = 0;
   uint32_t pageBytes = 0;
-  bool attached = false;
+  std::atomic<bool> attached{false};
   std::atomic<bool> paused{false};
   /// Sent by the first stream that the process opens.
   bool defined = false;
   uint32_t forkedFrom = 0;
+  uint64_t forkStamp = 0; // taken just before a fork, if there was a chance to
 };
 
 extern constinit Process process;
 
-/// Looks for a recorder. Called once, with the thread registry locked.
+/// Looks for a recorder, unless that is done.
 void attachProcess();
+
+/// Whether the process was started under a recorder.
+inline bool hasSession() {
+  if (!process.attached.load(std::memory_order_acquire)) [[unlikely]]
+    attachProcess();
+  return process.session != nullptr;
+}
+
 /// Makes a forked child a process of its own.
 void renewProcess();
 void defineProcess(Thread &thread);

@@ -12,6 +12,8 @@ using format::SlotStatus;
 using format::StreamSlot;
 
 constexpr long kPatienceNanoseconds = 50'000'000;
+constexpr long kSlotNapNanoseconds = 100'000;
+constexpr uint32_t kMaxFinishedSlots = 64;
 
 StreamSlot *slotAt(uint32_t index) {
   format::Session *session = process.session;
@@ -19,17 +21,36 @@ StreamSlot *slotAt(uint32_t index) {
                                         format::slotOffset(index, session->buffersPerSlot));
 }
 
-StreamSlot *claimSlot() {
+/// Slots whose buffers this process no longer sees.
+bool isCutOff[format::kMaxLiveStreams];
+
+/// Gives up early if many slots only wait for the recorder, so that short streams keep reusing the same few.
+StreamSlot *claimFreeSlot(uint32_t &finished) {
   format::Session &session = *process.session;
-  for (uint32_t index = 0; index < session.slotCount; ++index) {
+  for (uint32_t index = 0; index < session.slotCount && finished < kMaxFinishedSlots; ++index) {
+    if (isCutOff[index])
+      continue;
     StreamSlot *slot = slotAt(index);
-    SlotStatus expected = SlotStatus::Free;
-    if (slot->status != expected || !slot->status.compare_exchange_strong(expected, SlotStatus::Claimed))
+    SlotStatus status = slot->status;
+    finished += status == SlotStatus::Finished;
+    if (status != SlotStatus::Free || !slot->status.compare_exchange_strong(status, SlotStatus::Claimed))
       continue;
     uint32_t used = session.slotsUsed;
     while (used <= index && !session.slotsUsed.compare_exchange_weak(used, index + 1)) {
     }
     return slot;
+  }
+  return nullptr;
+}
+
+StreamSlot *claimSlot() {
+  while (recorderListens()) {
+    uint32_t finished = 0;
+    if (StreamSlot *slot = claimFreeSlot(finished); slot || finished == 0)
+      return slot;
+    ringDoorbell();
+    const timespec nap{0, kSlotNapNanoseconds};
+    systemCall(SYS_nanosleep, &nap);
   }
   return nullptr;
 }
@@ -69,12 +90,12 @@ void handOver(Thread &thread, uint64_t tick, bool endsEpoch) {
 
 } // namespace
 
-void openStream(Thread &thread) {
+void openStream(Thread &thread, uint64_t tick) {
   thread.inEpoch = false;
   thread.epochs = 0;
   thread.stamp = thread.loggedStamp = 0;
   thread.pollInterval = 0;
-  StreamSlot *slot = recorderListens() ? claimSlot() : nullptr;
+  StreamSlot *slot = claimSlot();
   if (slot && !mapSlotAt(slot, thread.state())) {
     slot->status = SlotStatus::Free;
     slot = nullptr;
@@ -95,8 +116,9 @@ void openStream(Thread &thread) {
   } else if (recorderListens()) {
     ++process.session->lostStreams;
   }
+  thread.slot().progress = tick;
   thread.slot().pollAt = 0;
-  openBuffer(thread, 0);
+  openBuffer(thread, tick);
 }
 
 void disownStream(Thread &thread) {
@@ -108,9 +130,19 @@ void disownStream(Thread &thread) {
   mapPrivate(format::kGranule, thread.state());
   thread.slot().progress = progress;
   thread.slot().announced = announced;
+  thread.slot().ringAddress = reinterpret_cast<uint64_t>(thread.sharedSlot) + format::kGranule;
   thread.sharedSlot = nullptr;
   thread.inEpoch = false;
   openBuffer(thread, progress);
+}
+
+void cutOffBuffers(Thread &thread) {
+  if (!thread.sharedSlot)
+    return;
+  const size_t areaBytes = format::slotAreaBytes(process.session->buffersPerSlot);
+  auto *area = reinterpret_cast<uint8_t *>(thread.sharedSlot);
+  isCutOff[(area - reinterpret_cast<uint8_t *>(slotAt(0))) / areaBytes] = true;
+  mapPrivate(areaBytes, area);
 }
 
 void finishStream(Thread &thread) {

@@ -15,12 +15,11 @@ bool isReadable(uint64_t address) {
   return address != 0 && systemCall(SYS_rt_sigprocmask, kNoSuchOperation, address, 0, sizeof(uint64_t)) != -EFAULT;
 }
 
-BlockedSignals::BlockedSignals() {
-  const uint64_t all = ~0ULL;
-  systemCall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &before_, sizeof all);
+uint64_t exchangeSignalMask(uint64_t mask) {
+  uint64_t before = 0;
+  systemCall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, &before, sizeof mask);
+  return before;
 }
-
-BlockedSignals::~BlockedSignals() { systemCall(SYS_rt_sigprocmask, SIG_SETMASK, &before_, 0, sizeof before_); }
 
 #if defined(__x86_64__)
 

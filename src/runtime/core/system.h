@@ -75,15 +75,18 @@ inline void copyBytes(void *to, const void *from, size_t bytes) {
     *target++ = *source++;
 }
 
+inline constexpr uint64_t kAllSignals = ~0ULL;
+uint64_t exchangeSignalMask(uint64_t mask);
+
 class BlockedSignals {
 public:
-  BlockedSignals();
+  BlockedSignals() : before_(exchangeSignalMask(kAllSignals)) {}
   BlockedSignals(const BlockedSignals &) = delete;
   BlockedSignals &operator=(const BlockedSignals &) = delete;
-  ~BlockedSignals();
+  ~BlockedSignals() { exchangeSignalMask(before_); }
 
 private:
-  uint64_t before_ = 0;
+  uint64_t before_;
 };
 
 /// Lets the core call the C library: `work` may change any vector register.

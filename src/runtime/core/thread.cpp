@@ -1,10 +1,13 @@
 #include "runtime/core/thread.h"
 
 #include "runtime/core/epoch.h"
-#include "runtime/core/process.h"
+#include "runtime/core/fork.h"
+#include "runtime/core/handlers.h"
+#include "runtime/core/ordering.h"
+#include "runtime/core/registry.h"
+#include "runtime/core/signal_stack.h"
 #include "runtime/core/stream.h"
 
-#include <cerrno>
 #include <pthread.h>
 
 namespace memreel::runtime {
@@ -18,116 +21,32 @@ struct Unstarted {
 static_assert(offsetof(Unstarted, slot) - offsetof(Unstarted, head) == sizeof(abi::ThreadHead));
 constinit Unstarted unstarted{};
 
-constexpr size_t kHugePage = 2U << 20;
-
-/// Threads are never unmapped: a finished one's memory serves the next.
-std::atomic<Thread *> registry;
-/// The pid of the process whose thread holds the lock, so that a forked child can take it over.
-std::atomic<uint32_t> registryHolder;
 pthread_key_t exitKey;
 bool hasExitKey;
 
-class RegistryLock {
-public:
-  RegistryLock() {
-    const uint32_t pid = systemCall(SYS_getpid);
-    while (registryHolder.exchange(pid, std::memory_order_acquire) == pid)
-      systemCall(SYS_sched_yield);
-  }
-  RegistryLock(const RegistryLock &) = delete;
-  RegistryLock &operator=(const RegistryLock &) = delete;
-  ~RegistryLock() { registryHolder.store(0, std::memory_order_release); }
-
-private:
-  BlockedSignals blocked_;
-};
-
-Thread *mapThread() {
-  const size_t bytes = Thread::kThreadOffset + abi::kMirrorOffset + format::kMirrorBytes;
-  uint8_t *memory = mapPrivate(bytes + kHugePage);
-  if (!memory)
-    die("memreel: cannot reserve 70 MiB of address space for a thread; raise `ulimit -v` or start fewer threads\n");
-  auto *thread = reinterpret_cast<Thread *>((reinterpret_cast<uintptr_t>(memory) + kHugePage - 1) & ~(kHugePage - 1));
-  systemCall(SYS_madvise, thread, bytes, MADV_DONTDUMP);
-  systemCall(SYS_madvise, thread, bytes, MADV_NOHUGEPAGE);
-  systemCall(SYS_madvise, thread->state() - format::kGranule, format::kGranule, MADV_WIPEONFORK);
-  thread->next = registry;
-  registry = thread;
-  return thread;
+void settleWithHandlers(Thread &thread) {
+  const BlockedSignals blocked;
+  for (Thread *part = &thread; part; part = part->handler)
+    settleThread(*part);
 }
 
-/// Traced code may run after the last destructor, so a stream lasts until its thread is really gone.
-void reapExitedThreads() {
-  for (Thread *thread = registry; thread; thread = thread->next) {
-    if (!thread->inUse || !thread->exiting || systemCall(SYS_tgkill, process.pid, thread->systemId, 0) != -ESRCH)
-      continue;
-    for (Thread *part = thread; part; part = part->handler) {
-      if (part->slot().stop.kind == format::StopKind::Unknown)
-        part->slot().stop.kind = format::StopKind::Settled;
-      finishStream(*part);
-      part->inUse = false;
-    }
-  }
-}
-
-void beginLife(Thread &thread, uint32_t id) {
-  thread.id = id;
-  thread.systemId = systemCall(SYS_gettid);
-  thread.exiting = false;
-  thread.heldStripe = nullptr;
-  thread.head().alive = 1;
+void onThreadExit(void * /*unused*/) {
+  noticeFork();
+  Thread &thread = runningThread();
+  leaveHandlersOutside(thread, ~0ULL);
+  // It was cancelled in the middle of a segment.
+  if (!thread.mayBeBetweenSegments())
+    interruptStream(thread);
   thread.head().top = abi::kForeign | abi::kLost;
-  openStream(thread);
+  settleWithHandlers(thread);
+  thread.systemId = systemCall(SYS_gettid);
+  thread.carrier.mayBeGone = true;
 }
-
-uint32_t newThreadId() { return process.session ? ++process.session->lastThread : 0; }
-
-Thread &takeThread(uint32_t id, Thread *interrupted) {
-  reapExitedThreads();
-  Thread *thread = registry;
-  while (thread && thread->inUse)
-    thread = thread->next;
-  if (!thread)
-    thread = mapThread();
-  thread->inUse = true;
-  thread->interrupted = interrupted;
-  thread->handler = nullptr;
-  beginLife(*thread, id);
-  return *thread;
-}
-
-void onThreadExit(void *first) {
-  settleThread(currentThread());
-  static_cast<Thread *>(first)->exiting = true;
-}
-
-void watchForExit() {
-  if (hasExitKey)
-    pthread_setspecific(exitKey, &runningThread());
-}
-
-/// Only the forking thread lives on in a child, with whatever streams its signal handlers have interrupted.
-void adoptForkedThread(Thread *survivor) {
-  renewProcess();
-  for (Thread *thread = registry; thread; thread = thread->next) {
-    disownStream(*thread);
-    thread->inUse = false;
-  }
-  if (!survivor)
-    return;
-  survivor->handler = nullptr;
-  const uint32_t id = newThreadId();
-  for (Thread *thread = survivor; thread; thread = thread->interrupted) {
-    thread->inUse = true;
-    beginLife(*thread, id);
-  }
-}
-
-__attribute__((constructor)) void watchForForks() { pthread_atfork(nullptr, nullptr, noticeFork); }
 
 __attribute__((destructor(101))) void onProcessExit() {
+  noticeFork();
   if (threadHasStarted())
-    settleThread(currentThread());
+    settleWithHandlers(runningThread());
 }
 
 } // namespace
@@ -135,43 +54,44 @@ __attribute__((destructor(101))) void onProcessExit() {
 bool threadHasStarted() { return __memreel_state_v1 != &unstarted.slot; }
 
 Thread &startThread() {
-  noticeFork();
   const BlockedSignals blocked;
-  if (threadHasStarted())
+  const bool recorded = hasSession();
+  noticeFork();
+  if (threadHasStarted()) {
+    reviveStream(runningThread());
     return runningThread();
+  }
   {
-    const RegistryLock lock;
-    if (!process.attached) {
-      attachProcess();
+    const ProcessLock lock;
+    if (!hasExitKey)
       withVectorsSaved([] { hasExitKey = pthread_key_create(&exitKey, onThreadExit) == 0; });
-    }
     __memreel_state_v1 = &takeThread(newThreadId(), nullptr).slot();
   }
-  withVectorsSaved(watchForExit);
+  if (recorded)
+    offerSignalStack(runningThread());
+  if (hasExitKey)
+    withVectorsSaved([] { pthread_setspecific(exitKey, &exitKey); });
   return runningThread();
 }
 
-void noticeFork() {
-  // A child may have its parent's pid, in another namespace.
-  const bool wiped = threadHasStarted() && !headOf(__memreel_state_v1).alive;
-  if (!process.attached || (!wiped && systemCall(SYS_getpid) == process.pid))
-    return;
-  const RegistryLock lock;
-  if (wiped || systemCall(SYS_getpid) != process.pid)
-    adoptForkedThread(threadHasStarted() ? &runningThread() : nullptr);
+void interruptStream(Thread &thread) {
+  releaseStripe(thread);
+  finishStream(thread);
+  thread.head().alive = 0;
 }
 
-Thread &handlerOf(Thread &thread) {
-  if (!thread.handler) {
-    const RegistryLock lock;
-    if (!thread.handler)
-      thread.handler = &takeThread(thread.id, &thread);
-  }
-  return *thread.handler;
+void reviveStream(Thread &thread) {
+  const ProcessLock lock;
+  if (thread.head().alive)
+    return;
+  thread.head().alive = 1;
+  const uint64_t announced = thread.slot().announced;
+  openStream(thread, thread.slot().progress);
+  thread.slot().announced = announced;
 }
 
 void pollAllThreads() {
-  for (Thread *thread = registry; thread; thread = thread->next)
+  for (Thread *thread = firstThread(); thread; thread = thread->next)
     __atomic_store_n(&thread->slot().pollAt, 0, __ATOMIC_SEQ_CST);
 }
 

@@ -10,6 +10,19 @@ MEMREEL_EXPORT constinit thread_local
 
 namespace memreel::runtime {
 
+/// What belongs to the system's thread, whichever stream it runs. The outermost stream keeps it.
+struct Carrier {
+  uint8_t *signalStack; // stays mapped for the next thread
+  bool mayBeGone;       // the thread is exiting, or might do so unseen
+};
+
+struct StackRange {
+  uint64_t low;
+  uint64_t high;
+
+  bool contains(uint64_t address) const { return address >= low && address < high; }
+};
+
 /// Lies kThreadOffset below its state, in one mapping with the ThreadHead, the slot and the mirror.
 struct Thread {
   format::StreamSlot *sharedSlot; // as the session has it, or null if this stream is not recorded
@@ -31,14 +44,23 @@ struct Thread {
 
   format::Stripe *heldStripe;
 
+  bool insideAllocator;
+  uint64_t reallocMoved; // bytes, until the caller asks
+
   uint32_t id; // shared with its handlers
   uint32_t systemId;
-  std::atomic<bool> exiting;
+  Carrier carrier;
   bool inUse;
-  Thread *next;        // in the registry
-  Thread *interrupted; // for a handler, the stream that it runs on top of
-  Thread *handler;     // kept for the next signal
+  uint64_t releases; // tells the users of this memory apart
+  Thread *next;      // in the registry
 
+  Thread *interrupted;     // for a handler, the stream that it runs on top of
+  StackRange handlerStack; // and where its frames can lie
+  Thread *handler;         // kept for the next signal
+  format::Stop handledFault;
+  uint64_t handledFaultTick;
+
+  uint64_t signalMask; // as it was before an introduction
   uint64_t scratch[format::kMaxLiveWords + 1];
   format::Buffer unrecorded; // takes the events that no one will read
 
@@ -51,6 +73,16 @@ struct Thread {
   format::StreamSlot &slot() { return *reinterpret_cast<format::StreamSlot *>(state()); }
   abi::ThreadHead &head() { return *reinterpret_cast<abi::ThreadHead *>(state() + abi::kHeadOffset); }
   uint8_t *mirror() { return state() + abi::kMirrorOffset; }
+
+  Thread &outermost() {
+    Thread *thread = this;
+    while (thread->interrupted)
+      thread = thread->interrupted;
+    return *thread;
+  }
+  /// Whether traced code is making a call, or has returned to untraced code. A function without a Frame that
+  /// untraced code has called looks as if it had returned.
+  bool mayBeBetweenSegments() { return head().top & (abi::kCalling | abi::kForeign); }
 };
 static_assert(sizeof(Thread) + format::kGranule <= Thread::kThreadOffset);
 
@@ -62,7 +94,7 @@ inline Thread &runningThread() { return Thread::of(__memreel_state_v1); }
 /// Whether this thread has a state, though in a forked child it may still be the parent's.
 bool threadHasStarted();
 
-/// For a new thread or a forked child.
+/// For a new thread, a forked child, or after interruptStream.
 Thread &startThread();
 
 /// The calling thread, started if need be.
@@ -72,11 +104,10 @@ inline Thread &currentThread() {
   return startThread();
 }
 
-/// Call in what may be a forked child, before any traced code runs.
-void noticeFork();
-
-/// The stream for a signal handler that interrupts `thread`. The caller makes it the running one, and undoes that.
-Thread &handlerOf(Thread &thread);
+/// Ends a stream that cannot go on from where it stands. The thread gets a new one when it next calls the runtime.
+void interruptStream(Thread &thread);
+/// Opens that stream. Only between segments.
+void reviveStream(Thread &thread);
 
 /// Makes every thread call the runtime at its next chance.
 void pollAllThreads();

@@ -1,0 +1,146 @@
+#include "runtime/core/handlers.h"
+
+#include "runtime/core/definitions.h"
+#include "runtime/core/fork.h"
+#include "runtime/core/ordering.h"
+#include "runtime/core/registry.h"
+#include "runtime/core/stream.h"
+
+#include <utility>
+
+namespace memreel::runtime {
+namespace {
+
+using format::Stop;
+
+Thread &handlerOf(Thread &thread) {
+  if (!thread.handler) {
+    const ProcessLock lock;
+    thread.handler = &takeThread(thread.id, &thread);
+  }
+  return *thread.handler;
+}
+
+void swapCarriers(Thread &one, Thread &other) {
+  std::swap(one.carrier.signalStack, other.carrier.signalStack);
+  std::swap(one.carrier.mayBeGone, other.carrier.mayBeGone);
+}
+
+void replaceInterrupted(Thread &thread) {
+  Thread &replaced = *thread.interrupted;
+  thread.interrupted = replaced.interrupted;
+  thread.handlerStack.low = replaced.handlerStack.low;
+  thread.handlerStack.high = replaced.handlerStack.high;
+  if (thread.interrupted)
+    thread.interrupted->handler = &thread;
+  else
+    swapCarriers(thread, replaced);
+  releaseThread(replaced);
+}
+
+/// Undoes suspendHandlers, perhaps on another thread.
+void resumeHandlers(Thread &thread, Thread &suspended) {
+  leaveHandlersOutside(thread, ~0ULL);
+  const ProcessLock lock;
+  swapCarriers(thread, suspended.outermost());
+  for (Thread *part = &suspended; part; part = part->interrupted) {
+    part->id = thread.id;
+    part->systemId = thread.systemId;
+  }
+  thread.interrupted = &suspended;
+  suspended.handler = &thread;
+}
+
+/// What the interrupted stream does from here on comes after all that the handler did.
+void orderAfterHandler(Thread &interrupted, Thread &handler, uint32_t signal) {
+  if (!interrupted.sharedSlot || !handler.sharedSlot)
+    return;
+  const format::InterruptionDefinition definition{interrupted.slot().stream, signal, interrupted.slot().progress,
+                                                  newStamp()};
+  define(handler, format::DefinitionKind::Interruption, definition);
+  interrupted.stamp = definition.stamp;
+}
+
+} // namespace
+
+Interruption::Interruption(uint64_t stackPointer, StackRange handlerStack, const Stop &fault) {
+  const BlockedSignals blocked;
+  noticeFork();
+  interrupted_ = &runningThread();
+  leaveHandlersOutside(*interrupted_, stackPointer);
+  releases_ = interrupted_->releases;
+  process_ = process.id;
+  copyBytes(&head_, &interrupted_->head(), sizeof head_);
+  // The handler may end the process or jump away, and then this is how the stream stopped.
+  if (fault.signal != 0)
+    copyBytes(&interrupted_->slot().stop, &fault, sizeof fault);
+
+  handler_ = &handlerOf(*interrupted_);
+  handler_->handlerStack.low = handlerStack.low;
+  handler_->handlerStack.high = handlerStack.high;
+  handler_->head().top = abi::kForeign | abi::kLost;
+  handlerTick_ = handler_->slot().progress;
+  __memreel_state_v1 = &handler_->slot();
+}
+
+void Interruption::end(uint32_t signal, bool diverted) {
+  const BlockedSignals blocked;
+  noticeFork();
+  Thread &handler = runningThread();
+  Thread &interrupted = *interrupted_;
+  handler.slot().announced = abi::kAnnounceLibrary;
+  handler.head().top = abi::kForeign | abi::kLost;
+  if (interrupted.releases != releases_ || !interrupted.inUse) {
+    // The handler seemed to have jumped away, but had switched fibers by means of its own.
+    handler.slot().stop.kind = format::StopKind::Derailed;
+    finishStream(handler);
+    return;
+  }
+  if (handler.interrupted != &interrupted)
+    resumeHandlers(handler, interrupted);
+  if (process.id != process_)
+    restoreInForkedChild();
+  if (&handler != handler_ || handler.slot().progress != handlerTick_)
+    orderAfterHandler(interrupted, handler, signal);
+
+  Stop &stop = interrupted.slot().stop;
+  if (diverted && interrupted.slot().announced == 0) {
+    stop.kind = format::StopKind::Derailed;
+    interruptStream(interrupted);
+  } else if (stop.signal != 0) {
+    copyBytes(&interrupted.handledFault, &stop, sizeof stop);
+    interrupted.handledFaultTick = interrupted.slot().progress;
+    static constexpr Stop kRunning{};
+    copyBytes(&stop, &kRunning, sizeof stop);
+  }
+  __memreel_state_v1 = &interrupted.slot();
+}
+
+/// The child's stream starts when the interrupted code next calls the runtime.
+void Interruption::restoreInForkedChild() {
+  head_.alive = 0;
+  copyBytes(&interrupted_->head(), &head_, sizeof head_);
+  if (!(head_.top & abi::kCalling) && !process.paused && recorderListens())
+    ++process.session->lostStreams;
+}
+
+void leaveHandlersOutside(Thread &thread, uint64_t stackAddress) {
+  while (thread.interrupted && !thread.handlerStack.contains(stackAddress)) {
+    const ProcessLock lock;
+    if (thread.interrupted && !thread.handlerStack.contains(stackAddress))
+      replaceInterrupted(thread);
+  }
+}
+
+void suspendHandlers(Thread &thread) {
+  if (!thread.interrupted)
+    return;
+  const ProcessLock lock;
+  for (Thread *part = thread.interrupted; part; part = part->interrupted)
+    releaseStripe(*part);
+  swapCarriers(thread, thread.outermost());
+  thread.interrupted->handler = nullptr;
+  thread.interrupted = nullptr;
+}
+
+} // namespace memreel::runtime

@@ -1,0 +1,91 @@
+#include "runtime/heap_notes.h"
+
+#include "runtime/core/call_stack.h"
+#include "runtime/core/ordering.h"
+#include "runtime/core/stream.h"
+
+#include <algorithm>
+#include <link.h>
+#include <span>
+
+namespace memreel::runtime {
+namespace {
+
+using format::HeapAction;
+
+/// For allocations in the middle of a segment, when the buffer cannot be changed.
+constexpr uint32_t kSpareNotes = 256;
+/// From about here on, a block is a mapping of its own, whose addresses any arena may have had.
+constexpr uint64_t kLargeBlockBytes = 64U << 10;
+constexpr uint64_t kSmallestPageBytes = 4096;
+
+bool isInDynamicLinker(const void *instruction) {
+  const auto *header = reinterpret_cast<const ElfW(Ehdr) *>(_r_debug.r_ldbase);
+  if (!header)
+    return false;
+  const std::span segments(reinterpret_cast<const ElfW(Phdr) *>(_r_debug.r_ldbase + header->e_phoff), header->e_phnum);
+  const uint64_t offset = reinterpret_cast<uint64_t>(instruction) - _r_debug.r_ldbase;
+  return std::ranges::any_of(segments, [offset](const ElfW(Phdr) & segment) {
+    return segment.p_type == PT_LOAD && offset - segment.p_vaddr < segment.p_memsz;
+  });
+}
+
+} // namespace
+
+/// Traced code calls the dynamic linker unannounced, which allocates for the first use of a thread-local variable.
+bool AllocatorCall::isBetweenSegments() const {
+  return (thread_->head().top & abi::kCalling) ||
+         (thread_->mayBeBetweenSegments() && !isInDynamicLinker(returnAddress_));
+}
+
+/// Untraced code may have jumped over the top frame, or freed the fiber that it was on.
+const abi::Frame *AllocatorCall::callingFrame() const {
+  const uint64_t top = thread_->head().top;
+  const abi::Frame *frame = frameOf(top);
+  const auto first = reinterpret_cast<uint64_t>(frame);
+  const uint64_t last = first + abi::kFrameBytes - 1;
+  const auto here = reinterpret_cast<uint64_t>(__builtin_frame_address(0));
+  if (first < here || !thread_->mayBeBetweenSegments())
+    return nullptr;
+  if (top & abi::kCalm)
+    return frame;
+  const bool readable = last / kSmallestPageBytes == here / kSmallestPageBytes ||
+                        (isReadable(first) && (first / kSmallestPageBytes == last / kSmallestPageBytes ||
+                                               isReadable(first + offsetof(abi::Frame, function))));
+  return readable && isOwnedBy(*frame, *thread_) ? frame : nullptr;
+}
+
+void AllocatorCall::order(const void *block, bool afterEveryone) {
+  if (isBetweenSegments()) [[likely]] {
+    if (afterEveryone || !(thread_->head().top & abi::kCalm))
+      acquireAll(*thread_);
+    orderByArena(*thread_, reinterpret_cast<uint64_t>(block));
+  }
+  stamp_ = thread_->stamp;
+}
+
+void AllocatorCall::note(HeapAction action, const void *block, uint64_t size) const {
+  format::StreamSlot &slot = thread_->slot();
+  if (slot.noteCount >= format::kNotesPerBuffer - kSpareNotes) [[unlikely]] {
+    if (isBetweenSegments())
+      switchBuffer(*thread_, slot.progress);
+    else if (slot.noteCount >= format::kNotesPerBuffer)
+      return;
+  }
+  const abi::Frame *caller = callingFrame();
+  thread_->buffer->notes[slot.noteCount] = {slot.progress,
+                                            stamp_,
+                                            reinterpret_cast<uint64_t>(block),
+                                            size,
+                                            caller ? caller->function : 0,
+                                            (caller ? caller->point << 8 : 0) | static_cast<uint8_t>(action)};
+  std::atomic_signal_fence(std::memory_order_release); // a note that the recorder can see is whole
+  ++slot.noteCount;
+}
+
+void AllocatorCall::noteAllocation(HeapAction action, const void *block, uint64_t size) {
+  order(block, size >= kLargeBlockBytes || action == HeapAction::Map);
+  note(action, block, size);
+}
+
+} // namespace memreel::runtime

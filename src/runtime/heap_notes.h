@@ -1,0 +1,71 @@
+// Notes allocation and release in the calling thread's stream.
+#pragma once
+
+#include "runtime/core/process.h"
+#include "runtime/core/thread.h"
+
+namespace memreel::runtime {
+
+/// The calling thread, if it is recorded. Starts none in a program that runs on its own.
+inline Thread *recordedThread() {
+  if (!hasSession())
+    return nullptr;
+  Thread *thread = &runningThread();
+  if (!headOf(__memreel_state_v1).alive) [[unlikely]] {
+    // This may be the C library cleaning up after a thread, when it is too late to be told of its exit.
+    const bool late = !threadHasStarted();
+    thread = &startThread();
+    thread->carrier.mayBeGone |= late;
+  }
+  return thread->sharedSlot ? thread : nullptr;
+}
+
+/// One call of an allocator. Whatever that allocates or maps in turn is its own business, and is not noted.
+class AllocatorCall {
+public:
+  [[gnu::always_inline]] AllocatorCall() : thread_(recordedThread()), returnAddress_(__builtin_return_address(0)) {
+    if (thread_ && thread_->insideAllocator)
+      thread_ = nullptr;
+    if (thread_)
+      thread_->insideAllocator = true;
+  }
+  AllocatorCall(const AllocatorCall &) = delete;
+  AllocatorCall &operator=(const AllocatorCall &) = delete;
+  ~AllocatorCall() {
+    if (thread_)
+      thread_->insideAllocator = false;
+  }
+
+  /// Null if the call is not noted.
+  Thread *thread() const { return thread_; }
+
+  /// Call once the block is the thread's.
+  void allocated(format::HeapAction action, const void *block, uint64_t size) {
+    if (thread_)
+      noteAllocation(action, block, size);
+  }
+
+  /// Call while no other thread can be given the block. `released` may follow when that has changed.
+  void mayRelease(const void *block) {
+    if (thread_)
+      order(block, false);
+  }
+
+  void released(format::HeapAction action, const void *block, uint64_t size = 0) {
+    if (thread_)
+      note(action, block, size);
+  }
+
+private:
+  bool isBetweenSegments() const;
+  const abi::Frame *callingFrame() const;
+  void order(const void *block, bool afterEveryone);
+  void note(format::HeapAction action, const void *block, uint64_t size) const;
+  void noteAllocation(format::HeapAction action, const void *block, uint64_t size);
+
+  Thread *thread_;
+  const void *returnAddress_;
+  uint64_t stamp_ = 0;
+};
+
+} // namespace memreel::runtime
