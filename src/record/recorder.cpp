@@ -61,7 +61,7 @@ public:
     end.runningProcesses = waitForDaemons();
     for (SlotReader &slot : slots_)
       if (slot.owner())
-        slot.endStream();
+        slot.cutOff();
     stopPrograms();
 
     end.lostStreams = session_.header().lostStreams;
@@ -91,10 +91,10 @@ private:
     }
     // --last keeps what was written last, and a thread that crashed matters more than those it took with it.
     std::ranges::partition(ended, [](const SlotReader *slot) { return !slot->hasFaulted(); });
-    for (SlotReader *slot : ended) {
-      slot->endStream();
-      slot->free();
-    }
+    if (!ended.empty())
+      takeDefinitions();
+    for (SlotReader *slot : ended)
+      slot->retire();
     if (!trace_.isPublished())
       trace_.flush();
     if (trace_.wantsTrim())

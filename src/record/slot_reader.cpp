@@ -103,16 +103,19 @@ void SlotReader::parseDefinitions() {
 
 const Buffer &SlotReader::nextBuffer() const { return area_.at<Buffer>(kGranule)[current_.drained % bufferCount_]; }
 
-void SlotReader::takeBuffers() { takeFilled(true); }
-
-void SlotReader::takeFilled(bool giveBack) {
+void SlotReader::takeBuffers() {
   uint32_t filled = slot_.filled.load();
+  if (filled != current_.drained)
+    catchUp_();
+  takeFilled(filled, true);
+}
+
+void SlotReader::takeFilled(uint32_t filled, bool giveBack) {
   if (filled - current_.drained > bufferCount_) {
     noteOverwritten();
     current_.drained = filled - 1;
   }
   while (current_.drained != filled) {
-    catchUp_();
     const Buffer &buffer = nextBuffer();
     Snapshot whole{.span = buffer.span,
                    .payloadBytes = readOnce(buffer.payloadBytes),
@@ -188,16 +191,20 @@ void SlotReader::takeAllNotes() {
     writeNotes(open->span, open->noteCount, Effort::Normal);
 }
 
-void SlotReader::endStream() {
+void SlotReader::cutOff() {
   // A program that gets no buffer back soon stands still.
   std::optional<Snapshot> open;
   for (uint32_t tries = 0; !open && tries <= bufferCount_ + 1; ++tries) {
-    takeFilled(false);
+    uint32_t filled = slot_.filled.load();
+    catchUp_();
+    takeFilled(filled, false);
     open = snapshot();
   }
-  takeDefinitions();
   catchUp_();
+  endStream(open);
+}
 
+void SlotReader::endStream(std::optional<Snapshot> open) {
   StreamEndDefinition end{current_.owner->stream, 0, open ? open->progress : 0, slot_.stop};
   if (!open || end.stop.kind > StopKind::Derailed || end.stop.access > FaultAccess::NoAddress)
     return noteOverwritten();
@@ -211,7 +218,9 @@ void SlotReader::endStream() {
     trace_.define({DefinitionKind::StreamEnd, bytesOf(end)});
 }
 
-void SlotReader::free() {
+void SlotReader::retire() {
+  takeFilled(slot_.filled.load(), false);
+  endStream(snapshot());
   if (index_ >= kWarmSlots)
     area_.discardFrom(kGranule);
   constexpr size_t kStatusEnd = offsetof(StreamSlot, status) + sizeof slot_.status;

@@ -32,10 +32,10 @@ public:
   void takeBuffers();
   /// Also takes the heap notes that are in the open buffer so far.
   void takeAllNotes();
-  /// Takes all there is and writes how the stream ends. Its program may still be running.
-  void endStream();
-  /// For after `endStream`, once the program can no longer touch the slot.
-  void free();
+  /// Takes the rest of a stream that had ended when definitions were last taken, and frees the slot.
+  void retire();
+  /// Ends a stream where it stands, though its program may still be running.
+  void cutOff();
   void wakeProgram();
 
 private:
@@ -51,7 +51,8 @@ private:
   };
 
   const format::Buffer &nextBuffer() const;
-  void takeFilled(bool giveBack);
+  void takeFilled(uint32_t filled, bool giveBack);
+  void endStream(std::optional<Snapshot> open);
   /// Empty if there are filled buffers to take first.
   std::optional<Snapshot> snapshot() const;
   void writeNotes(const format::LogSpan &span, uint32_t noteCount, format::Effort effort);
