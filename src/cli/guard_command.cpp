@@ -1,15 +1,15 @@
 #include "cli/commands.h"
+#include "cli/parts.h"
 
 #include <cerrno>
 #include <cstring>
-#include <filesystem>
 #include <fmt/core.h>
 #include <unistd.h>
 
 namespace memreel::cli {
 
 int runGuard(Arguments &arguments) {
-  std::string program = std::filesystem::read_symlink("/proc/self/exe").replace_filename("memreel-guard");
+  std::string program = prefixFolder() / "bin" / "memreel-guard";
   std::vector<std::string> words = arguments.words();
   std::vector<char *> argv = {program.data()};
   for (std::string &word : words)

@@ -1,14 +1,14 @@
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/parts.h"
 
-#include <filesystem>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace memreel::cli {
 
 int runPath(Arguments &arguments) {
   std::string plugin;
-  uint64_t version = 22;
+  std::optional<unsigned> version;
   arguments.positional("PLUGIN", plugin, "tracer or guard");
   arguments.number("--llvm", "For this major version of LLVM (default: the newest that was built for)", 1, 999,
                    [&](uint64_t given) { version = given; });
@@ -16,11 +16,15 @@ int runPath(Arguments &arguments) {
   arguments.parse();
   if (plugin != "tracer" && plugin != "guard")
     throw arguments.usageError(fmt::format("the plugins are tracer and guard, not '{}'", plugin));
-  auto prefix = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
-  auto path = prefix / "lib/memreel" / fmt::format("{}-{}.so", plugin, version);
-  if (!exists(path))
-    throw Error(fmt::format("there is no {}; install llvm-{}-dev and build memreel again", path.string(), version));
-  print(path.string() + '\n');
+
+  std::vector<unsigned> versions = pluginVersions(plugin);
+  if (versions.empty())
+    throw Error(fmt::format("there is no {} plugin in {}; build and install all of memreel", plugin,
+                            partsFolder().string()));
+  if (version && std::ranges::count(versions, *version) == 0)
+    throw Error(fmt::format("there is no {} plugin for LLVM {}; use LLVM {}", plugin, *version,
+                            fmt::join(versions, " or ")));
+  print(pluginPath(plugin, version.value_or(versions.front())).string() + '\n');
   return 0;
 }
 
