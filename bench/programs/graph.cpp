@@ -74,9 +74,9 @@ std::vector<uint32_t> measureDistances(const Graph &graph, uint32_t source) {
 
 int main(int argc, char **argv) {
   uint64_t random = 1;
-  const Graph graph = makeGraph(sizeArgument(argc, argv, 200000), random);
+  const Graph graph = makeGraph(sizeArgument(argc, argv, 180000), random);
   uint64_t checksum = 0;
-  for (int round = 0; round < 6; ++round)
+  for (int round = 0; round < 3; ++round)
     for (const auto search : {countHops, measureDistances})
       for (const uint32_t result : search(graph, nextRandom(&random) % graph.size()))
         checksum = mix(checksum, result);

@@ -13,7 +13,7 @@ int main(int argc, char **argv) {
   Entry *table = NULL;
   Entry *entry;
   uint64_t random = 1;
-  for (long left = sizeArgument(argc, argv, 4000000); left > 0; left--) {
+  for (long left = sizeArgument(argc, argv, 2400000); left > 0; left--) {
     const uint32_t key = nextRandom(&random) % 100000;
     HASH_FIND(hh, table, &key, sizeof key, entry);
     if (!entry) {
