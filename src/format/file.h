@@ -39,7 +39,7 @@ inline constexpr uint32_t kMaxBodyBytes = kMaxModuleBytes + 64;
 
 struct ChunkHeader {
   uint32_t sync = kChunkSync;
-  ChunkKind kind{};
+  ChunkKind kind = ChunkKind::Start;
   uint16_t flags = 0;
   uint32_t bodyBytes = 0;
   /// How many batches of definitions the file holds up to and including this chunk. Each is written twice.

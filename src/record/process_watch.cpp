@@ -41,12 +41,8 @@ void ProcessWatch::refresh() {
 void ProcessWatch::dropUnmapped(const std::string &memoryName) {
   for (auto &[pid, watched] : byPid_) {
     // The list is empty if it may not be read, or if the main thread has left before the others.
-    auto lacksMemory = [&, process = pid] {
-      std::string maps = readProcFile(process, "maps");
-      return !maps.empty() && maps.find(memoryName) == std::string::npos;
-    };
-    // Twice, since the list is read in pieces while it may be changing.
-    watched.unmapped = watched.unmapped || (lacksMemory() && lacksMemory());
+    std::string maps = readProcFile(pid, "maps");
+    watched.unmapped |= !maps.empty() && maps.find(memoryName) == std::string::npos;
   }
 }
 

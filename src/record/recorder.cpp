@@ -59,9 +59,8 @@ public:
     }
     format::EndBody end{.exitStatus = *status};
     end.runningProcesses = waitForDaemons();
-    for (SlotReader &slot : slots_)
-      if (slot.owner())
-        slot.cutOff();
+    for (SlotReader *slot : slotsInUse())
+      slot->cutOff();
     stopPrograms();
 
     end.lostStreams = session_.header().lostStreams;
@@ -73,6 +72,15 @@ public:
   }
 
 private:
+  /// A copy, since taking a buffer may find new slots.
+  std::vector<SlotReader *> slotsInUse() {
+    std::vector<SlotReader *> used;
+    for (SlotReader &slot : slots_)
+      if (slot.owner())
+        used.push_back(&slot);
+    return used;
+  }
+
   /// One round over the slots.
   void serve() {
     if (command_.takeInterruption())
@@ -80,14 +88,11 @@ private:
     processes_.refresh();
     takeDefinitions();
     std::vector<SlotReader *> ended;
-    // By index, since taking a buffer may find new slots.
-    for (size_t i = 0, known = slots_.size(); i < known; ++i) {
-      SlotReader &slot = slots_[i];
-      const SlotReader::Owner *owner = slot.owner();
-      if (owner && (!processes_.isRunning(owner->process, owner->pid) || slot.isFinished()))
-        ended.push_back(&slot);
-      else if (owner)
-        slot.takeBuffers();
+    for (SlotReader *slot : slotsInUse()) {
+      if (!processes_.isRunning(slot->owner()->process, slot->owner()->pid) || slot->isFinished())
+        ended.push_back(slot);
+      else
+        slot->takeBuffers();
     }
     // --last keeps what was written last, and a thread that crashed matters more than those it took with it.
     std::ranges::partition(ended, [](const SlotReader *slot) { return !slot->hasFaulted(); });
@@ -121,9 +126,8 @@ private:
 
   void trim() {
     // A block's release must not be judged while its allocation still lies in the buffer of an idle thread.
-    for (size_t i = 0, known = slots_.size(); i < known; ++i)
-      if (slots_[i].owner())
-        slots_[i].takeAllNotes();
+    for (SlotReader *slot : slotsInUse())
+      slot->takeAllNotes();
     trace_.trim(processes_.runningProcesses());
   }
 
@@ -138,9 +142,8 @@ private:
     if (std::exchange(stopped_, true))
       return;
     session_.header().stopped = 1;
-    for (SlotReader &slot : slots_)
-      if (slot.owner())
-        slot.wakeProgram();
+    for (SlotReader *slot : slotsInUse())
+      slot->wakeProgram();
   }
 
   /// Records on while traced processes outlive the command. Returns how many are left when told to stop.
