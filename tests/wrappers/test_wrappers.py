@@ -101,7 +101,8 @@ def test_response_files() -> None:
 
 @pytest.mark.parametrize("flags, expected", [
     ("--memreel-only=step", "2"), ("--memreel-skip=st?p", "1"), ("--memreel-only=*.c --memreel-skip=main", "2"),
-    ("--memreel-only=lib/*", "2"), ("--memreel-skip=step.c -g0", "1"), ("--memreel-only=main --memreel-only=step", "12"),
+    ("--memreel-only=lib/*", "2"), ("--memreel-skip=step.c -g0", "1"),
+    ("--memreel-only=main --memreel-only=step", "12"),
     ("-flto --memreel-only=step", "2"), ("-flto=thin --memreel-skip=step", "1"),
 ])
 def test_selection(flags: str, expected: str) -> None:
@@ -178,8 +179,8 @@ def test_works_from_another_prefix_through_a_link() -> None:
     ("MEMREEL_CLANG=missing memreel-cc main.c", "not a compiler that can be found and run; set it to clang-"),
     ("MEMREEL_CLANG=memreel-cc memreel-cc main.c", "not a compiler that can be found and run"),
     ("MEMREEL_CLANG=gcc memreel-cc main.c", "is not clang; set it to clang-"),
-    ("printf '#!/bin/sh\\necho \"#define __clang_major__ 14\"' > old; chmod +x old; MEMREEL_CLANG=./old memreel-cc main.c",
-     "is clang 14, which is not supported; set it to clang-"),
+    ("printf '#!/bin/sh\\necho \"#define __clang_major__ 14\"' > old; chmod +x old;"
+     "MEMREEL_CLANG=./old memreel-cc main.c", "is clang 14, which is not supported; set it to clang-"),
     (f"PATH='{BUILD}/bin' memreel-cc main.c", "no supported clang on the PATH; install clang-"),
 ])
 def test_refuses_in_one_line(command: str, message: str) -> None:

@@ -1,0 +1,42 @@
+"""The benchmark's programs and their inputs."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+FOLDER = Path(__file__).resolve().parent / "programs"
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    source: str
+    size: int  # runs for 0.3 to 0.5 s untraced
+    small_size: int  # about a tenth of the work, for tools that write every access out
+    flags: tuple[str, ...] = ()
+    optimisation: str = "-O2"
+
+    @property
+    def is_cxx(self) -> bool:
+        return self.source.endswith(".cpp")
+
+    def compiler_arguments(self) -> list[str]:
+        standard = "-std=c++20" if self.is_cxx else "-std=gnu17"
+        # Valgrind cannot read clang's DWARF 5.
+        return [self.optimisation, standard, "-gdwarf-4", str(FOLDER / self.source), *self.flags, "-lm", "-pthread"]
+
+
+SINGLE_THREADED = [
+    Program("duktape", "duktape.c", 80, 8, ("-I/usr/share/duktape", "/usr/share/duktape/duktape.c")),
+    Program("stb", "stb.c", 1200, 120),
+    Program("json", "json.cpp", 100, 10),
+    Program("eigen", "eigen.cpp", 420, 195, ("-isystem/usr/include/eigen3",)),
+    Program("uthash", "uthash.c", 2_400_000, 400_000),
+    Program("stream", "stream.c", 1 << 20, 1 << 17),
+    Program("sort", "sort.c", 800_000, 90_000),
+    Program("virtual", "virtual.cpp", 130, 13),
+    Program("graph", "graph.cpp", 180_000, 25_000),
+    Program("stb-O0", "stb.c", 320, 32, optimisation="-O0"),
+]
+QUEUE = Program("queue", "queue.cpp", 2_000_000, 200_000)
+THREADS = Program("threads", "threads.c", 250_000_000, 25_000_000)
+NOTHING = Program("nothing", "nothing.c", 1, 1)
