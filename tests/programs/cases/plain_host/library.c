@@ -1,0 +1,3 @@
+#include <stdint.h>
+
+void raise_counter(volatile uint64_t *counter) { *counter += 1; }
