@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 #include <fmt/core.h>
 
 namespace memreel::output {
@@ -127,8 +128,8 @@ std::string byteSize(uint64_t bytes) {
     return fmt::format("{} B", bytes);
   double size = static_cast<double>(bytes) / 1024;
   const char *prefix = "KMGTPE";
-  for (; size >= 1023.95; size /= 1024)
-    ++prefix;
+  for (; std::round(size * 10) >= 10240; ++prefix)
+    size /= 1024;
   return fmt::format("{:.1f} {}iB", size, *prefix);
 }
 
