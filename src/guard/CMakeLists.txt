@@ -1,5 +1,7 @@
-# This code only steers LLVM and other programs; optimising it harder buys nothing but a longer build.
-add_compile_options($<$<CONFIG:Release>:-O1>)
+# For code that only waits for LLVM and other programs, where optimising buys nothing but a longer build.
+set(build_quickly $<$<CONFIG:Release>:-O0>)
+set_source_files_properties(worker/backend.cpp worker/main.cpp worker/module_file.cpp
+                            PROPERTIES COMPILE_OPTIONS ${build_quickly})
 
 # For each LLVM version N: the library memreel-guard-N for JITs, the plugin guard-N, and guard-worker-N, which
 # does memreel-guard's work on IR.
@@ -40,6 +42,7 @@ add_library(guard-host STATIC
   triage/session.cpp)
 list(JOIN MEMREEL_FOUND_LLVM_VERSIONS "," versions)
 target_compile_definitions(guard-host PRIVATE MEMREEL_PARTS_DIR="${MEMREEL_PARTS_DIR}" MEMREEL_LLVM_VERSIONS=${versions})
+target_compile_options(guard-host PUBLIC ${build_quickly})
 target_link_libraries(guard-host PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
 
 find_package(CLI11 REQUIRED)
@@ -51,3 +54,4 @@ foreach(version IN LISTS MEMREEL_FOUND_LLVM_VERSIONS)
   add_dependencies(memreel-guard guard-${version} guard-worker-${version})
 endforeach()
 install(TARGETS memreel-guard RUNTIME DESTINATION bin)
+add_subdirectory(${PROJECT_SOURCE_DIR}/examples/guard-jit ${PROJECT_BINARY_DIR}/examples/guard-jit)

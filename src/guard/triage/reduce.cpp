@@ -117,13 +117,19 @@ int judgeCandidate(const Words &arguments) {
   }
   if (fields.size() <= kCommand)
     throw Failure("this subcommand is for triage's own use");
-  Words command(fields.begin() + kCommand, fields.end());
-  std::ranges::replace(command, std::string(kCandidate), arguments[1]);
-  const auto crash =
-      findCrash(run(command, {.deadline = secondsFromNow(leadingNumber(fields[kPatience])), .ownGroup = false}));
-  if (!crash || crash->pass != fields[kPass] || crash->key != fields[kKey])
+  // llvm-reduce offers the same candidate many times over, so verdicts are kept beside the arguments.
+  const std::string candidate = readFile(arguments[1]);
+  const Path verdict = fmt::format("{}-{:x}-{}", arguments[0], std::hash<std::string>()(candidate), candidate.size());
+  if (!isFile(verdict)) {
+    Words command(fields.begin() + kCommand, fields.end());
+    std::ranges::replace(command, std::string(kCandidate), arguments[1]);
+    const auto crash =
+        findCrash(run(command, {.deadline = secondsFromNow(leadingNumber(fields[kPatience])), .ownGroup = false}));
+    writeFile(verdict, crash && crash->pass == fields[kPass] && crash->key == fields[kKey] ? "same" : "other");
+  }
+  if (readFile(verdict) != "same")
     return kExitNegative;
-  writeFile(fields[kBest], readFile(arguments[1]));
+  writeFile(fields[kBest], candidate);
   return 0;
 }
 

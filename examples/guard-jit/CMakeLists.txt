@@ -1,0 +1,5 @@
+foreach(version IN LISTS MEMREEL_FOUND_LLVM_VERSIONS)
+  add_executable(guard-jit-${version} jit.c)
+  target_link_libraries(guard-jit-${version} PRIVATE memreel-guard-${version} llvm-${version}-library)
+  set_target_properties(guard-jit-${version} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endforeach()

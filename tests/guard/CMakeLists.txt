@@ -1,0 +1,14 @@
+set(environment MEMREEL_BUILD=${PROJECT_BINARY_DIR} PYTHONDONTWRITEBYTECODE=1)
+
+foreach(suite IN ITEMS cases check fix generated plugin probe triage)
+  add_test(NAME guard-${suite}
+           COMMAND /usr/bin/python3 -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/test_${suite}.py)
+  set_tests_properties(guard-${suite} PROPERTIES ENVIRONMENT "${environment}")
+endforeach()
+
+find_program(MEMREEL_LIT NAMES lit-${MEMREEL_NEWEST_LLVM_VERSION} lit)
+foreach(version IN LISTS MEMREEL_FOUND_LLVM_VERSIONS)
+  add_test(NAME guard-passes-${version}
+           COMMAND ${MEMREEL_LIT} -v -Dtools=${MEMREEL_LLVM_${version}_BINDIR} -Dplugin=$<TARGET_FILE:guard-${version}>
+                   -Doutput=${CMAKE_CURRENT_BINARY_DIR}/passes-${version} ${CMAKE_CURRENT_SOURCE_DIR}/passes)
+endforeach()
