@@ -65,11 +65,14 @@ public:
     for (StringRef text : texts) {
       const bool isPath = text.contains('/');
       text.consume_front("./");
-      if (Expected<GlobPattern> pattern = GlobPattern::create(text))
+      Expected<GlobPattern> pattern = GlobPattern::create(text);
+      if (pattern) {
         globs_.push_back({std::move(*pattern), isPath});
-      else
-        context.emitError("memreel: '" + text + "' is not a glob (" + toString(pattern.takeError()) +
-                          "); put \\ before a literal [ or \\");
+        continue;
+      }
+      const std::string problem = toString(pattern.takeError());
+      if (!context.getDiagHandlerPtr()->HasErrors) // the globs are read at several points of the pipeline
+        context.emitError("memreel: '" + text + "' is not a glob (" + problem + "); put \\ before a literal [ or \\");
     }
   }
 
