@@ -31,7 +31,7 @@ std::optional<fs::path> findProgram(const std::string &name) {
   const char *searchPath = std::getenv("PATH");
   std::istringstream folders(searchPath ? searchPath : "/usr/bin:/bin");
   for (std::string folder; std::getline(folders, folder, ':');)
-    if (const fs::path path = fs::path(folder.empty() ? "." : folder) / name; isProgram(path) && !isWrapper(path))
+    if (fs::path path = fs::path(folder.empty() ? "." : folder) / name; isProgram(path) && !isWrapper(path))
       return path;
   return std::nullopt;
 }
@@ -134,12 +134,12 @@ Clang findClang() {
 }
 
 std::optional<fs::path> findLld(const Clang &clang) {
-  const fs::path beside = fs::canonical(clang.path).parent_path() / "ld.lld";
+  fs::path beside = fs::canonical(clang.path).parent_path() / "ld.lld";
   if (versionFromLayout(clang.path) == clang.version && isProgram(beside))
     return beside;
   if (auto numbered = findProgram("ld.lld-" + std::to_string(clang.version)))
     return numbered;
-  const auto plain = isProgram(beside) ? beside : findProgram("ld.lld");
+  auto plain = isProgram(beside) ? beside : findProgram("ld.lld");
   if (plain && outputOf({*plain, "--version"}).find("LLD " + std::to_string(clang.version) + ".") != std::string::npos)
     return plain;
   return std::nullopt;
