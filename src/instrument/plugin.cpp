@@ -2,6 +2,7 @@
 #include "instrument/accesses.h"
 #include "instrument/log_mode.h"
 #include "instrument/options.h"
+#include "instrument/recording/resolvers.h"
 #include "instrument/selection.h"
 
 #include <llvm/Config/llvm-config.h>
@@ -31,6 +32,7 @@ void instrumentModule(Module &module, const Options &options, ModuleAnalysisMana
     auto &analyses = moduleAnalyses.getResult<FunctionAnalysisManagerModuleProxy>(module).getManager();
     for (Function &function : module)
       analyses.invalidate(function, PreservedAnalyses::none());
+    prepareResolvers(module);
     recordModule(module, chosen, options.recording, analyses);
   }
   markInstrumented(module);

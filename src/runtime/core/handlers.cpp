@@ -132,6 +132,11 @@ void leaveHandlersOutside(Thread &thread, uint64_t stackAddress) {
   }
 }
 
+void noticeJump() {
+  if (headOf(__memreel_state_v1).alive && !runningThread().mayBeBetweenSegments())
+    interruptStream(runningThread());
+}
+
 void suspendHandlers(Thread &thread) {
   if (!thread.interrupted)
     return;

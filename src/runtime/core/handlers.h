@@ -29,6 +29,10 @@ private:
 /// interrupted end, and the running one takes their place.
 void leaveHandlersOutside(Thread &thread, uint64_t stackAddress);
 
+/// Call where a jump lands. If it left the middle of a segment, as after an asynchronous cancellation or from a handler
+/// that the runtime did not install, the stream ends there.
+void noticeJump();
+
 /// A handler is about to switch to another fiber. What it interrupted waits until some thread returns from it.
 void suspendHandlers(Thread &thread);
 

@@ -77,6 +77,8 @@ MEMREEL_EXPORT MEMREEL_PRESERVING uint8_t *__memreel_enter(const abi::FunctionSl
 MEMREEL_EXPORT uint8_t *__memreel_return(abi::Frame *frame, uint32_t shape) {
   if (shape & abi::kShapeMayFork) [[unlikely]]
     noticeFork();
+  if (shape & abi::kShapeJumped) [[unlikely]]
+    noticeJump();
   Thread &thread = currentThread();
   format::StreamSlot &slot = thread.slot();
   const uint64_t top = thread.head().top;

@@ -52,7 +52,7 @@ uint32_t registerModule(Thread &thread, abi::ModuleSlot &module) {
 MEMREEL_EXPORT MEMREEL_PRESERVING uint64_t *__memreel_introduce() {
   Thread &thread = currentThread();
   // Without a recorder, signal handlers run on the stream that they interrupt, and would use the same scratch.
-  if (!process.session)
+  if (!process.session && !process.relocating)
     thread.signalMask = exchangeSignalMask(kAllSignals);
   return thread.scratch;
 }
@@ -61,7 +61,7 @@ MEMREEL_EXPORT MEMREEL_PRESERVING uint64_t *__memreel_introduce() {
 MEMREEL_EXPORT MEMREEL_PRESERVING void __memreel_introduced(abi::FunctionSlot *function, uint32_t constants) {
   Thread &thread = runningThread();
   // What an unrecorded stream introduced, the recorded ones could not use.
-  if (!thread.sharedSlot && recorderListens())
+  if (process.relocating || (!thread.sharedSlot && recorderListens()))
     return;
   const uint64_t *facts = thread.scratch + constants;
   const uint32_t module = registerModule(thread, *reinterpret_cast<abi::ModuleSlot *>(facts[0]));
