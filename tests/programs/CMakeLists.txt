@@ -12,4 +12,4 @@ foreach(part O0 O2 tiny clang19 aarch64 static plain tools)
                                                    SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped(, [0-9]+ deselected)? in")
 endforeach()
 
-add_subdirectory(${PROJECT_SOURCE_DIR}/examples/traced-jit traced-jit)
+add_subdirectory(${PROJECT_SOURCE_DIR}/examples/traced-jit example)
