@@ -38,7 +38,7 @@ def test_optimisation_can_create_the_pattern(tmp_path: Path) -> None:
     run(*clang(22), "-g", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "inlined.c", "-o", bitcode, cwd=tmp_path)
     run(GUARD, "check", "--as-is", bitcode)
     found = guard_json("check", bitcode)
-    assert {(hit["function"], hit["file"], hit["line"]) for hit in found["hits"]} == {("f", "inlined.c", 2)}
+    assert found["functions"] == ["f"] and (found["hits"][0]["file"], found["hits"][0]["line"]) == ("inlined.c", 2)
     assert all(found["configurations"][hit["configuration"]]["optimized"] for hit in found["hits"])
     assert attempt(GUARD, "check", bitcode).stdout.startswith("inlined.c:2: f\n")
 
