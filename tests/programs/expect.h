@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+// NOLINTBEGIN(bugprone-signal-handler,modernize-use-nullptr): this is C too, and handlers are under test
+
 #define NOINLINE __attribute__((noinline))
 
 // Ends the program with status 99 if it does not behave as it does untraced.
@@ -108,3 +110,4 @@ static inline long address_space_in_use(void) {
   fclose(file);
   return strtol(text, NULL, 10);
 }
+// NOLINTEND(bugprone-signal-handler,modernize-use-nullptr)

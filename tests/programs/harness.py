@@ -94,7 +94,8 @@ def run(command: list[str], work: Path, status: int = 0, env: Optional[dict[str,
                 os.killpg(process.pid, signal.SIGKILL)
     actual = process.returncode if process.returncode >= 0 else 128 - process.returncode
     if actual != status:
-        pytest.fail(f"`{' '.join(command)}` exited with {actual}, not {status}\n{output[-1500:]}{errors[-3000:]}", False)
+        said = output[-1500:] + errors[-3000:]
+        pytest.fail(f"`{' '.join(command)}` exited with {actual}, not {status}\n{said}", pytrace=False)
     return output
 
 

@@ -86,8 +86,8 @@ def test_a_program_on_its_own_keeps_its_signal_actions(tmp_path: Path) -> None:
 @pytest.mark.parametrize("standard", ["c89", "c++98"])
 def test_the_annotations_leave_nothing_in_an_ordinary_build(standard: str, tmp_path: Path) -> None:
     calls = 'memreel_start(); memreel_mark("m"); memreel_allocated(p, 1); memreel_released(p); memreel_stop();'
-    compiler = [newest_clang(), "-x", standard.rstrip("0123456789"), f"-std={standard}", "-pedantic", "-Wall", "-Werror"]
-    compiler += [f"-I{BUILD / 'include'}", "-O1", "-S", "-o", "-", "-"]
+    compiler = [newest_clang(), "-x", standard.rstrip("0123456789"), f"-std={standard}", "-pedantic", "-Wall"]
+    compiler += ["-Werror", f"-I{BUILD / 'include'}", "-O1", "-S", "-o", "-", "-"]
     annotated, bare = (
         run(compiler, tmp_path, stdin=f"#include <memreel/memreel.h>\nvoid f(char *p) {{ *p = 1; {body} }}\n")
         for body in (calls, "")

@@ -24,7 +24,9 @@ int main(void) {
   pthread_t thread;
   REQUIRE(pthread_create(&thread, 0, work, 0) == 0);
   for (int phase = 0; phase < PHASES; phase++) {
-    phase % 2 ? memreel_start() : memreel_stop();
+    memreel_stop();
+    if (phase % 2)
+      memreel_start();
     pthread_barrier_wait(&barrier);
     pthread_barrier_wait(&barrier);
     EXPECT_WRITE(cell, 0x9300 + phase, phase % 2 * ROUNDS);

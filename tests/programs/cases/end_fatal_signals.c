@@ -20,7 +20,7 @@ static void call_nothing(void) { no_function(); }
 static void send_segv(void) { raise(SIGSEGV); }
 static void send_sys(void) { raise(SIGSYS); }
 static void fault_in_library(void) { after = strlen(nowhere); }
-static void read_beyond_file(void) { after = *beyond_file; }
+static void read_beyond_file(void) { after = (unsigned char)*beyond_file; }
 static void use_wild_pointer(void) { after = *(volatile uint64_t *)(ADDRESS(nowhere) | 0xdeadULL << 48); }
 
 static void expect_death(void (*crash)(void), int number) {

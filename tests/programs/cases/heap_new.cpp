@@ -14,11 +14,11 @@ Plain *volatile plain;
 Aligned *volatile aligned;
 
 int main() {
-  EXPECT_HEAP(Allocate, plain = new Plain, 72, __LINE__);
+  plain = new Plain, EXPECT_HEAP(Allocate, plain, 72, __LINE__);
   delete plain, EXPECT_HEAP(Release, plain, 0, __LINE__);
-  EXPECT_HEAP(Allocate, plain = new Plain[3], 216, __LINE__);
+  plain = new Plain[3], EXPECT_HEAP(Allocate, plain, 216, __LINE__);
   delete[] plain, EXPECT_HEAP(Release, plain, 0, __LINE__);
-  EXPECT_HEAP(Allocate, plain = new (std::nothrow) Plain, 72, __LINE__);
-  EXPECT_HEAP(Allocate, aligned = new Aligned, 256, __LINE__);
+  plain = new (std::nothrow) Plain, EXPECT_HEAP(Allocate, plain, 72, __LINE__);
+  aligned = new Aligned, EXPECT_HEAP(Allocate, aligned, 256, __LINE__);
   delete aligned, EXPECT_HEAP(Release, aligned, 0, __LINE__);
 }

@@ -5,6 +5,8 @@
 #include <sys/time.h>
 #include <sys/wait.h>
 
+// NOLINTBEGIN(bugprone-signal-handler): the point of the test
+
 enum { CHILDREN = 30, ROUNDS = 1000 };
 volatile uint64_t in_child, in_parent;
 static volatile int children, is_child;
@@ -35,3 +37,4 @@ int main(void) {
   EXPECT_WRITE(in_parent, 0x72, ROUNDS);
   EXPECT_INCOMPLETE();
 }
+// NOLINTEND(bugprone-signal-handler)

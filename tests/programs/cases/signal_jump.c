@@ -6,6 +6,8 @@
 #include <signal.h>
 #include <sys/mman.h>
 
+// NOLINTBEGIN(bugprone-signal-handler): the point of the test
+
 #ifndef JUMPS
 #define JUMPS 300
 #endif
@@ -66,3 +68,4 @@ int main(void) {
   EXPECT_STACK(back, 0x63, "finish main");
   EXPECT_THREADS(1);
 }
+// NOLINTEND(bugprone-signal-handler)

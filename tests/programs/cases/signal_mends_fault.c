@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+// NOLINTBEGIN(bugprone-signal-handler): the point of the test
+
 enum { ROUNDS = 100, BYTES = 1 << 16 };
 volatile uint64_t faults;
 static volatile uint64_t *page;
@@ -30,3 +32,4 @@ int main(void) {
   EXPECT_LAST(page[8], 0x0101010101010101 * (ROUNDS - 1));
   EXPECT_STOP(Settled, 0, 0);
 }
+// NOLINTEND(bugprone-signal-handler)

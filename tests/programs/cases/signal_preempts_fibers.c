@@ -4,6 +4,8 @@
 #include <sys/time.h>
 #include <ucontext.h>
 
+// NOLINTBEGIN(bugprone-signal-handler): the point of the test
+
 enum { FIBERS = 3, SWITCHES = 60 };
 volatile uint64_t counters[FIBERS], switches;
 static ucontext_t fibers[FIBERS], scheduler;
@@ -42,3 +44,4 @@ int main(void) {
     EXPECT_RISES(counters[i], counters[i]);
   EXPECT_RISES(switches, SWITCHES);
 }
+// NOLINTEND(bugprone-signal-handler)

@@ -1,6 +1,8 @@
 // Checks that booleans, floats, pointers, vectors, bit-fields and structs are recorded bit for bit.
 #include "../expect.h"
 
+// NOLINTBEGIN(bugprone-multi-level-implicit-pointer-conversion): pointers are among the values
+
 typedef float Floats __attribute__((vector_size(16)));
 typedef struct {
   uint64_t low, high;
@@ -59,3 +61,4 @@ int main(void) {
   for (int i = 0; i < 32; i++)
     EXPECT_LAST(pointers[i], (uintptr_t)(text + i));
 }
+// NOLINTEND(bugprone-multi-level-implicit-pointer-conversion)

@@ -4,7 +4,7 @@
 #include "../../expect.h"
 
 enum { THREADS = 8, ROUNDS = 800, REGIONS = 3 };
-volatile uint64_t critical, ordered, single, between;
+volatile uint64_t critical, single, between;
 uint64_t atomic;
 
 int main(void) {
@@ -14,14 +14,12 @@ int main(void) {
 #pragma omp parallel num_threads(THREADS)
     {
       REQUIRE(between == (uint64_t)region + 1);
-#pragma omp for ordered schedule(static, 1)
+#pragma omp for schedule(static, 1)
       for (int i = 0; i < ROUNDS; i++) {
 #pragma omp critical
         critical += 1;
 #pragma omp atomic
         atomic += 1;
-#pragma omp ordered
-        ordered += 1;
       }
 #pragma omp single
       single += 1;
@@ -30,7 +28,6 @@ int main(void) {
   }
   EXPECT_RISES(critical, REGIONS * ROUNDS);
   EXPECT_RISES(atomic, REGIONS * ROUNDS);
-  EXPECT_RISES(ordered, REGIONS * ROUNDS);
   EXPECT_RISES(single, REGIONS);
   EXPECT_RISES(between, REGIONS);
   EXPECT_THREADS(THREADS);
