@@ -12,7 +12,10 @@
 extern char **environ;
 unsigned long pthread_self(void);
 int pthread_getcpuclockid(unsigned long thread, int *clock);
-int pthread_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void));
+typedef void ForkHandler(void);
+__attribute__((weak)) int pthread_atfork(ForkHandler *prepare, ForkHandler *parent, ForkHandler *child);
+__attribute__((weak)) int __register_atfork(ForkHandler *prepare, ForkHandler *parent, ForkHandler *child, void *owner);
+__attribute__((weak)) extern void *__dso_handle;
 
 enum { kBatchSize = 4096, kLongestLine = 72, kLongestDirectory = 4096, kLongestName = 64 };
 enum EntryState { kFree, kFilling, kReady, kCancelled };
@@ -226,7 +229,13 @@ static void flushIfUsed(void) {
 __attribute__((weak)) void __memreel_flush_log(void) { flushIfUsed(); }
 
 // The pass makes these two the module's first constructor and last destructor.
-void watchForks(void) { pthread_atfork(flushIfUsed, 0, flushIfUsed); }
+void watchForks(void) {
+  // glibc's pthread_atfork is in a static library, where a JIT cannot find it.
+  if (__register_atfork)
+    __register_atfork(flushIfUsed, 0, flushIfUsed, &__dso_handle ? __dso_handle : 0);
+  else if (pthread_atfork)
+    pthread_atfork(flushIfUsed, 0, flushIfUsed);
+}
 
 void stopBuffering(void) {
   unbuffered = true;

@@ -2,6 +2,7 @@
 ; RUN: %fresh && %opt -passes=memory-trace %s -o traced.bc
 ; RUN: clang -w -O0 traced.bc -o O0 && ./O0 && FileCheck %s --match-full-lines < memory-traces.log
 ; RUN: clang -w -O2 traced.bc -o O2 && ./O2 && FileCheck %s --match-full-lines < memory-traces.log
+; RUN: rm memory-traces.log && lli traced.bc && FileCheck %s --match-full-lines < memory-traces.log
 ; RUN: test $(wc -l < memory-traces.log) = $(grep -c '^; CHECK' %s)
 
 declare ptr @mmap(ptr, i64, i32, i32, i32, i64)
