@@ -33,12 +33,12 @@ def test_harmless_forms_are_not_flagged(text: str) -> None:
 
 def test_optimisation_can_create_the_pattern(tmp_path: Path) -> None:
     bitcode = tmp_path / "unoptimised.bc"
-    write(tmp_path / "inlined.c", "static char at(char *p, long i) {\n  return p[i];\n}\n"
-                                  "char f(int w) { return at((char *)(long)w, w); }\n")
+    write(tmp_path / "inlined.c", "static void set(char *p, long i) {\n  p[i] = 1;\n}\n"
+                                  "void f(int w) { set((char *)(long)w, w); }\n")
     run(*clang(22), "-g", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "inlined.c", "-o", bitcode, cwd=tmp_path)
     run(GUARD, "check", "--as-is", bitcode)
     found = guard_json("check", bitcode)
-    assert found["functions"] == ["f"] and (found["hits"][0]["file"], found["hits"][0]["line"]) == ("inlined.c", 2)
+    assert {(hit["function"], hit["file"], hit["line"]) for hit in found["hits"]} == {("f", "inlined.c", 2)}
     assert all(found["configurations"][hit["configuration"]]["optimized"] for hit in found["hits"])
     assert attempt(GUARD, "check", bitcode).stdout.startswith("inlined.c:2: f\n")
 
