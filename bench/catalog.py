@@ -26,7 +26,7 @@ class Program:
 
 
 SINGLE_THREADED = [
-    Program("duktape", "duktape.c", 80, 8, ("-I/usr/share/duktape", "/usr/share/duktape/duktape.c")),
+    Program("duktape", "duktape.c", 100, 10, ("-I/usr/share/duktape", "/usr/share/duktape/duktape.c")),
     Program("stb", "stb.c", 1200, 120),
     Program("json", "json.cpp", 100, 10),
     Program("eigen", "eigen.cpp", 420, 195, ("-isystem/usr/include/eigen3",)),
@@ -37,6 +37,6 @@ SINGLE_THREADED = [
     Program("graph", "graph.cpp", 180_000, 25_000),
     Program("stb-O0", "stb.c", 320, 32, optimisation="-O0"),
 ]
-QUEUE = Program("queue", "queue.cpp", 2_000_000, 200_000)
+QUEUE = Program("queue", "queue.cpp", 3_500_000, 350_000)
 THREADS = Program("threads", "threads.c", 250_000_000, 25_000_000)
 NOTHING = Program("nothing", "nothing.c", 1, 1)

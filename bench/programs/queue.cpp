@@ -8,7 +8,7 @@
 #include <vector>
 
 int main(int argc, char **argv) {
-  const long items = sizeArgument(argc, argv, 2000000);
+  const long items = sizeArgument(argc, argv, 3500000);
   moodycamel::ConcurrentQueue<uint32_t> queue;
   std::atomic<uint64_t> total = 0;
   const auto produce = [&](uint64_t random) {
