@@ -166,11 +166,11 @@ struct Instruction {
   uint16_t lanes = 0;
   uint32_t size = 0; // for a Call, the words of its result
   uint32_t result = 0;
-  std::array<Operand, 4> operands;
+  std::array<Operand, 4> operands{};
   int32_t immediate = 0;
   uint32_t target = 0;
   uint32_t location = 0;
-  List list;
+  List list{};
 };
 
 /// Marks a live register that may hold a NaN whose bits the reader does not know.

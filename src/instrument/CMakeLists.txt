@@ -26,6 +26,8 @@ foreach(version IN LISTS MEMREEL_FOUND_LLVM_VERSIONS)
   add_library(${tracer} MODULE accesses.cpp lanes.cpp log_mode.cpp options.cpp plugin.cpp selection.cpp
                                supplied_logger.cpp ${recording_sources})
   set_target_properties(${tracer} PROPERTIES PREFIX "" VISIBILITY_INLINES_HIDDEN ON)
+  # Nearly all of a plugin's time is spent inside LLVM, so more optimisation only slows the build.
+  target_compile_options(${tracer} PRIVATE -O1)
   target_link_libraries(${tracer} PRIVATE llvm-${version}-headers)
   target_compile_definitions(${tracer} PRIVATE MEMREEL_PLUGIN_VERSION="${PROJECT_VERSION}")
   target_precompile_headers(${tracer} PRIVATE <llvm/IR/DebugInfoMetadata.h> <llvm/IR/IRBuilder.h>

@@ -1,12 +1,154 @@
 #include "instrument/recording/record_module.h"
 
-#include <llvm/Support/ErrorHandling.h>
+#include "format/recipe_codec.h"
+#include "instrument/accesses.h"
+#include "instrument/recording/emitter.h"
+#include "instrument/recording/operations.h"
+#include "instrument/recording/pin_down.h"
+#include "instrument/recording/plan_calls.h"
+#include "instrument/recording/recipe_builder.h"
+
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/Compression.h>
+#include <llvm/TargetParser/Triple.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
+using namespace llvm;
 
 namespace memreel::instrument {
+namespace {
 
-void recordModule(llvm::Module &, llvm::ArrayRef<llvm::Function *>, const RecordingOptions &,
-                  llvm::FunctionAnalysisManager &) {
-  llvm::report_fatal_error("memreel: this build cannot record; use --memreel-log", false);
+/// Spill slots may lie between the variables, and all must stay within format::kMaxMirrorOffset of the frame.
+constexpr uint64_t kSmallFrameBytes = 64 << 10;
+
+/// The backend calls these where no code is prepared for a call.
+bool isCalledByTheBackend(const Function &function) {
+  const StringRef name = function.getName();
+  return !function.hasLocalLinkage() && (name == "memcpy" || name == "memmove" || name == "memset");
+}
+
+void noteUntracedCode(const Function &function, SourceTable &sources, format::ModuleRecipes &recipes) {
+  for (const Instruction &instruction : instructions(function))
+    if (const auto reason = untracedReason(instruction))
+      recipes.untraced.push_back(
+          {sources.stringIndex(*reason), sources.locationIndex(instruction.getDebugLoc().get(), function)});
+}
+
+/// Leaves only the stack variables in the entry block, and adds the frame to them.
+void prepareEntry(Plan &plan) {
+  BasicBlock &entry = plan.function.getEntryBlock();
+  IRBuilder<> builder(&entry, entry.begin());
+  plan.frame = builder.CreateAlloca(ArrayType::get(builder.getInt8Ty(), abi::kFrameBytes));
+  plan.frame->setAlignment(Align(alignof(abi::Frame)));
+  Instruction *last = plan.frame;
+  uint64_t bytes = 0;
+  for (Instruction &instruction : make_early_inc_range(drop_begin(entry))) {
+    if (!isStackVariable(&instruction))
+      continue;
+    const TypeSize size = *cast<AllocaInst>(instruction).getAllocationSize(plan.layout);
+    bytes += size.getKnownMinValue() + cast<AllocaInst>(instruction).getAlign().value();
+    if (size.isScalable())
+      refuse(plan.function, "it has a scalable vector on its stack");
+    instruction.moveAfter(last);
+    last = &instruction;
+  }
+  plan.frameIsSmall = bytes <= kSmallFrameBytes;
+  entry.splitBasicBlock(std::next(last->getIterator()));
+}
+
+void setAttributes(Function &function) {
+  function.removeFnAttr(Attribute::Memory);
+  function.removeFnAttr(Attribute::Speculatable);
+  // A frame and its recipe belong together.
+  function.removeFnAttr(Attribute::AlwaysInline);
+  function.addFnAttr(Attribute::NoInline);
+  // A miss pushes onto the stack.
+  function.addFnAttr(Attribute::NoRedZone);
+}
+
+Constant *packedRecipes(LLVMContext &context, const format::ModuleRecipes &recipes) {
+  const std::vector<uint8_t> plain = format::encodeModule(recipes);
+  SmallVector<uint8_t, 0> packed;
+  const bool compresses = compression::zstd::isAvailable();
+  if (compresses)
+    compression::zstd::compress(plain, packed);
+  else
+    packed.assign(plain.begin(), plain.end());
+  packed.insert(packed.begin(),
+                static_cast<uint8_t>(compresses ? format::ModulePacking::Zstd : format::ModulePacking::Plain));
+  return ConstantDataArray::get(context, packed);
+}
+
+void fillModuleSlot(GlobalVariable &slot, const format::ModuleRecipes &recipes) {
+  Constant *bytes = packedRecipes(slot.getContext(), recipes);
+  auto *data = new GlobalVariable(*slot.getParent(), bytes->getType(), true, GlobalValue::PrivateLinkage, bytes,
+                                  "memreel.recipes");
+  data->setSection(".memreel.recipes");
+  data->setAlignment(Align(1));
+  IRBuilder<> builder(slot.getContext());
+  slot.setInitializer(
+      ConstantStruct::getAnon({builder.getInt32(0), builder.getInt32(bytes->getType()->getArrayNumElements()), data}));
+}
+
+} // namespace
+
+void refuse(const Function &function, const Twine &reason) {
+  report_fatal_error("memreel cannot record '" + demangle(function.getName()) + "': " + reason +
+                         "; leave it out with --memreel-skip='" + function.getName() + "'",
+                     false);
+}
+
+void recordModule(Module &module, ArrayRef<Function *> chosen, const RecordingOptions &options,
+                  FunctionAnalysisManager &analyses) {
+  if (chosen.empty())
+    return;
+  const Triple triple(module.getTargetTriple());
+  if ((triple.getArch() != Triple::x86_64 && triple.getArch() != Triple::aarch64) || !triple.isOSBinFormatELF() ||
+      module.getDataLayout().getPointerSize() != 8)
+    report_fatal_error("memreel records x86-64 and AArch64 Linux programs, not " + Twine(triple.str()) +
+                           "; choose one of those targets, or use --memreel-log",
+                       false);
+
+  format::ModuleRecipes recipes;
+  recipes.mirrorBits = options.mirrorBits;
+  SourceTable sources(recipes);
+  SmallVector<Function *> functions;
+  for (Function *function : chosen) {
+    if (isCalledByTheBackend(*function)) {
+      recipes.untraced.push_back(
+          {sources.stringIndex("a function that compiled code calls implicitly"), sources.locationIndex(*function)});
+      continue;
+    }
+    EliminateUnreachableBlocks(*function);
+    noteUntracedCode(*function, sources, recipes);
+    functions.push_back(function);
+  }
+
+  IRBuilder<> builder(module.getContext());
+  auto *slotType = StructType::get(builder.getInt32Ty(), builder.getInt32Ty(), builder.getPtrTy());
+  auto *slot = new GlobalVariable(module, slotType, false, GlobalValue::PrivateLinkage, nullptr, "memreel.module");
+  const auto libraryOf = [&](Function &function) -> const TargetLibraryInfo & {
+    return analyses.getResult<TargetLibraryAnalysis>(function);
+  };
+  const CallPlanner calls(functions, libraryOf);
+  const RuntimeInterface runtime(module, options);
+  for (Function *function : functions) {
+    Plan plan(*function, calls.roleOf(*function));
+    pinDown(*function);
+    prepareEntry(plan);
+    calls.planCalls(plan);
+    planAccesses(plan);
+    planSlice(plan);
+    planSegments(plan);
+    planLiveValues(plan);
+    const BuiltRecipe built = buildRecipe(plan, sources);
+    recipes.functions.push_back(format::encodeRecipe(built.recipe));
+    emitRecording(plan, runtime, *slot, built.linked);
+    setAttributes(*function);
+  }
+  fillModuleSlot(*slot, recipes);
 }
 
 } // namespace memreel::instrument

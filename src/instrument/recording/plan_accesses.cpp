@@ -1,0 +1,158 @@
+// Turns every kind of access into loads, stores and ranges that go through the mirror.
+#include "instrument/accesses.h"
+#include "instrument/recording/plan.h"
+#include "instrument/recording/value_layout.h"
+
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+using namespace llvm;
+
+namespace memreel::instrument {
+namespace {
+
+using format::Opcode;
+
+/// Up to this length, a copy or fill is done in line as a wide load and store.
+constexpr uint64_t kInlineRangeBytes = 64;
+
+/// Accesses are made volatile so that the backend keeps each one, in order: after a fault, those before it happened.
+class AccessPlanner {
+public:
+  AccessPlanner(Plan &plan, Instruction &access) : plan_(plan), access_(access), after_(access.getNextNode()) {
+    after_.SetCurrentDebugLocation(access.getDebugLoc());
+    if (access.isAtomic()) {
+      flags_ = format::kAtomic;
+      plan.atomics.insert(&access);
+    }
+  }
+
+  void plan(AccessKind kind) {
+    switch (kind) {
+    case AccessKind::Load:
+      return planLoad(cast<LoadInst>(access_));
+    case AccessKind::Store:
+      return planStore(cast<StoreInst>(access_));
+    case AccessKind::AtomicUpdate:
+      return planUpdate(cast<AtomicRMWInst>(access_));
+    case AccessKind::CompareExchange:
+      return planExchange(cast<AtomicCmpXchgInst>(access_));
+    case AccessKind::Copy:
+    case AccessKind::Fill:
+      return planRange(cast<AnyMemIntrinsic>(access_));
+    case AccessKind::LaneLoad:
+      return planLanes(Opcode::Load);
+    case AccessKind::LaneStore:
+      return planLanes(Opcode::Store);
+    }
+  }
+
+private:
+  void add(Opcode opcode, Value *address, Value *value, Value *extent = nullptr) {
+    if (wordsOf(value->getType(), plan_.layout) == 0)
+      refuse(plan_.function, "it accesses a value of more than 4096 bytes at once");
+    plan_.addStep(after_, {.opcode = opcode, .flags = flags_, .address = address, .value = value, .extent = extent});
+    if (opcode == Opcode::Load && !extent)
+      plan_.given.insert(value);
+  }
+
+  IntegerType *wholeBytesOf(Type *type) { return after_.getIntNTy(plan_.layout.getTypeStoreSizeInBits(type)); }
+
+  Value *dense(IRBuilderBase &builder, Value *value) {
+    Type *type = value->getType();
+    return isDense(type, plan_.layout) ? value : builder.CreateZExt(asInteger(builder, value), wholeBytesOf(type));
+  }
+
+  void planLoad(LoadInst &load) {
+    load.setVolatile(true);
+    Type *type = load.getType();
+    if (isDense(type, plan_.layout))
+      return add(Opcode::Load, load.getPointerOperand(), &load);
+    Value *bytes = after_.CreateAlignedLoad(wholeBytesOf(type), load.getPointerOperand(), load.getAlign(), true);
+    add(Opcode::Load, load.getPointerOperand(), bytes);
+    Value *bits = after_.CreateTrunc(bytes, after_.getIntNTy(plan_.layout.getTypeSizeInBits(type)));
+    load.replaceAllUsesWith(after_.CreateBitCast(bits, type));
+    load.eraseFromParent();
+  }
+
+  void planStore(StoreInst &store) {
+    IRBuilder<> before(&store);
+    store.setOperand(0, dense(before, store.getValueOperand()));
+    store.setVolatile(true);
+    add(Opcode::Store, store.getPointerOperand(), store.getValueOperand());
+  }
+
+  void planUpdate(AtomicRMWInst &update) {
+    update.setVolatile(true);
+    add(Opcode::Load, update.getPointerOperand(), &update);
+    add(Opcode::Store, update.getPointerOperand(), valueAfterUpdate(after_, update));
+  }
+
+  /// A strong exchange succeeds exactly if it finds what it expects, which the reader can tell by itself.
+  void planExchange(AtomicCmpXchgInst &exchange) {
+    exchange.setVolatile(true);
+    exchange.setWeak(false);
+    Value *found = after_.CreateExtractValue(&exchange, 0);
+    add(Opcode::Load, exchange.getPointerOperand(), found);
+    Value *succeeded = after_.CreateICmpEQ(found, exchange.getCompareOperand());
+    add(Opcode::Store, exchange.getPointerOperand(), exchange.getNewValOperand(), succeeded);
+    Value *outcome = after_.CreateInsertValue(Constant::getNullValue(exchange.getType()), found, 0);
+    outcome = after_.CreateInsertValue(outcome, succeeded, 1);
+    exchange.replaceUsesWithIf(outcome, [found](const Use &use) { return use.getUser() != found; });
+  }
+
+  void planLanes(Opcode opcode) {
+    for (const Lane &lane : lanesOf(after_, access_)) {
+      const auto *known = dyn_cast<ConstantInt>(lane.active);
+      if (!known || !known->isZero())
+        add(opcode, lane.address, dense(after_, lane.value), lane.active);
+    }
+  }
+
+  void planRange(AnyMemIntrinsic &range) {
+    flags_ = format::kRange;
+    Value *to = range.getRawDest();
+    auto *copy = dyn_cast<AnyMemTransferInst>(&range);
+    Value *source = copy ? copy->getRawSource() : cast<AnyMemSetInst>(range).getValue();
+    const auto *length = dyn_cast<ConstantInt>(range.getLength());
+    if (length && length->isZero())
+      return;
+    if (!length || length->getZExtValue() > kInlineRangeBytes || !(copy || isa<ConstantInt>(source)))
+      return add(copy ? Opcode::Copy : Opcode::Fill, to, source,
+                 after_.CreateZExt(range.getLength(), after_.getInt64Ty()));
+
+    const unsigned bytes = length->getZExtValue();
+    Type *type = after_.getIntNTy(8 * bytes);
+    if (bytes >= 16 && bytes % 8 == 0)
+      type = FixedVectorType::get(after_.getInt64Ty(), bytes / 8);
+    Value *value = nullptr;
+    if (copy) {
+      value = after_.CreateAlignedLoad(type, source, copy->getSourceAlign().valueOrOne(), true);
+      add(Opcode::Load, source, value);
+    } else {
+      value =
+          ConstantInt::get(type, APInt::getSplat(type->getScalarSizeInBits(), cast<ConstantInt>(source)->getValue()));
+    }
+    after_.CreateAlignedStore(value, to, range.getDestAlign().valueOrOne(), true);
+    add(Opcode::Store, to, value);
+    range.eraseFromParent();
+  }
+
+  Plan &plan_;
+  Instruction &access_;
+  IRBuilder<> after_;
+  uint8_t flags_ = 0;
+};
+
+} // namespace
+
+void planAccesses(Plan &plan) {
+  SmallVector<std::pair<Instruction *, AccessKind>> accesses;
+  for (Instruction &instruction : instructions(plan.function))
+    if (const auto kind = classifyAccess(instruction))
+      accesses.emplace_back(&instruction, *kind);
+  for (const auto &[access, kind] : accesses)
+    AccessPlanner(plan, *access).plan(kind);
+}
+
+} // namespace memreel::instrument

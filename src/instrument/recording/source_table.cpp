@@ -1,0 +1,69 @@
+#include "instrument/recording/source_table.h"
+
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/Function.h>
+
+using namespace llvm;
+
+namespace memreel::instrument {
+namespace {
+
+std::string qualifiedName(const DISubprogram &subprogram) {
+  std::string name = subprogram.getName().str();
+  if (name.empty())
+    return demangle(subprogram.getLinkageName());
+  for (const DIScope *scope = subprogram.getScope(); scope; scope = scope->getScope())
+    if (isa<DINamespace, DIType, DISubprogram>(scope) && !scope->getName().empty())
+      name.insert(0, scope->getName().str() + "::");
+  return name;
+}
+
+} // namespace
+
+uint32_t SourceTable::stringIndex(StringRef text) {
+  const auto [entry, isNew] = strings_.try_emplace(text, module_.strings.size());
+  if (isNew)
+    module_.strings.push_back(text.str());
+  return entry->second;
+}
+
+uint32_t SourceTable::add(const format::Location &at) {
+  const auto [entry, isNew] = locations_.try_emplace(
+      {at.function, at.file, at.directory, at.line, at.column, at.inlinedAt}, module_.locations.size());
+  if (isNew)
+    module_.locations.push_back(at);
+  return entry->second;
+}
+
+uint32_t SourceTable::nameIndex(const DISubprogram &subprogram) {
+  const auto [entry, isNew] = names_.try_emplace(&subprogram);
+  if (isNew)
+    entry->second = stringIndex(qualifiedName(subprogram));
+  return entry->second;
+}
+
+format::Location SourceTable::startOf(const Function &function) {
+  if (const DISubprogram *source = function.getSubprogram())
+    return {nameIndex(*source), stringIndex(source->getFilename()), stringIndex(source->getDirectory()),
+            source->getLine()};
+  return {stringIndex(demangle(function.getName())), stringIndex(""), stringIndex("")};
+}
+
+uint32_t SourceTable::locationIndex(const Function &function) { return add(startOf(function)); }
+
+uint32_t SourceTable::locationIndex(const DILocation *location, const Function &function) {
+  if (!location) {
+    format::Location unknown = startOf(function);
+    unknown.line = 0;
+    return add(unknown);
+  }
+  if (const auto found = known_.find(location); found != known_.end())
+    return found->second;
+  const DILocation *caller = location->getInlinedAt();
+  const uint32_t index = add({nameIndex(*location->getScope()->getSubprogram()), stringIndex(location->getFilename()),
+                              stringIndex(location->getDirectory()), location->getLine(), location->getColumn(),
+                              caller ? locationIndex(caller, function) + 1 : 0});
+  return known_[location] = index;
+}
+
+} // namespace memreel::instrument
