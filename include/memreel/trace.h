@@ -166,7 +166,8 @@ public:
   Cursor &operator=(Cursor &&) noexcept;
   ~Cursor();
 
-  /// The next access, valid until the next call, or null at the end.
+  /// The next access, valid until the next call, or null at the end. Throws Error if an epoch cannot be replayed; to
+  /// go on without the rest of that epoch, call again.
   const Access *next();
   /// The calls that led to the access that `next` last gave.
   CallStack callStack() const;

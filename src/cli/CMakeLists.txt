@@ -4,7 +4,6 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(memreel ${sources})
 target_link_libraries(memreel PRIVATE memreel-record memreel-output CLI11::CLI11)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS MEMREEL_VERSION="${PROJECT_VERSION}")
-target_link_options(memreel PRIVATE -fuse-ld=lld -Wl,--unresolved-symbols=ignore-all) # until the reader defines Trace
 install(TARGETS memreel RUNTIME DESTINATION bin)
 
 # Each folder with a CMakeLists.txt adds its own programs.

@@ -14,3 +14,5 @@ install(TARGETS memreel-reader memreel-format EXPORT memreel-targets ARCHIVE DES
 install(FILES ${PROJECT_SOURCE_DIR}/include/memreel/trace.h DESTINATION include/memreel)
 install(EXPORT memreel-targets NAMESPACE memreel:: DESTINATION lib/cmake/memreel)
 install(FILES memreel-config.cmake DESTINATION lib/cmake/memreel)
+target_precompile_headers(memreel-reader PRIVATE <algorithm> <atomic> <cmath> <deque> <fmt/format.h> <functional> <map>
+                          <memory> <mutex> <optional> <span> <string> <unordered_map> <vector>)

@@ -56,8 +56,13 @@ void logMirrorSum(Thread &thread, AfterSum after) {
     thread.mirrorIsDirty = false;
   }
 
-  uint8_t *payload = logEvent(thread, format::EventCode::MirrorSum, 12 + format::kMirrorPageMapBytes);
-  copyBytes(put(put(payload, sum), thread.slot().missSum), pageMap, format::kMirrorPageMapBytes);
+  // The key comes last: readers check this event even if the thread was killed just after it.
+  constexpr size_t kBytes = 12 + format::kMirrorPageMapBytes;
+  format::StreamSlot &slot = thread.slot();
+  makeRoom(thread, slot.progress, kBytes);
+  copyBytes(put(put(reinterpret_cast<uint8_t *>(slot.payloadCursor), sum), slot.missSum), pageMap,
+            format::kMirrorPageMapBytes);
+  logEvent(thread, format::EventCode::MirrorSum, kBytes);
 }
 
 void discardMirror(Thread &thread) {

@@ -20,11 +20,16 @@ bool waitForRecorder(Thread &thread, std::atomic<uint32_t> &word, uint32_t seen)
 /// Hands over the open buffer, which covers the ticks before `tick`, and opens the next.
 void switchBuffer(Thread &thread, uint64_t tick, bool endsEpoch = false);
 
+inline void makeRoom(Thread &thread, uint64_t tick, size_t room) {
+  const format::StreamSlot &slot = thread.slot();
+  if (slot.payloadCursor + room + sizeof(uint32_t) > slot.keyCursor || tick >= thread.head().keyHorizon) [[unlikely]]
+    switchBuffer(thread, tick);
+}
+
 /// Logs an event and returns where its payload goes. The caller may scribble on up to `room` bytes there.
 inline uint8_t *logEvent(Thread &thread, uint64_t tick, format::EventCode code, size_t bytes, size_t room) {
   format::StreamSlot &slot = thread.slot();
-  if (slot.payloadCursor + room + sizeof(uint32_t) > slot.keyCursor || tick >= thread.head().keyHorizon) [[unlikely]]
-    switchBuffer(thread, tick);
+  makeRoom(thread, tick, room);
   auto *payload = reinterpret_cast<uint8_t *>(slot.payloadCursor);
   const uint64_t key = slot.keyCursor - sizeof(uint32_t);
   *reinterpret_cast<uint32_t *>(key) = format::eventKey(tick, code);

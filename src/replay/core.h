@@ -1,0 +1,60 @@
+// The state of a replay that the interpreter and compiled code both work on.
+#pragma once
+
+#include "replay/event_reader.h"
+#include "replay/program.h"
+
+namespace memreel::replay {
+
+/// One for each tick, and one for each change that takes none.
+struct Record {
+  uint64_t address;
+  /// The value itself, up to 8 bytes. Else it points at the bytes, which for a site without a size follow their count.
+  uint64_t value;
+  const Site *site;
+};
+
+/// Records with these sites take no tick.
+struct Notices {
+  Site enter;    // a call from untraced code
+  Site leave;    // a return from untraced code
+  Site newStack; // forget all calls; the value points at the StackNode that they were made under
+  Site stamp;    // the value is the new stamp
+};
+inline constexpr Notices kNotices;
+inline bool isNotice(const Site *site) { return site->location == nullptr; }
+
+/// The site of a tick in which nothing is accessed.
+extern const Site kIdleSite;
+
+/// Up to this size, every record of a batch may hold a wide value without looking for room.
+inline constexpr uint32_t kUncheckedValueBytes = 64;
+
+struct CachedCallee {
+  uint64_t token;
+  const Function *function;
+};
+inline constexpr unsigned kCalleeCacheBits = 8;
+inline constexpr unsigned kCalleeHashShift = 4;
+
+struct Core {
+  uint64_t *registers = nullptr;    // of the running function; during a call, where the callee's go
+  uint64_t *registersEnd = nullptr; // leaves room for any arguments beyond a frame that ends here
+  const Op **calls = nullptr;       // past the innermost unfinished call; null stands for one by untraced code
+  const Op **callsEnd = nullptr;
+
+  Record *out = nullptr;
+  Record *limit = nullptr; // compiled code stops before this record: for an event, or else at `stop`
+  Record *stop = nullptr;
+  uint64_t stopTick = 0; // the tick of `stop`
+  uint8_t *wide = nullptr;
+
+  uint8_t *mirror = nullptr;
+  uint32_t missSum = 0;
+  EventWindow events;
+  std::array<CachedCallee, 1U << kCalleeCacheBits> callees{};
+
+  CachedCallee &calleeFor(uint64_t token) { return callees[(token >> kCalleeHashShift) % callees.size()]; }
+};
+
+} // namespace memreel::replay

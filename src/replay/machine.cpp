@@ -1,0 +1,186 @@
+#include "replay/machine.h"
+
+#include "format/limits.h"
+#include "replay/evaluate.h"
+#include "replay/float_mode.h"
+#include "replay/native/compiler.h"
+
+#include <algorithm>
+#include <fmt/format.h>
+
+namespace memreel::replay {
+namespace {
+
+using format::Opcode;
+using format::StopKind;
+
+constexpr uint64_t kLongEpochTicks = 2U << 20;
+constexpr SourceLocation kNowhere;
+
+std::optional<format::Stop> stopOf(const TraceFile &file, const Epoch &epoch) {
+  const auto &end = file.index().streams.at(epoch.stream).end;
+  return end && end->tick == epoch.endTick ? std::optional(end->stop) : std::nullopt;
+}
+
+} // namespace
+
+const Site kIdleSite{.location = &kNowhere};
+
+Machine::Machine(const TraceFile &file, std::shared_ptr<Program> program, const EpochEntry &epoch)
+    : epoch_(epoch), program_(std::move(program)), stop_(stopOf(file, epoch.epoch)), endTick_(epoch.epoch.endTick),
+      carefulFrom_(endTick_), events_(file, epoch, core_.events),
+      mirror_(endTick_ - epoch.epoch.firstTick >= kLongEpochTicks || epoch.chunks.size() > 4),
+      snapshots_(program_->catalog()), records_(kBatchRecords + kSpareRecords),
+      wideValues_(records_.size() * kUncheckedValueBytes + 2 * format::kRangePieceBytes),
+      tickOfFirstRecord_(epoch.epoch.firstTick), stamp_(epoch.stamp), checkedUntil_(epoch.epoch.firstTick) {
+  if (endTick_ - epoch.epoch.firstTick > format::kMaxEpochTicks || endTick_ > kNever / 2)
+    throwMalformed(fmt::format("an epoch of more than {} ticks", format::kMaxEpochTicks));
+  if (stop_ && stop_->kind != StopKind::Settled)
+    carefulFrom_ -= std::min<uint64_t>(endTick_, format::kMaxSegmentTicks);
+  core_.mirror = mirror_.bytes();
+  core_.out = records_.data();
+}
+
+std::span<const Record> Machine::nextBatch() {
+  tickOfFirstRecord_ = tick();
+  core_.out = records_.data();
+  core_.wide = wideValues_.data();
+  batchIsFull_ = false;
+  try {
+    const FloatModeScope scope(floatMode_);
+    fillBatch();
+  } catch (const Error &error) {
+    // A stream can be killed while it fills in an event, but then no tick depends on that event.
+    const bool harmless = stop_ && tick() == endTick_ && !failedMirrorSum_;
+    state_ = State::Done;
+    if (!harmless)
+      throw Error(fmt::format("epoch {} of stream {} does not replay: at {}, {}", epoch_.epoch.index,
+                              epoch_.epoch.stream, Position{epoch_.epoch.stream, tick()}.toString(), error.what()));
+  }
+  return {records_.data(), core_.out};
+}
+
+void Machine::fillBatch() {
+  while (state_ != State::Done && !batchIsFull_) {
+    // Whether the last segment happened is only known at its end.
+    if (core_.out >= records_.data() + kBatchRecords + (tick() > carefulFrom_ ? format::kMaxSegmentTicks : 0))
+      return;
+    if (tick() >= endTick_ && carefulFrom_ != endTick_)
+      return finish();
+    if (events_.tick() < tick())
+      throw Error("the log has an event that the recipes do not expect");
+    if (takeSideEvent())
+      continue;
+    if (state_ == State::Running)
+      runUntilEvent();
+    else if (state_ == State::Calling)
+      resolveCall();
+    else if (events_.tick() == tick())
+      takeControlEvent();
+    else if (tick() >= endTick_)
+      finish();
+    else
+      throw Error("the log does not say how untraced code went on");
+  }
+}
+
+/// Runs compiled code as far as it gets, and then interprets up to one tick.
+void Machine::runUntilEvent() {
+  while (true) {
+    if (op_->native && tick() < carefulFrom_)
+      runNative();
+    const Op &op = *op_;
+    if (op.opcode == Opcode::Unreachable) {
+      state_ = State::Outside;
+      return;
+    }
+    if (format::isControl(op.opcode)) {
+      op_ = jumpTarget(op);
+    } else if (op.opcode < Opcode::Load) {
+      evaluate(op, core_.registers);
+      ++op_;
+    } else {
+      break;
+    }
+  }
+  const Op &op = *op_;
+  if (format::isRange(op.opcode) && *words(op.operands[2]) == 0) {
+    ++op_;
+    return;
+  }
+  if (!beginTick())
+    return;
+  switch (op.opcode) {
+  case Opcode::Load:
+  case Opcode::Store:
+    return access(op);
+  case Opcode::Predict:
+  case Opcode::Pin:
+    return predict(op);
+  case Opcode::Call:
+    return call(op);
+  case Opcode::Return:
+    return leave(op);
+  case Opcode::Tick:
+    ++op_;
+    return emit(0, 0, op.site);
+  default:
+    return rangePiece(op);
+  }
+}
+
+void Machine::runNative() {
+  const uint64_t now = tick();
+  const Record *batchEnd = records_.data() + kBatchRecords;
+  const uint64_t room = core_.out < batchEnd ? batchEnd - core_.out : 0;
+  core_.stopTick = std::min(now + room, carefulFrom_);
+  core_.stop = core_.out + (core_.stopTick - now);
+  core_.limit = core_.out + (std::min(core_.stopTick, std::max(events_.tick(), now)) - now);
+  op_ = program_->compiler()->run(core_, *op_);
+}
+
+const Op *Machine::jumpTarget(const Op &op) const {
+  const Op *code = op.function->ops.data();
+  if (op.opcode == Opcode::Jump)
+    return code + op.target;
+  const uint64_t value = *words(op.operands[0]);
+  if (op.opcode == Opcode::Branch)
+    return value != 0 ? code + op.target : &op + 1;
+  const auto cases = std::span(op.function->cases).subspan(op.list.first, op.list.count);
+  const auto found = std::ranges::lower_bound(cases, value, {}, &SwitchCase::value);
+  return found != cases.end() && found->value == value ? code + found->target : &op + 1;
+}
+
+/// Returns false if something comes before the tick of `op_`.
+bool Machine::beginTick() {
+  if (events_.tick() == tick() && events_.code() > format::EventCode::MissAt) {
+    if (events_.code() == format::EventCode::Check)
+      takeCheck();
+    else if (!takeSideEvent())
+      takeStack();
+    return false;
+  }
+  if (tick() >= endTick_) {
+    finish();
+    return false;
+  }
+  // Wide values have their room reserved, but for large ones.
+  const size_t reserved = (records_.data() + records_.size() - core_.out) * kUncheckedValueBytes;
+  batchIsFull_ = core_.wide + reserved + format::kRangePieceBytes + 8 > wideValues_.data() + wideValues_.size();
+  if (!batchIsFull_ && tick() >= carefulFrom_ && op_->ahead != 0 && tick() + op_->ahead == endTick_)
+    uncertainFrom_ = std::min(uncertainFrom_, tick());
+  return !batchIsFull_;
+}
+
+void Machine::finish() { state_ = State::Done; }
+
+void Machine::notice(const Site &site, uint64_t value) {
+  emit(0, value, &site);
+  --tickOfFirstRecord_;
+}
+
+const uint64_t *Machine::words(format::Operand operand) const {
+  return wordsAt(operand, *op_->function, core_.registers);
+}
+
+} // namespace memreel::replay

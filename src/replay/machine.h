@@ -1,0 +1,107 @@
+// Replays one epoch: runs its recipes, amends them from its log, and yields records in batches.
+#pragma once
+
+#include "replay/core.h"
+#include "replay/mirror.h"
+#include "replay/stack_snapshots.h"
+
+namespace memreel::replay {
+
+class Machine {
+public:
+  Machine(const TraceFile &file, std::shared_ptr<Program> program, const EpochEntry &epoch);
+
+  /// Valid until the next call, and empty at the end. Throws Error if the replay disagrees with the log.
+  std::span<const Record> nextBatch();
+
+  /// The next one.
+  uint64_t tick() const { return tickOfFirstRecord_ + (core_.out - records_.data()); }
+  /// Ticks from this one on may not have happened.
+  uint64_t uncertainFrom() const { return uncertainFrom_; }
+  uint64_t checkpoints() const { return checkpoints_; }
+  /// A checkpoint has confirmed the ticks before this one.
+  uint64_t checkedUntil() const { return checkedUntil_; }
+
+private:
+  enum class State : uint8_t {
+    Running,
+    Calling, // `op_` has taken its tick, and the log will tell whether its callee is traced
+    Outside, // in untraced code
+    Done,
+  };
+
+  static constexpr size_t kBatchRecords = 1024;
+  /// So that no segment is cut by the end of a batch, nor any event's notices.
+  static constexpr size_t kSpareRecords = 256;
+
+  // machine.cpp: the loop.
+  void fillBatch();
+  void runUntilEvent();
+  void runNative();
+  const Op *jumpTarget(const Op &op) const;
+  bool beginTick();
+  void finish();
+  void emit(uint64_t address, uint64_t value, const Site *site) { *core_.out++ = {address, value, site}; }
+  void notice(const Site &site, uint64_t value = 0);
+  const uint64_t *words(format::Operand operand) const;
+
+  // machine_accesses.cpp
+  void access(const Op &op);
+  void predict(const Op &op);
+  void rangePiece(const Op &op);
+  void applyMisses(uint8_t *place, uint32_t size);
+  bool faultsAt(const Op &op, uint64_t address);
+
+  // machine_calls.cpp
+  void call(const Op &op);
+  void resolveCall();
+  const Function &calleeOf(const Op &op);
+  void enter(const Function &function);
+  void leave(const Op &op);
+  void returnTo(const Op &call, const void *result, uint32_t resultWords);
+  void pushCall(const Op *call);
+  const Op *popCall();
+  void reserveRegisters(uint32_t count);
+
+  // machine_events.cpp
+  bool nextIs(format::EventCode code) const { return events_.tick() == tick() && events_.code() == code; }
+  bool takeSideEvent();
+  void takeControlEvent();
+  void takeEntry(bool isCheckpoint);
+  void takeStack();
+  void takeCheck();
+  void takeMirrorSum();
+  void passCheckpoint();
+
+  const EpochEntry &epoch_;
+  std::shared_ptr<Program> program_;
+  std::optional<format::Stop> stop_; // if the stream ends with this epoch
+  uint64_t endTick_;
+  uint64_t carefulFrom_; // from this tick on, the last segment may have begun
+
+  Core core_;
+  EventReader events_;
+  Mirror mirror_;
+  StackSnapshots snapshots_;
+  std::vector<Record> records_;
+  std::vector<uint8_t> wideValues_;
+  std::vector<uint64_t> registers_;
+  std::vector<const Op *> calls_;
+
+  State state_ = State::Outside;
+  const Op *op_ = nullptr;
+  uint64_t rangePiecesDone_ = 0;
+  uint64_t calledAddress_ = 0;
+  uint64_t tickOfFirstRecord_; // less one for each notice so far in the batch
+  bool batchIsFull_ = false;
+  uint64_t stamp_;
+  uint32_t floatMode_ = 0;
+
+  uint64_t uncertainFrom_ = kNever;
+  bool doubtsLoad_ = false; // a load may have been what faulted
+  uint64_t checkpoints_ = 0;
+  uint64_t checkedUntil_;
+  bool failedMirrorSum_ = false;
+};
+
+} // namespace memreel::replay

@@ -1,0 +1,122 @@
+#include "replay/module.h"
+
+#include "format/limits.h"
+#include "format/log.h"
+#include "format/recipe_codec.h"
+#include "replay/recipe_check.h"
+
+#include <fmt/format.h>
+#include <zstd.h>
+
+namespace memreel::replay {
+namespace {
+
+using format::Opcode;
+
+/// No real module packs this well, so a small file cannot ask for much memory.
+constexpr uint64_t kMaxCompressionRatio = 4096;
+
+std::optional<format::ModuleRecipes> unpack(std::span<const uint8_t> encoded) {
+  if (encoded.empty())
+    return std::nullopt;
+  const auto packing = static_cast<format::ModulePacking>(encoded.front());
+  encoded = encoded.subspan(1);
+  if (packing == format::ModulePacking::Plain)
+    return format::decodeModule(encoded);
+  const uint64_t size = ZSTD_getFrameContentSize(encoded.data(), encoded.size());
+  if (packing != format::ModulePacking::Zstd || size > format::kMaxModuleBytes ||
+      size > encoded.size() * kMaxCompressionRatio)
+    return std::nullopt;
+  std::vector<uint8_t> plain(size);
+  if (ZSTD_decompress(plain.data(), plain.size(), encoded.data(), encoded.size()) != size)
+    return std::nullopt;
+  return format::decodeModule(plain);
+}
+
+SiteKind kindOf(const format::Instruction &instruction) {
+  switch (instruction.opcode) {
+  case Opcode::Load:
+    return SiteKind::Read;
+  case Opcode::Store:
+  case Opcode::Copy:
+  case Opcode::Fill:
+  case Opcode::Written:
+    return SiteKind::Write;
+  case Opcode::Call:
+    return instruction.flags & format::kTail ? SiteKind::Other : SiteKind::Call;
+  case Opcode::Return:
+    return SiteKind::Return;
+  default:
+    return SiteKind::Other;
+  }
+}
+
+} // namespace
+
+void throwMalformed(std::string_view what) {
+  throw Error(fmt::format("the trace holds {}; it is damaged, so record it again", what));
+}
+
+Module::Module(std::span<const uint8_t> encoded) {
+  auto recipes = unpack(encoded);
+  if (!recipes || recipes->mirrorBits > format::kMaxMirrorBits)
+    throwMalformed("recipes that cannot be decoded");
+  recipes_ = std::move(*recipes);
+  const auto text = [this](uint32_t index) -> std::string_view {
+    if (index >= recipes_.strings.size())
+      throwMalformed("a source position without its name");
+    return recipes_.strings[index];
+  };
+  locations_.reserve(recipes_.locations.size());
+  for (const format::Location &at : recipes_.locations) {
+    if (at.inlinedAt > locations_.size())
+      throwMalformed("a source position that is inlined into itself");
+    locations_.push_back({text(at.function), text(at.file), text(at.directory), at.line, at.column,
+                          at.inlinedAt ? &locations_[at.inlinedAt - 1] : nullptr});
+  }
+  for (const format::Untraced &code : recipes_.untraced)
+    if (code.reason >= recipes_.strings.size() || code.location >= locations_.size())
+      throwMalformed("untraced code without its position");
+  functions_.resize(recipes_.functions.size());
+}
+
+void Module::listUntraced(std::vector<UntracedCode> &list) const {
+  for (const format::Untraced &code : recipes_.untraced)
+    list.push_back({recipes_.strings[code.reason], &locations_[code.location]});
+}
+
+const FunctionCode &Module::function(uint32_t index) const {
+  const std::lock_guard lock(mutex_);
+  if (index >= functions_.size())
+    throwMalformed("a function without its recipe");
+  if (!functions_[index]) {
+    auto recipe = format::decodeRecipe(recipes_.functions[index]);
+    if (!recipe || !isSafeToRun(*recipe, recipes_))
+      throwMalformed("a recipe that is not safe to run");
+    auto code = std::make_unique<FunctionCode>();
+    code->recipe = std::move(*recipe);
+    addSites(*code);
+    functions_[index] = std::move(code);
+  }
+  return *functions_[index];
+}
+
+void Module::addSites(FunctionCode &code) const {
+  for (const format::Instruction &in : code.recipe.instructions) {
+    if (!format::takesOneTick(in.opcode) && !format::isRange(in.opcode))
+      continue;
+    const bool hasSize = in.opcode == Opcode::Load || in.opcode == Opcode::Store;
+    Site site{.location = &locations_[in.location],
+              .size = hasSize ? in.size : 0,
+              .kind = SiteKind::Read,
+              .atomic = (in.flags & format::kAtomic) != 0,
+              .range = (in.flags & format::kRange) != 0,
+              .library = (in.flags & format::kLibrary) != 0};
+    if (in.opcode == Opcode::Copy)
+      code.sites.push_back(site);
+    site.kind = kindOf(in);
+    code.sites.push_back(site);
+  }
+}
+
+} // namespace memreel::replay

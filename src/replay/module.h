@@ -1,0 +1,41 @@
+// A module's recipes and source positions, decoded as they are needed.
+#pragma once
+
+#include "format/recipe.h"
+#include "memreel/trace.h"
+
+#include <mutex>
+
+namespace memreel::replay {
+
+/// A checked recipe.
+struct FunctionCode {
+  format::Recipe recipe;
+  /// One for each instruction that takes ticks, in order; a Copy has its read and then its write.
+  std::vector<Site> sites;
+};
+
+class Module {
+public:
+  /// Throws Error if the bytes are no module.
+  explicit Module(std::span<const uint8_t> encoded);
+
+  uint64_t mirrorMask() const { return (uint64_t{1} << recipes_.mirrorBits) - 1; }
+  const SourceLocation &location(uint32_t index) const { return locations_[index]; }
+  void listUntraced(std::vector<UntracedCode> &list) const;
+  /// Throws Error if there is no such recipe, or it is not safe to run.
+  const FunctionCode &function(uint32_t index) const;
+
+private:
+  void addSites(FunctionCode &code) const;
+
+  format::ModuleRecipes recipes_;
+  std::vector<SourceLocation> locations_;
+  mutable std::mutex mutex_;
+  mutable std::vector<std::unique_ptr<FunctionCode>> functions_;
+};
+
+/// For a trace whose checksums hold but whose contents make no sense.
+[[noreturn]] void throwMalformed(std::string_view what);
+
+} // namespace memreel::replay

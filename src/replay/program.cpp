@@ -1,0 +1,80 @@
+#include "replay/program.h"
+
+#include "replay/native/compiler.h"
+
+#include <algorithm>
+
+namespace memreel::replay {
+namespace {
+
+using format::Opcode;
+
+void linkSwitch(Function &function, Op &op) {
+  const size_t first = function.cases.size();
+  for (auto pairs = function.entries(op.list); !pairs.empty(); pairs = pairs.subspan(2))
+    function.cases.push_back(
+        {function.constants[function.linked(format::Operand::decode(pairs[0])).index()], pairs[1]});
+  std::ranges::sort(std::span(function.cases).subspan(first), {}, &SwitchCase::value);
+  op.list = {static_cast<uint32_t>(first), op.list.count / 2};
+}
+
+void linkAccess(const Function &function, Op &op) {
+  const uint64_t inFrame = op.operands[1] ? function.constants[op.operands[1].index()] : 0;
+  op.offset = static_cast<int64_t>(inFrame + op.immediate);
+  if (op.offset < -format::kMaxMirrorOffset || op.offset > format::kMaxMirrorOffset)
+    throwMalformed("an access that lies outside the mirror");
+}
+
+void linkOps(Function &function, const FunctionCode &code) {
+  const Site *site = code.sites.data();
+  function.ops.reserve(code.recipe.instructions.size());
+  for (const format::Instruction &instruction : code.recipe.instructions) {
+    Op &op = function.ops.emplace_back(Op{instruction});
+    op.function = &function;
+    for (format::Operand &operand : op.operands)
+      operand = function.linked(operand);
+    if (format::takesOneTick(op.opcode) || format::isRange(op.opcode))
+      op.site = site;
+    site += op.opcode == Opcode::Copy ? 2 : op.site ? 1 : 0;
+    if (op.opcode == Opcode::Switch)
+      linkSwitch(function, op);
+    if (op.opcode == Opcode::Load || op.opcode == Opcode::Store)
+      linkAccess(function, op);
+  }
+}
+
+} // namespace
+
+Program::Program(const Catalog &catalog, uint32_t process)
+    : catalog_(catalog), process_(process), compiler_(NativeCompiler::create()) {}
+
+Program::~Program() = default;
+
+const Function &Program::link(const FunctionEntry *entry) {
+  if (!entry)
+    throw Error("it calls a function that the trace does not define");
+  const std::lock_guard lock(mutex_);
+  std::unique_ptr<Function> &known = functions_[entry];
+  if (known)
+    return *known;
+
+  const Module &module = catalog_.module(entry->definition.module);
+  const FunctionCode &code = module.function(entry->definition.index);
+  if (entry->constants.size() != code.recipe.linkedWords)
+    throwMalformed("a function whose constants do not fit its recipe");
+  auto function = std::make_unique<Function>();
+  function->parameterWords = code.recipe.parameterWords;
+  function->registers = code.recipe.registers;
+  function->module = entry->definition.module;
+  function->mirrorMask = module.mirrorMask();
+  function->recipe = &code.recipe;
+  function->constants = code.recipe.literals;
+  function->constants.insert(function->constants.end(), entry->constants.begin(), entry->constants.end());
+  linkOps(*function, code);
+  if (compiler_)
+    compiler_->compile(*function);
+  known = std::move(function);
+  return *known;
+}
+
+} // namespace memreel::replay

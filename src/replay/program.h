@@ -1,0 +1,74 @@
+// One process's functions, linked with the addresses that they had there and ready to run.
+#pragma once
+
+#include "replay/catalog.h"
+
+#include <atomic>
+
+namespace memreel::replay {
+
+struct Function;
+class NativeCompiler;
+
+struct Op : format::Instruction {
+  const Function *function = nullptr;
+  const Site *site = nullptr;
+  int64_t offset = 0;                       // of an access from its base
+  const void *native = nullptr;             // where compiled code can take over, if it can
+  const void *nativeReturn = nullptr;       // where compiled code goes on when this call returns
+  mutable const Function *callee = nullptr; // once known, if it is always the same; accessed atomically
+};
+
+struct SwitchCase {
+  uint64_t value;
+  uint32_t target;
+};
+
+struct Function {
+  // Compiled code reads these two.
+  const void *nativeEntry = nullptr;
+  uint32_t parameterWords = 0;
+
+  uint32_t registers = 0;
+  uint32_t module = 0;
+  uint64_t mirrorMask = 0;
+  const format::Recipe *recipe = nullptr;
+  /// The literals and then the linked constants. Operands of either kind index this as a Literal.
+  std::vector<uint64_t> constants;
+  std::vector<Op> ops;
+  std::vector<SwitchCase> cases; // a Switch's `list` is a run of these, sorted
+
+  std::span<const uint32_t> entries(format::List list) const {
+    return std::span(recipe->lists).subspan(list.first, list.count);
+  }
+  format::Operand linked(format::Operand operand) const {
+    if (operand.kind() != format::Operand::Linked)
+      return operand;
+    return {format::Operand::Literal, static_cast<uint32_t>(recipe->literals.size()) + operand.index()};
+  }
+};
+
+/// Shared by every thread that replays the process. Its functions throw Error if the trace lacks what they seek.
+class Program {
+public:
+  Program(const Catalog &catalog, uint32_t process);
+  ~Program();
+
+  const Catalog &catalog() const { return catalog_; }
+  const Function &byId(uint32_t id) { return link(catalog_.byId(id)); }
+  const Function &byToken(uint64_t token) { return link(catalog_.byToken(process_, token)); }
+  const Function &byIndex(uint32_t module, uint32_t index) { return link(catalog_.byIndex(process_, module, index)); }
+  /// Null where recipes are only interpreted.
+  const NativeCompiler *compiler() const { return compiler_.get(); }
+
+private:
+  const Function &link(const FunctionEntry *entry);
+
+  const Catalog &catalog_;
+  uint32_t process_;
+  std::mutex mutex_;
+  std::unordered_map<const FunctionEntry *, std::unique_ptr<Function>> functions_;
+  std::unique_ptr<NativeCompiler> compiler_;
+};
+
+} // namespace memreel::replay

@@ -1,0 +1,127 @@
+#include "replay/cursor_source.h"
+
+#include <algorithm>
+#include <charconv>
+#include <sched.h>
+#include <thread>
+#include <utility>
+
+namespace memreel {
+namespace {
+
+unsigned usableCores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores)
+                                                         : std::max(1U, std::thread::hardware_concurrency());
+}
+
+/// Counts without a branch on the kind of each record, which no processor could predict.
+void countAccesses(std::span<const replay::Record> batch, EpochSummary &summary) {
+  constexpr unsigned kFieldBits = 16;
+  static_assert(static_cast<unsigned>(SiteKind::Read) == 0 && static_cast<unsigned>(SiteKind::Write) == 1);
+  constexpr std::array<uint64_t, 5> kCountOfKind{1, 1U << kFieldBits, 0, 0, 0};
+  uint64_t counts = 0;
+  uint64_t library = 0;
+  for (const replay::Record &record : batch) {
+    counts += kCountOfKind[static_cast<size_t>(record.site->kind)];
+    library += record.site->library;
+  }
+  summary.reads += counts % (1U << kFieldBits);
+  summary.writes += counts >> kFieldBits;
+  summary.library += library;
+}
+
+/// How many of a batch's accesses have `tick` or a later one. The batch ends before `endTick`.
+uint64_t accessesFrom(uint64_t tick, std::span<const replay::Record> batch, uint64_t endTick) {
+  uint64_t count = 0;
+  for (size_t i = batch.size(); i-- > 0 && endTick > tick;) {
+    endTick -= !replay::isNotice(batch[i].site);
+    count += batch[i].site->kind <= SiteKind::Write;
+  }
+  return count;
+}
+
+} // namespace
+
+std::string Position::toString() const { return std::to_string(stream) + ":" + std::to_string(tick); }
+
+std::optional<Position> Position::parse(std::string_view text) {
+  Position position;
+  const char *end = text.data() + text.size();
+  const auto [colon, streamError] = std::from_chars(text.data(), end, position.stream);
+  if (streamError != std::errc() || colon == end || *colon != ':')
+    return std::nullopt;
+  const auto [rest, tickError] = std::from_chars(colon + 1, end, position.tick);
+  return tickError == std::errc() && rest == end ? std::optional(position) : std::nullopt;
+}
+
+Trace::Trace(const std::string &path) : contents_(std::make_shared<Contents>(path)) {}
+
+const Recording &Trace::recording() const { return contents_->index().recording; }
+const std::vector<std::string> &Trace::gaps() const { return contents_->index().gaps; }
+const std::vector<Process> &Trace::processes() const { return contents_->index().processes; }
+const std::vector<Stream> &Trace::streams() const { return contents_->streams(); }
+const std::vector<Epoch> &Trace::epochs() const { return contents_->epochs(); }
+const std::vector<Mark> &Trace::marks() const { return contents_->index().marks; }
+std::vector<UntracedCode> Trace::untracedCode() const { return contents_->catalog().untracedCode(); }
+
+Cursor Trace::read() const {
+  auto source = std::make_unique<Cursor::Source>(contents_);
+  for (const Stream &stream : streams())
+    source->add(contents_->epochsOf(stream.id));
+  return Cursor(std::move(source));
+}
+
+Cursor Trace::read(Position start) const {
+  auto source = std::make_unique<Cursor::Source>(contents_);
+  source->seek(start);
+  return Cursor(std::move(source));
+}
+
+Cursor Trace::read(const Epoch &epoch) const {
+  auto source = std::make_unique<Cursor::Source>(contents_);
+  source->add(contents_->onlyEpoch(epoch));
+  return Cursor(std::move(source));
+}
+
+EpochSummary Trace::verify(const Epoch &epoch) const {
+  const auto machine = contents_->startReplay(*contents_->onlyEpoch(epoch).front());
+  EpochSummary summary;
+  uint64_t checked = 0;
+  for (auto batch = machine->nextBatch(); !batch.empty(); batch = machine->nextBatch()) {
+    countAccesses(batch, summary);
+    summary.uncertain += accessesFrom(machine->uncertainFrom(), batch, machine->tick());
+    if (std::exchange(summary.checkpoints, machine->checkpoints()) != machine->checkpoints())
+      checked = summary.reads + summary.writes - accessesFrom(machine->checkedUntil(), batch, machine->tick());
+  }
+  if (std::exchange(summary.checkpoints, machine->checkpoints()) != machine->checkpoints())
+    checked = summary.reads + summary.writes;
+  summary.unchecked = summary.reads + summary.writes - checked;
+  return summary;
+}
+
+void Trace::forEachEpoch(const std::function<void(size_t)> &work, unsigned jobs) const {
+  const size_t count = epochs().size();
+  std::atomic<size_t> next = 0;
+  std::exception_ptr failure;
+  std::once_flag failed;
+  const auto drain = [&] {
+    try {
+      for (size_t index = next++; index < count; index = next++)
+        work(index);
+    } catch (...) {
+      next = count;
+      std::call_once(failed, [&] { failure = std::current_exception(); });
+    }
+  };
+  {
+    std::vector<std::jthread> helpers;
+    for (size_t i = 1; i < std::min<size_t>(jobs ? jobs : usableCores(), count); ++i)
+      helpers.emplace_back(drain);
+    drain();
+  }
+  if (failure)
+    std::rethrow_exception(failure);
+}
+
+} // namespace memreel
