@@ -51,6 +51,7 @@ struct Core {
 
   uint8_t *mirror = nullptr;
   uint32_t missSum = 0;
+  const void *nativeStack = nullptr; // as compiled code found it
   EventWindow events;
   std::array<CachedCallee, 1U << kCalleeCacheBits> callees{};
 

@@ -24,12 +24,14 @@ struct SwitchCase {
   uint32_t target;
 };
 
-struct Function {
-  // Compiled code reads these two.
+/// What compiled code reads of a callee.
+struct FunctionHead {
   const void *nativeEntry = nullptr;
-  uint32_t parameterWords = 0;
-
   uint32_t registers = 0;
+};
+
+struct Function : FunctionHead {
+  uint32_t parameterWords = 0;
   uint32_t module = 0;
   uint64_t mirrorMask = 0;
   const format::Recipe *recipe = nullptr;

@@ -1,0 +1,140 @@
+#include "replay/native/x86_64/assembler.h"
+
+#include "replay/evaluate.h"
+
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+namespace memreel::replay::x86 {
+namespace {
+
+Xbyak::Address eventField(size_t offset) { return coreField(offsetof(Core, events) + offset); }
+
+} // namespace
+
+CodeMemory::CodeMemory() {
+  const int file = memfd_create("memreel-replay", MFD_CLOEXEC);
+  if (file < 0)
+    return;
+  const auto map = [file](int protection) {
+    void *mapped = mmap(nullptr, kBytes, protection, MAP_SHARED | MAP_NORESERVE, file, 0);
+    return mapped == MAP_FAILED ? nullptr : static_cast<uint8_t *>(mapped);
+  };
+  // Growing even a file in memory past `ulimit -f` would raise a signal.
+  rlimit fileLimit{};
+  if (getrlimit(RLIMIT_FSIZE, &fileLimit) == 0 && fileLimit.rlim_cur >= kBytes && ftruncate(file, kBytes) == 0) {
+    writable_ = map(PROT_READ | PROT_WRITE);
+    executable_ = map(PROT_READ | PROT_EXEC);
+  }
+  close(file);
+}
+
+CodeMemory::~CodeMemory() {
+  for (uint8_t *view : {writable_, executable_})
+    if (view)
+      munmap(view, kBytes);
+}
+
+Assembler::Assembler(const CodeMemory &memory) : CodeGenerator(CodeMemory::kBytes, memory.writable()), memory_(memory) {
+  setDefaultJmpNEAR(true);
+  emitEntryAndExit();
+  emitInterpret();
+  for (unsigned sizeLog2 = 0; sizeLog2 < applyMiss.size(); ++sizeLog2)
+    emitApplyMiss(sizeLog2);
+}
+
+/// Calls in a recipe are calls here too, so that returns are predicted. An exit drops them: Core::calls has them all.
+void Assembler::emitEntryAndExit() {
+  const std::array saved{rbx, rbp, r12, r13, r14, r15};
+  const std::array<std::pair<Xbyak::Reg64, size_t>, 4> state{{{kRegisters, offsetof(Core, registers)},
+                                                              {kOut, offsetof(Core, out)},
+                                                              {kLimit, offsetof(Core, limit)},
+                                                              {kCalls, offsetof(Core, calls)}}};
+  entry = reinterpret_cast<Entry>(const_cast<uint8_t *>(here()));
+  for (const Xbyak::Reg64 &reg : saved)
+    push(reg);
+  mov(kCore, rdi);
+  mov(coreField(offsetof(Core, nativeStack)), rsp);
+  for (const auto &[reg, offset] : state)
+    mov(reg, coreField(offset));
+  mov(kMirror, coreField(offsetof(Core, mirror)));
+  add(kMirror, format::kMirrorOrigin);
+  jmp(rsi);
+
+  align(16);
+  exit = getCurr();
+  for (const auto &[reg, offset] : state)
+    mov(coreField(offset), reg);
+  mov(rsp, coreField(offsetof(Core, nativeStack)));
+  for (size_t i = saved.size(); i-- > 0;)
+    pop(saved[i]);
+  ret();
+}
+
+void Assembler::emitInterpret() {
+  align(16);
+  interpret = getCurr();
+  mov(rdi, rax);
+  mov(rsi, kRegisters);
+  mov(rax, rsp);
+  and_(rsp, -16);
+  push(rax);
+  push(rax);
+  loadAddress(rax, reinterpret_cast<const void *>(&evaluate));
+  call(rax);
+  pop(rsp);
+  ret();
+}
+
+void Assembler::emitApplyMiss(unsigned sizeLog2) {
+  const uint32_t bytes = 1U << sizeLog2;
+  Xbyak::Label refuse;
+  align(16);
+  applyMiss[sizeLog2] = getCurr();
+  cmp(kOut, coreField(offsetof(Core, stop)));
+  jae(refuse);
+  mov(rax, eventField(offsetof(EventWindow, key)));
+  cmp(byte[rax], sizeLog2);
+  jne(refuse);
+  add(rax, sizeof(uint32_t));
+  cmp(rax, eventField(offsetof(EventWindow, keyEnd)));
+  jae(refuse);
+  // With the low byte set, the codes cannot borrow from the distance between the ticks.
+  mov(edx, dword[rax]);
+  or_(edx, 0xff);
+  sub(edx, dword[rax - 4]);
+  shr(edx, format::kKeyCodeBits);
+  jz(refuse);
+  mov(rax, eventField(offsetof(EventWindow, payload)));
+  add(rax, bytes);
+  cmp(rax, eventField(offsetof(EventWindow, payloadEnd)));
+  ja(refuse);
+
+  mov(eventField(offsetof(EventWindow, payload)), rax);
+  add(eventField(offsetof(EventWindow, key)), sizeof(uint32_t));
+  add(eventField(offsetof(EventWindow, tick)), rdx);
+  static_assert(sizeof(Record) == 24);
+  lea(rdx, ptr[rdx + rdx * 2]);
+  lea(kLimit, ptr[kOut + rdx * 8]);
+  cmp(kLimit, coreField(offsetof(Core, stop)));
+  cmova(kLimit, coreField(offsetof(Core, stop)));
+  for (uint32_t done = 0; bytes > 8 && done < bytes; done += 16) {
+    vmovups(xmm0, ptr[rax - bytes + done]);
+    vmovups(ptr[rcx + done], xmm0);
+  }
+  if (bytes <= 8) {
+    mov(rdx.changeBit(8 * bytes), ptr[rax - bytes]);
+    mov(ptr[rcx], rdx.changeBit(8 * bytes));
+  }
+  mov(rdx, rcx);
+  sub(rdx, coreField(offsetof(Core, mirror)));
+  add(dword[kCore + offsetof(Core, missSum)], edx);
+  clc();
+  ret();
+  L(refuse);
+  stc();
+  ret();
+}
+
+} // namespace memreel::replay::x86

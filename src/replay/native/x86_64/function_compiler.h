@@ -1,0 +1,51 @@
+// Compiles one function. Its rare paths follow the rest, and most of them hand over to the interpreter.
+#pragma once
+
+#include "replay/native/x86_64/value_cache.h"
+
+#include <deque>
+#include <functional>
+
+namespace memreel::replay::x86 {
+
+class FunctionCompiler {
+public:
+  FunctionCompiler(Assembler &assembler, Function &function);
+
+  void compile();
+
+private:
+  // function_compiler.cpp
+  void findTargets();
+  void compileOp(Op &op);
+  void compilePure(const Op &op);
+  void copyWords(uint32_t result, format::Operand from, uint32_t words);
+  void choose(const Op &op);
+  void branch(const Op &op);
+  void dispatch(const Op &op);
+  void search(const Xbyak::Reg64 &value, std::span<const SwitchCase> cases, Xbyak::Label &otherwise);
+  void offerEntry(Op &op);
+  /// Emits `code` later, at the returned label.
+  Xbyak::Label &rarely(std::function<void()> code);
+  Xbyak::Label &exitAt(const Op &op);
+  void leaveTo(const Op &op);
+
+  // tick_compiler.cpp
+  bool compileTick(Op &op);
+  void awaitTick(const Op &op, std::optional<Xbyak::RegExp> loadedPlace = std::nullopt);
+  void emitRecord(const Op &op);
+  void access(const Op &op);
+  void predict(const Op &op);
+  void moveBytes(const Op &op, const Xbyak::RegExp &place, format::Operand stored, bool records);
+  void call(Op &op);
+  void leave(const Op &op);
+
+  Assembler &a_;
+  Function &function_;
+  ValueCache cache_;
+  std::unordered_map<uint32_t, Xbyak::Label> targets_;
+  std::deque<std::pair<Xbyak::Label, std::function<void()>>> rarePaths_;
+  unsigned ticksSinceEntry_ = 0;
+};
+
+} // namespace memreel::replay::x86

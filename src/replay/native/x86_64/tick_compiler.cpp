@@ -1,0 +1,241 @@
+// The operations that take a tick. Each first makes sure that it can finish, and only then changes anything.
+#include "replay/native/x86_64/function_compiler.h"
+
+namespace memreel::replay::x86 {
+namespace {
+
+using namespace Xbyak::util;
+using format::Opcode;
+using format::Operand;
+using Xbyak::Label;
+using Xbyak::Reg64;
+using Xbyak::RegExp;
+
+constexpr uint32_t kMaxPassedWords = 32;
+constexpr size_t kJumpBytes = 6; // of a conditional jump to a label that lies ahead
+
+bool isCompiledSize(uint32_t size) {
+  return size <= 8 ? std::has_single_bit(size) : size % 8 == 0 && size <= kUncheckedValueBytes;
+}
+
+Xbyak::Address recordField(size_t offset) { return qword[kOut + offset]; }
+
+} // namespace
+
+bool FunctionCompiler::compileTick(Op &op) {
+  switch (op.opcode) {
+  case Opcode::Load:
+  case Opcode::Store:
+    if (!isCompiledSize(op.size))
+      return false;
+    access(op);
+    return true;
+  case Opcode::Predict:
+  case Opcode::Pin:
+    if (!isCompiledSize(op.size))
+      return false;
+    predict(op);
+    return true;
+  case Opcode::Tick:
+    awaitTick(op);
+    emitRecord(op);
+    return true;
+  case Opcode::Call:
+    if ((!op.operands[0] && !(op.flags & format::kDirect)) || std::max(op.list.count, op.size) > kMaxPassedWords)
+      return false;
+    call(op);
+    return true;
+  case Opcode::Return:
+    if (op.size > kMaxPassedWords)
+      return false;
+    leave(op);
+    return true;
+  default:
+    return false;
+  }
+}
+
+/// At the limit, a load tries to apply a miss to `loadedPlace`, which may involve rcx, and to go on.
+void FunctionCompiler::awaitTick(const Op &op, std::optional<RegExp> loadedPlace) {
+  a_.cmp(kOut, kLimit);
+  if (!loadedPlace || !std::has_single_bit(op.size) || op.size > 32)
+    return a_.jae(exitAt(op));
+  a_.jae(rarely([this, &op, place = *loadedPlace, back = a_.getCurr() + kJumpBytes] {
+    a_.push(rcx);
+    a_.lea(rcx, ptr[place]);
+    a_.call(a_.applyMiss[std::countr_zero(op.size)]);
+    a_.pop(rcx);
+    a_.jnc(back);
+    leaveTo(op);
+  }));
+}
+
+void FunctionCompiler::emitRecord(const Op &op) {
+  a_.loadAddress(rax, op.site);
+  a_.mov(recordField(offsetof(Record, site)), rax);
+  a_.add(kOut, sizeof(Record));
+}
+
+/// Writes `stored` to `place` if it is given, and else loads the result from there.
+void FunctionCompiler::moveBytes(const Op &op, const RegExp &place, Operand stored, bool records) {
+  if (op.size <= 8) {
+    const Reg64 value = stored ? cache_.word(stored) : cache_.freeWord();
+    if (stored)
+      a_.mov(ptr[place], value.changeBit(8 * op.size));
+    else if (op.size >= 4)
+      a_.mov(value.changeBit(8 * op.size), ptr[place]);
+    else
+      a_.movzx(value.cvt32(), op.size == 1 ? byte[place] : word[place]);
+    if (!stored)
+      cache_.define(op.result, value);
+    if (records)
+      a_.mov(recordField(offsetof(Record, value)), value);
+    return;
+  }
+  if (records) {
+    a_.mov(rdx, coreField(offsetof(Core, wide)));
+    a_.mov(recordField(offsetof(Record, value)), rdx);
+    a_.lea(rax, ptr[rdx + op.size]);
+    a_.mov(coreField(offsetof(Core, wide)), rax);
+  }
+  for (uint32_t done = 0; done < op.size; done += 16) {
+    const uint32_t words = std::min(op.size - done, 16U) / 8;
+    const Xbyak::Xmm value = stored ? cache_.vector(stored.word(done / 8), words) : cache_.freeVector();
+    const auto write = [&](const RegExp &to) {
+      words == 1 ? a_.vmovq(qword[to + done], value) : a_.vmovups(ptr[to + done], value);
+    };
+    if (stored) {
+      write(place);
+    } else {
+      words == 1 ? a_.vmovq(value, qword[place + done]) : a_.vmovups(value, ptr[place + done]);
+      cache_.define(op.result + done / 8, words, value);
+    }
+    if (records)
+      write(rdx);
+  }
+}
+
+void FunctionCompiler::access(const Op &op) {
+  if (op.operands[2]) {
+    const Reg64 isActive = cache_.word(op.operands[2]);
+    a_.test(isActive, isActive);
+    a_.jz(exitAt(op));
+  }
+  const bool loads = op.opcode == Opcode::Load;
+  const Operand base = op.operands[0];
+  RegExp place = kMirror + rcx + op.offset;
+  if (base.isConstant()) {
+    const uint64_t address = function_.constants[base.index()];
+    place = kMirror + ((address & function_.mirrorMask) + op.offset);
+    a_.mov(rax, address + op.offset);
+    a_.mov(recordField(offsetof(Record, address)), rax);
+  } else {
+    const Reg64 address = cache_.word(base);
+    a_.mov(ecx, address.cvt32());
+    a_.and_(ecx, static_cast<uint32_t>(function_.mirrorMask));
+    if (op.offset != 0)
+      a_.lea(rax, ptr[address + op.offset]);
+    a_.mov(recordField(offsetof(Record, address)), op.offset != 0 ? rax : address);
+  }
+  awaitTick(op, loads ? std::optional(place) : std::nullopt);
+  moveBytes(op, place, loads ? Operand() : op.operands[3], true);
+  emitRecord(op);
+}
+
+void FunctionCompiler::predict(const Op &op) {
+  const RegExp place = kMirror + (int64_t{op.immediate} - format::kMirrorOrigin);
+  const bool loads = op.opcode == Opcode::Predict;
+  awaitTick(op, loads ? std::optional(place) : std::nullopt);
+  moveBytes(op, place, loads ? Operand() : Operand(Operand::Register, op.result), false);
+  emitRecord(op);
+}
+
+/// An event just after the call's tick would say that the callee is not traced.
+void FunctionCompiler::call(Op &op) {
+  Label &exit = exitAt(op);
+  const bool isTail = op.flags & format::kTail;
+  const uint32_t frameWords = function_.registers;
+  a_.lea(rax, ptr[kOut + sizeof(Record)]);
+  a_.cmp(rax, kLimit);
+  a_.jae(exit);
+  if (op.operands[0].kind() == Operand::Register) {
+    static_assert(sizeof(CachedCallee) == 1U << kCalleeHashShift);
+    a_.imul(rax, cache_.word(op.operands[0]), op.immediate);
+    a_.mov(ecx, eax);
+    a_.and_(ecx, ((1U << kCalleeCacheBits) - 1) << kCalleeHashShift);
+    a_.cmp(rax, qword[kCore + rcx + offsetof(Core, callees) + offsetof(CachedCallee, token)]);
+    a_.jne(exit);
+    a_.mov(rdx, qword[kCore + rcx + offsetof(Core, callees) + offsetof(CachedCallee, function)]);
+  } else {
+    a_.loadAddress(rdx, static_cast<const void *>(&op.callee));
+    a_.mov(rdx, qword[rdx]);
+  }
+  a_.test(rdx, rdx);
+  a_.jz(exit);
+  a_.mov(eax, dword[rdx + offsetof(FunctionHead, registers)]);
+  a_.lea(rax, ptr[frameWord(frameWords) + rax * 8]);
+  a_.cmp(rax, coreField(offsetof(Core, registersEnd)));
+  a_.ja(exit);
+  a_.mov(rdx, qword[rdx + offsetof(FunctionHead, nativeEntry)]);
+  a_.test(rdx, rdx);
+  a_.jz(exit);
+  a_.cmp(kCalls, coreField(offsetof(Core, callsEnd)));
+  a_.je(exit);
+
+  uint32_t parameter = frameWords;
+  for (const uint32_t argument : function_.entries(op.list))
+    a_.mov(qword[frameWord(++parameter)], cache_.word(function_.linked(Operand::decode(argument))));
+  emitRecord(op);
+  if (isTail) {
+    for (uint32_t word = 1; word <= op.list.count; ++word) {
+      a_.mov(rax, qword[frameWord(frameWords + word)]);
+      a_.mov(qword[frameWord(word)], rax);
+    }
+    return a_.jmp(rdx);
+  }
+  a_.loadAddress(rax, &op);
+  a_.mov(qword[kCalls], rax);
+  a_.add(kCalls, sizeof(const Op *));
+  a_.add(kRegisters, 8 * frameWords);
+  a_.call(rdx);
+
+  // The result's first word comes in rcx, and the others at the start of the callee's frame.
+  op.nativeReturn = a_.here();
+  a_.sub(kCalls, sizeof(const Op *));
+  a_.sub(kRegisters, 8 * frameWords);
+  for (uint32_t word = 0; word < op.size; ++word) {
+    if (word > 0)
+      a_.mov(rcx, qword[frameWord(frameWords + word)]);
+    a_.mov(qword[frameWord(op.result + word)], rcx);
+  }
+}
+
+void FunctionCompiler::leave(const Op &op) {
+  Label &exit = exitAt(op);
+  a_.cmp(kOut, kLimit);
+  a_.jae(exit);
+  // If the interpreter made the call, the way back is not on the processor's stack.
+  a_.cmp(rsp, coreField(offsetof(Core, nativeStack)));
+  const auto nativeReturn =
+      reinterpret_cast<const uint8_t *>(&op.nativeReturn) - reinterpret_cast<const uint8_t *>(&op);
+  a_.je(rarely([this, &exit, nativeReturn, back = a_.getCurr() + kJumpBytes] {
+    a_.mov(rax, qword[kCalls - 8]);
+    a_.test(rax, rax);
+    a_.jz(exit);
+    a_.mov(rax, qword[rax + nativeReturn]);
+    a_.test(rax, rax);
+    a_.jz(exit);
+    a_.push(rax);
+    a_.jmp(back);
+  }));
+  emitRecord(op);
+  for (uint32_t word = 0; word < op.size; ++word) {
+    if (word == 0)
+      a_.mov(rcx, cache_.word(op.operands[0]));
+    else
+      a_.mov(qword[frameWord(word)], cache_.word(op.operands[0].word(word)));
+  }
+  a_.ret();
+}
+
+} // namespace memreel::replay::x86

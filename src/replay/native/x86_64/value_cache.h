@@ -1,0 +1,59 @@
+// Keeps recipe registers in the processor's within straight-line code. Every value is in the frame as well, so the
+// interpreter can take over at any operation and nothing ever needs writing back.
+#pragma once
+
+#include "replay/native/x86_64/assembler.h"
+
+namespace memreel::replay::x86 {
+
+inline Xbyak::RegExp frameWord(uint32_t index) { return kRegisters + size_t{8} * index; }
+
+class ValueCache {
+public:
+  ValueCache(Assembler &assembler, const Function &function);
+
+  // What these give stays valid while an operation asks for a few more.
+  Xbyak::Reg64 word(format::Operand operand);
+  Xbyak::Reg64 freeWord();
+  /// One word, zero-extended, or two.
+  Xbyak::Xmm vector(format::Operand operand, uint32_t words);
+  Xbyak::Xmm freeVector();
+  /// Sixteen bytes that are kept beside the code.
+  Xbyak::Address pooled(uint64_t low, uint64_t high);
+
+  /// Stores a result that was computed in a free register.
+  void define(uint32_t index, const Xbyak::Reg64 &value);
+  void define(uint32_t index, uint32_t words, const Xbyak::Xmm &value);
+  /// For words that were written in the frame directly.
+  void forget(uint32_t index, uint32_t words);
+  void forgetAll();
+
+  struct Entry {
+    int reg = 0;
+    uint32_t index = 0;
+    uint32_t words = 0; // zero if it holds no recipe register
+    uint64_t lastUse = 0;
+  };
+  struct Contents {
+    std::array<Entry, 6> words;
+    std::array<Entry, 14> vectors;
+  };
+  const Contents &contents() const { return contents_; }
+  /// Fills the processor's registers as they were at some point, for code that comes in from the interpreter.
+  void reload(const Contents &contents);
+  void emitPool();
+
+private:
+  Entry &pick(std::span<Entry> entries);
+  Entry *find(std::span<Entry> entries, uint32_t index, uint32_t words);
+  void note(std::span<Entry> entries, int reg, uint32_t index, uint32_t words);
+  void loadVector(const Xbyak::Xmm &to, uint32_t index, uint32_t words);
+
+  Assembler &a_;
+  const Function &function_;
+  Contents contents_;
+  uint64_t clock_ = 0;
+  std::map<std::pair<uint64_t, uint64_t>, Xbyak::Label> pool_;
+};
+
+} // namespace memreel::replay::x86
