@@ -13,6 +13,26 @@ constexpr uint64_t kBytesWorthOneTick = 32;
 /// Logging a few equal bytes is cheaper than starting another miss.
 constexpr uint32_t kEqualBytesThatEndAMiss = 16;
 
+/// The program may have a traced memcmp of its own. This is written so that it becomes vector code.
+bool differ(const uint8_t *left, const uint8_t *right, uint32_t bytes) {
+  uint64_t difference = 0;
+  const auto compare = [&]<class Word>(Word one, size_t at) {
+    Word other = 0;
+    std::memcpy(&one, left + at, sizeof one);
+    std::memcpy(&other, right + at, sizeof other);
+    difference |= one ^ other;
+  };
+  if (bytes < sizeof(uint64_t)) {
+    for (size_t at = 0; at < bytes; ++at)
+      compare(uint8_t{}, at);
+  } else {
+    for (size_t word = 0; word < bytes / sizeof(uint64_t); ++word)
+      compare(uint64_t{}, word * sizeof(uint64_t));
+    compare(uint64_t{}, bytes - sizeof(uint64_t));
+  }
+  return difference != 0;
+}
+
 class Range {
 public:
   Range(uint64_t bytes, uint64_t mask) : thread_(runningThread()), bytes_(bytes), mask_(mask) {}
@@ -46,11 +66,10 @@ public:
 
   /// Makes `mirror` equal `actual`, and logs where it did not.
   void correct(uint8_t *mirror, const uint8_t *actual, uint32_t bytes) {
-    if (std::memcmp(mirror, actual, bytes) == 0)
+    if (!differ(mirror, actual, bytes))
       return;
     const auto differsAt = [&](uint32_t at) {
-      return at + 8 <= bytes ? std::memcmp(mirror + at, actual + at, 8) != 0
-                             : std::memcmp(mirror + at, actual + at, bytes - at) != 0;
+      return at + 8 <= bytes ? differ(mirror + at, actual + at, 8) : differ(mirror + at, actual + at, bytes - at);
     };
     for (uint32_t first = 0; first < bytes; first += 8) {
       if (!differsAt(first))

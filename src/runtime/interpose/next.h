@@ -1,6 +1,7 @@
 // How the runtime stands in front of a function of the C library, and reaches the definition that it hides.
 //
 // The shared runtime exports the function's own name. In a static link, static-link.rsp has the linker redirect it.
+// clang expands that file itself, behind one -Xlinker, so each flag after the first brings its own.
 #pragma once
 
 #include "runtime/core/system.h"
