@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 from collections.abc import Sequence
 from functools import partial
@@ -71,7 +72,8 @@ class Workshop:
         if way == "cachegrind":
             return ["valgrind", "--tool=cachegrind", "--cache-sim=yes", *command]
         if way == "drmemtrace":
-            return ["drrun", "-t", "drmemtrace", "-offline", "--", *command]
+            # drrun finds its tools from the path that it was started by.
+            return [shutil.which("drrun") or "drrun", "-t", "drmemtrace", "-offline", "--", *command]
         return command
 
     def compare(self, program: Program, ways: Sequence[str], arguments: Sequence[int]) -> dict[str, Cost]:
