@@ -3,40 +3,97 @@
 #include "format/limits.h"
 #include "format/log.h"
 
+#include <array>
+
 namespace memreel::format {
 namespace {
 
-constexpr uint32_t kCodeMask = (1U << kKeyCodeBits) - 1;
+// A step is a key less the tick of the key before it. A buffer has few different ones, so each gets a one-byte symbol.
+// That compresses better than the steps themselves or their byte planes, and leaves a quarter as much to compress.
+constexpr uint8_t kSpelledOut = 255;
+constexpr uint32_t kTickBits = kKeyTickMask << kKeyCodeBits;
+constexpr unsigned kHashBits = 13;
+
+/// The first steps that are spelled out, by symbol.
+struct Steps {
+  std::array<uint32_t, kSpelledOut> known{};
+  uint8_t count = 0;
+
+  /// Returns whether there was room.
+  bool add(uint32_t step) {
+    if (count == kSpelledOut)
+      return false;
+    known[count++] = step;
+    return true;
+  }
+};
+
+struct Columns {
+  std::vector<uint8_t> symbols;
+  std::vector<uint8_t> spelledOut;
+};
+
+Columns &scratchColumns() {
+  thread_local Columns columns;
+  return columns;
+}
 
 } // namespace
 
 void encodeLog(std::vector<uint8_t> &body, uint64_t firstTick, std::span<const uint32_t> backwardKeys,
                std::span<const uint8_t> payload, Effort effort) {
-  thread_local std::vector<uint32_t> steps;
-  steps.resize(backwardKeys.size());
+  auto &[symbols, spelledOut] = scratchColumns();
+  symbols.resize(backwardKeys.size());
+  spelledOut.clear();
+  Steps steps;
+  std::array<uint8_t, 1U << kHashBits> symbolByHash{};
   uint32_t previous = eventKey(firstTick, EventCode{});
-  for (size_t i = 0; i < steps.size(); ++i) {
-    uint32_t key = backwardKeys[steps.size() - 1 - i];
-    steps[i] = key - previous;
-    previous = key & ~kCodeMask;
+  const uint32_t *next = backwardKeys.data() + backwardKeys.size();
+  for (uint8_t &symbol : symbols) {
+    uint32_t key = *--next;
+    uint32_t step = key - previous;
+    previous = key & kTickBits;
+    uint8_t &guess = symbolByHash[step * 0x9e3779b1U >> (32 - kHashBits)];
+    if (steps.known[guess] == step && guess < steps.count) [[likely]] {
+      symbol = guess;
+      continue;
+    }
+    symbol = kSpelledOut;
+    appendVarint(spelledOut, step);
+    if (steps.add(step))
+      guess = steps.count - 1;
   }
-  appendSection(body, {reinterpret_cast<const uint8_t *>(steps.data()), steps.size() * 4}, effort);
+  appendSection(body, symbols, effort);
+  appendSection(body, spelledOut, effort);
   appendSection(body, payload, effort);
 }
 
 void decodeLog(std::span<const uint8_t> body, uint64_t firstTick, std::vector<uint32_t> &keys,
                std::vector<uint8_t> &payload) {
-  thread_local std::vector<uint8_t> steps;
+  Columns &columns = scratchColumns();
   BodyReader reader(body);
-  readSection(reader, kMaxChunkBytes, steps);
-  keys.resize(steps.size() / 4);
-  BodyReader stepReader(steps);
+  readSection(reader, kMaxChunkBytes / sizeof(uint32_t), columns.symbols);
+  readSection(reader, kMaxChunkBytes, columns.spelledOut);
+  readSection(reader, kMaxChunkBytes - columns.symbols.size() * sizeof(uint32_t), payload);
+
+  keys.resize(columns.symbols.size());
+  BodyReader spelledOut(columns.spelledOut);
+  Steps steps;
   uint32_t previous = eventKey(firstTick, EventCode{});
-  for (uint32_t &key : keys) {
-    key = previous + stepReader.fixed<uint32_t>();
-    previous = key & ~kCodeMask;
+  uint32_t *key = keys.data();
+  for (uint8_t symbol : columns.symbols) {
+    uint32_t step = 0;
+    if (symbol < steps.count) [[likely]] {
+      step = steps.known[symbol];
+    } else if (symbol == kSpelledOut) {
+      step = spelledOut.varintUpTo(UINT32_MAX);
+      steps.add(step);
+    } else {
+      throw BadChunk("a key has no meaning yet");
+    }
+    *key++ = previous + step;
+    previous += step & kTickBits;
   }
-  readSection(reader, kMaxChunkBytes - steps.size(), payload);
 }
 
 } // namespace memreel::format

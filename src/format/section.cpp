@@ -11,20 +11,27 @@ namespace {
 enum class Method : uint8_t { Raw, Lz4, Zstd };
 
 constexpr size_t kLeastWorthCompressing = 32;
+constexpr size_t kLongSectionBytes = 64U << 10;
 // No input expands by more, so a tiny file cannot make a reader allocate much.
 constexpr uint64_t kGreatestLz4Ratio = 255;
 constexpr uint64_t kGreatestZstdRatio = 1U << 16;
 
 /// Zero if the result does not fit.
 size_t compress(std::span<const uint8_t> bytes, std::span<uint8_t> room, Effort effort) {
+  // lz4 gives up as soon as it runs out of room, and is quick on what it shrinks this much.
   if (effort == Effort::Least)
+    room = room.first(room.size() / 12);
+  if (effort != Effort::Normal)
     return LZ4_compress_default(reinterpret_cast<const char *>(bytes.data()), reinterpret_cast<char *>(room.data()),
                                 static_cast<int>(bytes.size()), static_cast<int>(room.size()));
   thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
   if (!context)
     throw std::bad_alloc();
-  size_t size = ZSTD_compressCCtx(context.get(), room.data(), room.size(), bytes.data(), bytes.size(),
-                                  effort == Effort::Low ? 1 : 3);
+  // On the benchmark's logs, level 3 takes half as long again to save a twentieth, and short matches only cost.
+  ZSTD_CCtx_reset(context.get(), ZSTD_reset_session_only);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, 1);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_minMatch, bytes.size() >= kLongSectionBytes ? 7 : 0);
+  size_t size = ZSTD_compress2(context.get(), room.data(), room.size(), bytes.data(), bytes.size());
   return ZSTD_isError(size) ? 0 : size;
 }
 
@@ -48,7 +55,7 @@ void appendSection(std::vector<uint8_t> &body, std::span<const uint8_t> bytes, E
     packed.resize(std::max(packed.size(), bytes.size()));
     packedBytes = compress(bytes, std::span(packed).first(bytes.size() - 8), effort);
   }
-  Method packer = effort == Effort::Least ? Method::Lz4 : Method::Zstd;
+  Method packer = effort == Effort::Normal ? Method::Zstd : Method::Lz4;
   body.push_back(static_cast<uint8_t>(packedBytes == 0 ? Method::Raw : packer));
   appendVarint(body, bytes.size());
   if (packedBytes != 0) {

@@ -29,6 +29,17 @@ Bound resolve(const Trace &trace, const std::string &text, std::string_view opti
   return {found->position, found};
 }
 
+/// For looking ahead. A failure is reported when reading gets there.
+const Access *nextIntact(Cursor &cursor) {
+  while (true) {
+    try {
+      return cursor.next();
+    } catch (const Error &) {
+      continue;
+    }
+  }
+}
+
 } // namespace
 
 std::string describeFailure(const Epoch &epoch, const Error &error) {
@@ -68,7 +79,7 @@ Selection::Selection(const Trace &trace, const FilterOptions &options) : trace_(
 void Selection::findEnd(Position to, bool included) {
   end_.reset();
   Cursor rest = trace_.read(to);
-  const Access *first = rest.next();
+  const Access *first = nextIntact(rest);
   if (!first)
     return;
   end_ = first->position;
@@ -77,9 +88,9 @@ void Selection::findEnd(Position to, bool included) {
     return;
   // Only replay tells which of two moments in different streams comes first.
   Cursor range = trace_.read(*from_);
-  const Access *access = range.next();
+  const Access *access = nextIntact(range);
   while (access && access->position.stream != end_->stream)
-    access = range.next();
+    access = nextIntact(range);
   empty_ = !access || access->position.tick > end_->tick;
 }
 
@@ -132,7 +143,7 @@ const Access *Selection::Reader::next() {
       return nextInRange();
     } catch (const Error &error) {
       failures_.push_back(epoch_ ? describeFailure(*epoch_, error) : error.what());
-      done_ = true;
+      done_ = !cursor_; // a cursor goes on with the next epoch
     }
   }
   return nullptr;

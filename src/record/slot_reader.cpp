@@ -1,6 +1,7 @@
 #include "record/slot_reader.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 namespace memreel::record {
@@ -17,12 +18,8 @@ T readOnce(const T &shared) {
   return __atomic_load_n(&shared, __ATOMIC_ACQUIRE);
 }
 
-/// The further behind the recorder is, the sooner the program will have to wait for it.
-Effort effortFor(uint32_t waitingBuffers, uint32_t bufferCount) {
-  if (waitingBuffers <= std::max(1U, bufferCount / 4))
-    return Effort::Normal;
-  return waitingBuffers + 1 < bufferCount ? Effort::Low : Effort::Least;
-}
+/// More than a ring holds, so that one stall of the recorder does not lower its effort.
+constexpr uint32_t kLagPerEffort = 12;
 
 std::span<const uint32_t> backwardKeys(const Buffer &buffer, uint32_t count) {
   return {reinterpret_cast<const uint32_t *>(buffer.events + kEventBytes) - count, count};
@@ -121,7 +118,7 @@ void SlotReader::takeFilled(uint32_t filled, bool giveBack) {
                    .payloadBytes = readOnce(buffer.payloadBytes),
                    .keyCount = readOnce(buffer.keyCount),
                    .noteCount = readOnce(buffer.noteCount)};
-    writeBuffer(whole, 0, effortFor(slot_.filled.load() - current_.drained, bufferCount_));
+    writeBuffer(whole, 0, chooseEffort());
     ++current_.drained;
     current_.notesTaken = 0;
     if (giveBack) {
@@ -130,6 +127,16 @@ void SlotReader::takeFilled(uint32_t filled, bool giveBack) {
         wakeAll(slot_.drained);
     }
   }
+}
+
+/// Trades size for time while the program keeps having to wait, and back again while it does not.
+Effort SlotReader::chooseEffort() {
+  uint32_t waiting = slot_.filled.load() - current_.drained;
+  if (waiting > bufferCount_ * 3 / 4)
+    current_.lag = std::min(current_.lag + 1, 3 * kLagPerEffort - 1);
+  else if (waiting <= bufferCount_ / 2 && current_.lag > 0)
+    --current_.lag;
+  return std::array{Effort::Normal, Effort::Low, Effort::Least}[current_.lag / kLagPerEffort];
 }
 
 void SlotReader::writeNotes(const LogSpan &span, uint32_t noteCount, Effort effort) {

@@ -55,6 +55,7 @@ private:
   void endStream(std::optional<Snapshot> open);
   /// Empty if there are filled buffers to take first.
   std::optional<Snapshot> snapshot() const;
+  format::Effort chooseEffort();
   void writeNotes(const format::LogSpan &span, uint32_t noteCount, format::Effort effort);
   void writeBuffer(const Snapshot &buffer, uint16_t flags, format::Effort effort);
   void parseDefinitions();
@@ -72,6 +73,7 @@ private:
     std::optional<Owner> owner;
     uint32_t drained = 0;
     uint32_t definitionBytesTaken = 0;
+    uint32_t lag = 0;        // rises for each buffer that is taken from a nearly full ring
     uint32_t notesTaken = 0; // from the next buffer
     std::vector<uint8_t> definitionBytes;
     bool overwritten = false;
