@@ -150,8 +150,8 @@ Word apply(Opcode opcode, const format::Instruction &in, Word a, Word b, Word c)
     return onBits(opcode, a, bits);
   case Opcode::SignedToFloat:
     return toReal(static_cast<int64_t>(signedA), in.bits);
-  case Opcode::UnsignedToFloat:
-    return toReal(static_cast<uint64_t>(a), in.bits);
+  case Opcode::UnsignedToFloat: // a compiler's own way may give -0.0 when rounding is downwards
+    return a == 0 ? 0 : toReal(static_cast<uint64_t>(a), in.bits);
   case Opcode::Add:
     return a + b;
   case Opcode::Subtract:

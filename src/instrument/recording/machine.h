@@ -10,6 +10,7 @@ namespace memreel::instrument {
 struct Machine {
   bool isX86 = false;
   bool hasSse2 = false;
+  bool hasSse41 = false;
   bool hasAvx = false;
   bool hasFma = false;
 
@@ -19,6 +20,7 @@ struct Machine {
       return;
     for (const llvm::StringRef feature : split(function.getFnAttribute("target-features").getValueAsString(), ',')) {
       hasSse2 &= feature != "-sse" && feature != "-sse2" && feature != "+soft-float";
+      hasSse41 |= feature == "+sse4.1" || feature == "+avx";
       hasAvx |= feature == "+avx";
       hasFma |= feature == "+fma" || feature == "+fma4";
     }

@@ -145,6 +145,28 @@ Value *definedConversion(IRBuilderBase &builder, CastInst &conversion, const Mac
   return builder.CreateTrunc(builder.CreateIntrinsic(signedBits <= 32 ? narrow : wide, {}, {lanes}), to);
 }
 
+/// x86 converts unsigned numbers by subtracting a bias, which makes zero negative when rounding is downwards.
+Value *withoutNegativeZero(IRBuilderBase &builder, UIToFPInst &conversion, const Machine &machine) {
+  Type *from = conversion.getSrcTy();
+  Type *to = conversion.getDestTy();
+  if (!machine.isX86 || (!from->isVectorTy() && (from->getIntegerBitWidth() < 64 || !to->isDoubleTy())))
+    return nullptr;
+  return builder.CreateUnaryIntrinsic(Intrinsic::fabs, builder.CreateUIToFP(conversion.getOperand(0), to));
+}
+
+/// As the backend does it with SSE 4.1. Unlike the C library's, its result depends on the rounding mode.
+Value *roundedHalfAway(IRBuilderBase &builder, Value *real) {
+  APFloat belowHalf(real->getType()->getScalarType()->getFltSemantics(), "0.5");
+  belowHalf.next(true);
+  Value *step = builder.CreateCopySign(ConstantFP::get(real->getType(), belowHalf), real);
+  return builder.CreateUnaryIntrinsic(Intrinsic::trunc, builder.CreateFAdd(real, step));
+}
+
+bool isPlainFloatCall(const IntrinsicInst &call) {
+  const Type *lane = call.getType()->getScalarType();
+  return !call.getFastMathFlags().any() && (lane->isFloatTy() || lane->isDoubleTy());
+}
+
 Value *definedIntrinsic(IRBuilderBase &builder, IntrinsicInst &call, const Machine &machine) {
   const auto argument = [&](unsigned index) { return call.getArgOperand(index); };
   Type *type = call.getType();
@@ -154,8 +176,10 @@ Value *definedIntrinsic(IRBuilderBase &builder, IntrinsicInst &call, const Machi
   case Intrinsic::cttz:
     call.setArgOperand(1, builder.getFalse());
     return nullptr;
+  case Intrinsic::round:
+    return machine.hasSse41 && isPlainFloatCall(call) ? roundedHalfAway(builder, argument(0)) : nullptr;
   case Intrinsic::fmuladd:
-    if (call.getFastMathFlags().any() || (!type->getScalarType()->isFloatTy() && !type->getScalarType()->isDoubleTy()))
+    if (!isPlainFloatCall(call))
       return nullptr;
     if (machine.hasFma)
       return builder.CreateIntrinsic(Intrinsic::fma, {type}, {argument(0), argument(1), argument(2)});
@@ -189,6 +213,8 @@ Value *defineOperation(Instruction &instruction, const Machine &machine) {
     narrowSwitch(builder, *choice);
   else if (isa<FPToSIInst, FPToUIInst>(instruction))
     return definedConversion(builder, cast<CastInst>(instruction), machine);
+  else if (auto *conversion = dyn_cast<UIToFPInst>(&instruction))
+    return withoutNegativeZero(builder, *conversion, machine);
   else if (auto *call = dyn_cast<IntrinsicInst>(&instruction))
     return definedIntrinsic(builder, *call, machine);
   return nullptr;

@@ -3,6 +3,7 @@
 #include "format/recipe_codec.h"
 #include "instrument/accesses.h"
 #include "instrument/recording/emitter.h"
+#include "instrument/recording/float_fences.h"
 #include "instrument/recording/operations.h"
 #include "instrument/recording/pin_down.h"
 #include "instrument/recording/plan_calls.h"
@@ -145,6 +146,7 @@ void recordModule(Module &module, ArrayRef<Function *> chosen, const RecordingOp
     planLiveValues(plan);
     const BuiltRecipe built = buildRecipe(plan, sources);
     recipes.functions.push_back(format::encodeRecipe(built.recipe));
+    fenceFloats(plan);
     emitRecording(plan, runtime, *slot, built.linked);
     setAttributes(*function);
   }
