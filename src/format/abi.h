@@ -74,8 +74,9 @@ enum Shape : uint32_t {
   kShapeCalm = 1U << 26,
   kShapeJumped = 1U << 27, // control came by unwinding or a long jump, or may have
   kShapeMayFork = 1U << 28,
-  kShapeInternal = 1U << 29, // an entry that needs no announcement
-  kShapeUnlinked = 1U << 30, // a poll in a function that keeps no Frame
+  kShapeInternal = 1U << 29,  // an entry that needs no announcement
+  kShapeUnlinked = 1U << 30,  // a poll in a function that keeps no Frame
+  kShapeOwnCopies = 1U << 31, // an entry whose parameters point at copies, so they are not what the caller passed
 };
 
 /// For the miss hook: how many ticks of the segment are left, the miss's own included, and which part missed.

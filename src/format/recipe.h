@@ -186,6 +186,7 @@ struct Point {
 struct Recipe {
   uint32_t location = 0;
   uint32_t registers = 0;
+  uint32_t firstLocal = 0; // from here on, no register is read after a jump, branch or call until it is written again
   uint32_t parameterWords = 0;
   uint32_t linkedWords = 0;
   std::vector<uint64_t> literals;

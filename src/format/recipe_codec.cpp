@@ -135,6 +135,42 @@ void transfer(Reader &in, Instruction &instruction) {
                  .list = {fields[14], fields[15]}};
 }
 
+/// Near numbers compress far better as distances. Going forwards, `sign` is -1; undoing that, it is 1.
+void shiftFields(Recipe &recipe, int sign) {
+  const auto shift = [sign](uint32_t &field, uint32_t origin) {
+    field = sign < 0 ? zigzag(static_cast<int32_t>(field - origin)) : origin + unzigzag(field);
+  };
+  const auto follow = [&](uint32_t &field, uint32_t &previous) {
+    const uint32_t before = field;
+    shift(field, previous);
+    previous = sign < 0 ? before : field;
+  };
+  uint32_t location = recipe.location;
+  uint32_t list = 0;
+  for (uint32_t position = 0; position < recipe.instructions.size(); ++position) {
+    Instruction &in = recipe.instructions[position];
+    if (in.opcode == Opcode::Jump || in.opcode == Opcode::Branch)
+      shift(in.target, position);
+    if (takesOneTick(in.opcode) || isRange(in.opcode))
+      follow(in.location, location);
+    if (in.list.count > 0)
+      follow(in.list.first, list);
+  }
+  uint32_t instruction = 0;
+  for (Point &point : recipe.points) {
+    follow(point.instruction, instruction);
+    follow(point.location, location);
+    follow(point.live.first, list);
+  }
+}
+
+/// Likewise, for where each location was inlined. Zero stays zero.
+void shiftFields(std::vector<Location> &locations) {
+  for (uint32_t index = 0; index < locations.size(); ++index)
+    if (uint32_t &inlinedAt = locations[index].inlinedAt; inlinedAt != 0)
+      inlinedAt = index + 1 - inlinedAt;
+}
+
 template <class Stream, class... Numbers>
 void numbers(Stream &stream, Numbers &...values) {
   (stream.number(values), ...);
@@ -147,9 +183,9 @@ void each(Stream &stream, Sequence &sequence, Transfer transferOne) {
     transferOne(element);
 }
 
-template <class Stream, class AnyRecipe>
-void transferRecipe(Stream &stream, AnyRecipe &recipe) {
-  numbers(stream, recipe.location, recipe.registers, recipe.parameterWords, recipe.linkedWords);
+template <class Stream>
+void transferRecipe(Stream &stream, Recipe &recipe) {
+  numbers(stream, recipe.location, recipe.registers, recipe.firstLocal, recipe.parameterWords, recipe.linkedWords);
   each(stream, recipe.literals, [&](auto &literal) { stream.number(literal); });
   each(stream, recipe.lists, [&](auto &entry) { stream.number(entry); });
   each(stream, recipe.instructions, [&](auto &instruction) { transfer(stream, instruction); });
@@ -157,8 +193,8 @@ void transferRecipe(Stream &stream, AnyRecipe &recipe) {
        [&](auto &point) { numbers(stream, point.instruction, point.location, point.live.first, point.live.count); });
 }
 
-template <class Stream, class AnyModule>
-void transferModule(Stream &stream, AnyModule &module) {
+template <class Stream>
+void transferModule(Stream &stream, ModuleRecipes &module) {
   stream.number(module.mirrorBits);
   each(stream, module.strings, [&](auto &text) { stream.rawBytes(text); });
   each(stream, module.locations,
@@ -169,7 +205,8 @@ void transferModule(Stream &stream, AnyModule &module) {
 
 } // namespace
 
-std::vector<uint8_t> encodeRecipe(const Recipe &recipe) {
+std::vector<uint8_t> encodeRecipe(Recipe recipe) {
+  shiftFields(recipe, -1);
   Writer writer;
   transferRecipe(writer, recipe);
   return std::move(writer.bytes);
@@ -179,10 +216,12 @@ std::optional<Recipe> decodeRecipe(std::span<const uint8_t> bytes) {
   Reader reader(bytes);
   Recipe recipe;
   transferRecipe(reader, recipe);
+  shiftFields(recipe, 1);
   return reader.failed() ? std::nullopt : std::optional(std::move(recipe));
 }
 
-std::vector<uint8_t> encodeModule(const ModuleRecipes &module) {
+std::vector<uint8_t> encodeModule(ModuleRecipes module) {
+  shiftFields(module.locations);
   Writer writer;
   transferModule(writer, module);
   return std::move(writer.bytes);
@@ -192,6 +231,7 @@ std::optional<ModuleRecipes> decodeModule(std::span<const uint8_t> bytes) {
   Reader reader(bytes);
   ModuleRecipes module;
   transferModule(reader, module);
+  shiftFields(module.locations);
   return reader.failed() ? std::nullopt : std::optional(std::move(module));
 }
 

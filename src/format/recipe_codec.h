@@ -11,11 +11,11 @@ namespace memreel::format {
 /// A module's recipes start with one of these bytes.
 enum class ModulePacking : uint8_t { Plain, Zstd };
 
-std::vector<uint8_t> encodeRecipe(const Recipe &recipe);
+std::vector<uint8_t> encodeRecipe(Recipe recipe);
 std::optional<Recipe> decodeRecipe(std::span<const uint8_t> bytes);
 
 /// What follows the packing byte, before any compression.
-std::vector<uint8_t> encodeModule(const ModuleRecipes &module);
+std::vector<uint8_t> encodeModule(ModuleRecipes module);
 std::optional<ModuleRecipes> decodeModule(std::span<const uint8_t> bytes);
 
 } // namespace memreel::format

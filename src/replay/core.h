@@ -11,21 +11,21 @@ struct Record {
   uint64_t address;
   /// The value itself, up to 8 bytes. Else it points at the bytes, which for a site without a size follow their count.
   uint64_t value;
-  const Site *site;
+  const TalliedSite *site;
 };
 
 /// Records with these sites take no tick.
 struct Notices {
-  Site enter;    // a call from untraced code
-  Site leave;    // a return from untraced code
-  Site newStack; // forget all calls; the value points at the StackNode that they were made under
-  Site stamp;    // the value is the new stamp
+  TalliedSite enter;    // a call from untraced code
+  TalliedSite leave;    // a return from untraced code
+  TalliedSite newStack; // forget all calls; the value points at the StackNode that they were made under
+  TalliedSite stamp;    // the value is the new stamp
 };
 inline constexpr Notices kNotices;
 inline bool isNotice(const Site *site) { return site->location == nullptr; }
 
 /// The site of a tick in which nothing is accessed.
-extern const Site kIdleSite;
+extern const TalliedSite kIdleSite;
 
 /// Up to this size, every record of a batch may hold a wide value without looking for room.
 inline constexpr uint32_t kUncheckedValueBytes = 64;

@@ -24,7 +24,7 @@ std::optional<format::Stop> stopOf(const TraceFile &file, const Epoch &epoch) {
 
 } // namespace
 
-const Site kIdleSite{.location = &kNowhere};
+const TalliedSite kIdleSite{{.location = &kNowhere}};
 
 Machine::Machine(const TraceFile &file, std::shared_ptr<Program> program, const EpochEntry &epoch)
     : epoch_(epoch), program_(std::move(program)), stop_(stopOf(file, epoch.epoch)), endTick_(epoch.epoch.endTick),
@@ -174,7 +174,7 @@ bool Machine::beginTick() {
 
 void Machine::finish() { state_ = State::Done; }
 
-void Machine::notice(const Site &site, uint64_t value) {
+void Machine::notice(const TalliedSite &site, uint64_t value) {
   emit(0, value, &site);
   --tickOfFirstRecord_;
 }

@@ -41,8 +41,8 @@ private:
   const Op *jumpTarget(const Op &op) const;
   bool beginTick();
   void finish();
-  void emit(uint64_t address, uint64_t value, const Site *site) { *core_.out++ = {address, value, site}; }
-  void notice(const Site &site, uint64_t value = 0);
+  void emit(uint64_t address, uint64_t value, const TalliedSite *site) { *core_.out++ = {address, value, site}; }
+  void notice(const TalliedSite &site, uint64_t value = 0);
   const uint64_t *words(format::Operand operand) const;
 
   // machine_accesses.cpp
@@ -66,6 +66,7 @@ private:
   // machine_events.cpp
   bool nextIs(format::EventCode code) const { return events_.tick() == tick() && events_.code() == code; }
   bool takeSideEvent();
+  const Function &functionById(uint32_t id);
   void takeControlEvent();
   void takeEntry(bool isCheckpoint);
   void takeStack();
@@ -87,6 +88,7 @@ private:
   std::vector<uint8_t> wideValues_;
   std::vector<uint64_t> registers_;
   std::vector<const Op *> calls_;
+  std::array<std::pair<uint32_t, const Function *>, 64> recentFunctions_{};
 
   State state_ = State::Outside;
   const Op *op_ = nullptr;

@@ -40,6 +40,15 @@ bool Machine::takeSideEvent() {
   return true;
 }
 
+const Function &Machine::functionById(uint32_t id) {
+  auto &[knownId, function] = recentFunctions_[id % recentFunctions_.size()];
+  if (knownId != id || !function) {
+    function = &program_->byId(id);
+    knownId = id;
+  }
+  return *function;
+}
+
 void Machine::takeControlEvent() {
   if (events_.code() == EventCode::Enter || events_.code() == EventCode::Reenter)
     return takeEntry(events_.code() == EventCode::Reenter);
@@ -54,7 +63,7 @@ void Machine::takeControlEvent() {
 }
 
 void Machine::takeEntry(bool isCheckpoint) {
-  const Function &function = program_->byId(events_.take<uint32_t>());
+  const Function &function = functionById(events_.take<uint32_t>());
   enter(function);
   const size_t bytes = function.parameterWords * sizeof(uint64_t);
   const uint8_t *parameters = events_.takeBytes(bytes);
@@ -83,7 +92,7 @@ void Machine::takeStack() {
   const format::StackFrame *frame = snapshots_.innermostFrame();
   if (!frame)
     throw Error("a frame that the program has overwritten goes on running");
-  const Function &function = program_->byId(frame->function);
+  const Function &function = functionById(frame->function);
   if (frame->point >= function.recipe->points.size())
     throw Error("a function resumes at a point that it does not have");
   const format::Point &point = function.recipe->points[frame->point];

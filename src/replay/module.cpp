@@ -51,6 +51,14 @@ SiteKind kindOf(const format::Instruction &instruction) {
   }
 }
 
+TalliedSite tallied(const Site &site) {
+  const uint64_t one = 1;
+  const uint64_t ofKind = site.kind == SiteKind::Read    ? one
+                          : site.kind == SiteKind::Write ? one << TalliedSite::kFieldBits
+                                                         : 0;
+  return {site, ofKind | (ofKind && site.library ? one << 2 * TalliedSite::kFieldBits : 0)};
+}
+
 } // namespace
 
 void throwMalformed(std::string_view what) {
@@ -113,9 +121,9 @@ void Module::addSites(FunctionCode &code) const {
               .range = (in.flags & format::kRange) != 0,
               .library = (in.flags & format::kLibrary) != 0};
     if (in.opcode == Opcode::Copy)
-      code.sites.push_back(site);
+      code.sites.push_back(tallied(site));
     site.kind = kindOf(in);
-    code.sites.push_back(site);
+    code.sites.push_back(tallied(site));
   }
 }
 

@@ -8,11 +8,18 @@
 
 namespace memreel::replay {
 
+/// Every site that a replay yields is one of these.
+struct TalliedSite : Site {
+  static constexpr unsigned kFieldBits = 16;
+  /// Adding these up counts reads, writes and library accesses, in fields from the lowest, without a branch.
+  uint64_t tally = 0;
+};
+
 /// A checked recipe.
 struct FunctionCode {
   format::Recipe recipe;
   /// One for each instruction that takes ticks, in order; a Copy has its read and then its write.
-  std::vector<Site> sites;
+  std::vector<TalliedSite> sites;
 };
 
 class Module {

@@ -26,7 +26,7 @@ void linkAccess(const Function &function, Op &op) {
 }
 
 void linkOps(Function &function, const FunctionCode &code) {
-  const Site *site = code.sites.data();
+  const TalliedSite *site = code.sites.data();
   function.ops.reserve(code.recipe.instructions.size());
   for (const format::Instruction &instruction : code.recipe.instructions) {
     Op &op = function.ops.emplace_back(Op{instruction});

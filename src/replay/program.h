@@ -12,7 +12,7 @@ class NativeCompiler;
 
 struct Op : format::Instruction {
   const Function *function = nullptr;
-  const Site *site = nullptr;
+  const TalliedSite *site = nullptr;
   int64_t offset = 0;                       // of an access from its base
   const void *native = nullptr;             // where compiled code can take over, if it can
   const void *nativeReturn = nullptr;       // where compiled code goes on when this call returns

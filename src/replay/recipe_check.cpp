@@ -49,6 +49,13 @@ bool hasKnownLaneRule(Opcode opcode, const Instruction &in) {
           (opcode >= Opcode::FunnelLeft && opcode <= Opcode::Select));
 }
 
+bool isOptional(Opcode opcode, unsigned operand) {
+  return opcode == Opcode::Call ||
+         ((opcode == Opcode::Load || opcode == Opcode::Store) && (operand == 1 || operand == 2));
+}
+
+uint32_t laneWords(uint32_t lanes, uint32_t bits) { return wordsFor(lanes * laneBytes(bits)); }
+
 class Checker {
 public:
   Checker(const Recipe &recipe, const ModuleRecipes &module) : recipe_(recipe), module_(module) {}
@@ -83,7 +90,6 @@ private:
                                                                     : recipe_.linkedWords;
     return operand && words <= kMaxValueWords && uint64_t{operand.index()} + words <= available;
   }
-  bool mayRead(Operand operand) const { return !operand || reads(operand, 1); }
 
   bool isSound(const Point &point) const {
     return isTarget(point.instruction) && isLocation(point.location) && isList(point.live) &&
@@ -92,89 +98,61 @@ private:
   }
 
   bool isSound(const Instruction &in) const {
+    if (in.size > kMaxValueBytes || !writes(in.result, wordsWritten(in)))
+      return false;
+    for (unsigned i = 0; i < in.operands.size(); ++i) {
+      const uint32_t words = wordsRead(in, i);
+      if (in.operands[i] ? !reads(in.operands[i], std::max(words, 1U)) : words > 0 && !isOptional(in.opcode, i))
+        return false;
+    }
     if (in.opcode == Opcode::Move || in.opcode == Opcode::Choose)
-      return writes(in.result, in.size) && reads(in.operands[0], in.size) &&
-             (in.opcode == Opcode::Move || (reads(in.operands[1], in.size) && reads(in.operands[2], 1)));
+      return in.size > 0;
     if (in.opcode < Opcode::Load)
       return in.lanes > 0 && in.bits > 0 && in.fromBits > 0 && std::max(in.bits, in.fromBits) <= kMaxLaneBits &&
-             (isLanewise(in.opcode) ? isSoundLanewise(in) : isSoundOnVector(in));
+             (isLanewise(in.opcode) ? hasKnownLaneRule(in.opcode, in) : in.bits == in.fromBits && isSoundOnVector(in));
     return isControl(in.opcode) ? isSoundControl(in) : isSoundStep(in);
   }
 
-  bool isSoundLanewise(const Instruction &in) const {
-    for (unsigned i = 0; i < laneOperandCount(in.opcode); ++i)
-      if (!reads(in.operands[i],
-                 wordsFor(in.lanes * (in.opcode == Opcode::Select && i == 2 ? 1 : laneBytes(in.fromBits)))))
-        return false;
-    return hasKnownLaneRule(in.opcode, in) && writes(in.result, wordsFor(in.lanes * laneBytes(in.bits)));
-  }
-
   bool isSoundOnVector(const Instruction &in) const {
-    const uint32_t lane = wordsFor(laneBytes(in.bits));
-    const uint32_t vector = wordsFor(in.lanes * laneBytes(in.bits));
-    const uint32_t packed = (in.lanes + 63) / 64;
-    const auto &[first, second, third, unused] = in.operands;
     switch (in.opcode) {
     case Opcode::Extract:
-      return writes(in.result, lane) && reads(first, vector) && reads(second, 1);
     case Opcode::Insert:
-      return writes(in.result, vector) && reads(first, vector) && reads(second, lane) && reads(third, 1);
-    case Opcode::Shuffle: {
-      const uint32_t source = wordsFor(std::min(in.size, kMaxValueBytes + 1) * laneBytes(in.bits));
-      return writes(in.result, vector) && reads(first, source) && reads(second, source) && isList(in.list) &&
-             in.list.count == in.lanes &&
+      return true;
+    case Opcode::Shuffle:
+      return isList(in.list) && in.list.count == in.lanes &&
              std::ranges::all_of(entries(in.list), [&](uint32_t pick) { return pick < 2 * in.size; });
-    }
     case Opcode::Reduce:
-      return writes(in.result, lane) && reads(first, vector) && in.bits == in.fromBits &&
-             in.immediate >= static_cast<int32_t>(Opcode::Add) &&
+      return in.immediate >= static_cast<int32_t>(Opcode::Add) &&
              in.immediate <= static_cast<int32_t>(Opcode::MaxSigned);
-    case Opcode::PackBits:
-      return in.bits == 1 && writes(in.result, packed) && reads(first, vector);
-    case Opcode::UnpackBits:
-      return in.bits == 1 && writes(in.result, vector) && reads(first, packed);
     default:
-      return false;
+      return (in.opcode == Opcode::PackBits || in.opcode == Opcode::UnpackBits) && in.bits == 1;
     }
   }
 
   bool isSoundStep(const Instruction &in) const {
-    const auto &[first, second, third, fourth] = in.operands;
-    const bool isValueSize = in.size > 0 && in.size <= kMaxValueBytes;
     switch (in.opcode) {
     case Opcode::Load:
     case Opcode::Store:
-      return isValueSize && reads(first, 1) && mayRead(second) && second.kind() != Operand::Register &&
-             mayRead(third) &&
-             (in.opcode == Opcode::Load ? writes(in.result, wordsFor(in.size)) : reads(fourth, wordsFor(in.size)));
+      return in.size > 0 && in.operands[1].kind() != Operand::Register;
     case Opcode::Predict:
     case Opcode::Pin:
-      return isValueSize && writes(in.result, wordsFor(in.size)) && in.immediate >= 0 &&
-             in.immediate + in.size <= kSlotBytes;
-    case Opcode::Tick:
-      return true;
+      return in.size > 0 && in.immediate >= 0 && in.immediate + in.size <= kSlotBytes &&
+             writes(in.result, wordsFor(in.size));
     case Opcode::Call:
-      return writes(in.result, in.size) && mayRead(first) && isList(in.list) && in.list.count <= kMaxLiveWords &&
+      return isList(in.list) && in.list.count <= kMaxLiveWords &&
              std::ranges::all_of(entries(in.list), [this](uint32_t word) { return reads(Operand::decode(word), 1); });
-    case Opcode::Return:
-      return in.size == 0 || reads(first, in.size);
-    case Opcode::Copy:
-    case Opcode::Fill:
-    case Opcode::Written:
-      return reads(first, 1) && reads(third, 1) && (in.opcode == Opcode::Written || reads(second, 1));
     default:
-      return false;
+      return in.opcode <= Opcode::Return || (in.opcode >= Opcode::Copy && in.opcode <= Opcode::Written);
     }
   }
 
   bool isSoundControl(const Instruction &in) const {
     switch (in.opcode) {
     case Opcode::Jump:
-      return isTarget(in.target);
     case Opcode::Branch:
-      return isTarget(in.target) && reads(in.operands[0], 1);
+      return isTarget(in.target);
     case Opcode::Switch:
-      if (!reads(in.operands[0], 1) || !isList(in.list) || in.list.count % 2 != 0)
+      if (!isList(in.list) || in.list.count % 2 != 0)
         return false;
       for (auto cases = entries(in.list); !cases.empty(); cases = cases.subspan(2))
         if (const Operand value = Operand::decode(cases[0]);
@@ -209,6 +187,64 @@ private:
 };
 
 } // namespace
+
+uint32_t wordsWritten(const Instruction &in) {
+  switch (in.opcode) {
+  case Opcode::Move:
+  case Opcode::Choose:
+  case Opcode::Call:
+    return in.size;
+  case Opcode::Load:
+  case Opcode::Predict:
+    return wordsFor(in.size);
+  case Opcode::Extract:
+  case Opcode::Reduce:
+    return laneWords(1, in.bits);
+  case Opcode::PackBits:
+    return (in.lanes + 63) / 64;
+  default:
+    return in.opcode < Opcode::Load ? laneWords(in.lanes, in.bits) : 0;
+  }
+}
+
+uint32_t wordsRead(const Instruction &in, unsigned operand) {
+  using Words = std::array<uint32_t, 4>;
+  const uint32_t vector = laneWords(in.lanes, in.fromBits);
+  switch (in.opcode) {
+  case Opcode::Select:
+    return Words{vector, vector, laneWords(in.lanes, 1)}[operand];
+  case Opcode::Move:
+  case Opcode::Return:
+    return Words{in.size}[operand];
+  case Opcode::Choose:
+    return Words{in.size, in.size, 1}[operand];
+  case Opcode::Extract:
+    return Words{vector, 1}[operand];
+  case Opcode::Insert:
+    return Words{vector, laneWords(1, in.bits), 1}[operand];
+  case Opcode::Shuffle:
+    return operand < 2 ? laneWords(in.size, in.bits) : 0;
+  case Opcode::Reduce:
+  case Opcode::PackBits:
+    return Words{vector}[operand];
+  case Opcode::UnpackBits:
+    return Words{(in.lanes + 63U) / 64}[operand];
+  case Opcode::Load:
+  case Opcode::Copy:
+  case Opcode::Fill:
+    return operand < 3;
+  case Opcode::Store:
+    return Words{1, 1, 1, wordsFor(in.size)}[operand];
+  case Opcode::Written:
+    return Words{1, 0, 1}[operand];
+  case Opcode::Call:
+  case Opcode::Branch:
+  case Opcode::Switch:
+    return operand == 0;
+  default:
+    return isLanewise(in.opcode) && operand < laneOperandCount(in.opcode) ? vector : 0;
+  }
+}
 
 bool isSafeToRun(const Recipe &recipe, const ModuleRecipes &module) { return Checker(recipe, module).check(); }
 

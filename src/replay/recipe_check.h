@@ -5,6 +5,11 @@
 
 namespace memreel::replay {
 
+/// How many registers an instruction sets, from its `result` on.
+uint32_t wordsWritten(const format::Instruction &instruction);
+/// How many words it reads at one of its operands. Zero if it has no use for that one.
+uint32_t wordsRead(const format::Instruction &instruction, unsigned operand);
+
 /// Whether `recipe` stays within its registers, constants and code, and takes a tick in every loop.
 bool isSafeToRun(const format::Recipe &recipe, const format::ModuleRecipes &module);
 

@@ -15,20 +15,14 @@ unsigned usableCores() {
                                                          : std::max(1U, std::thread::hardware_concurrency());
 }
 
-/// Counts without a branch on the kind of each record, which no processor could predict.
 void countAccesses(std::span<const replay::Record> batch, EpochSummary &summary) {
-  constexpr unsigned kFieldBits = 16;
-  static_assert(static_cast<unsigned>(SiteKind::Read) == 0 && static_cast<unsigned>(SiteKind::Write) == 1);
-  constexpr std::array<uint64_t, 5> kCountOfKind{1, 1U << kFieldBits, 0, 0, 0};
-  uint64_t counts = 0;
-  uint64_t library = 0;
-  for (const replay::Record &record : batch) {
-    counts += kCountOfKind[static_cast<size_t>(record.site->kind)];
-    library += record.site->library;
-  }
-  summary.reads += counts % (1U << kFieldBits);
-  summary.writes += counts >> kFieldBits;
-  summary.library += library;
+  static_assert(replay::TalliedSite::kFieldBits == 16);
+  uint64_t tally = 0;
+  for (const replay::Record &record : batch)
+    tally += record.site->tally;
+  summary.reads += static_cast<uint16_t>(tally);
+  summary.writes += static_cast<uint16_t>(tally >> 16);
+  summary.library += static_cast<uint16_t>(tally >> 32);
 }
 
 /// How many of a batch's accesses have `tick` or a later one. The batch ends before `endTick`.

@@ -172,7 +172,10 @@ private:
       const uint32_t words = wordCount(parameters);
       if (words > format::kMaxLiveWords)
         refuse(function_, "its parameters take more than 8191 words");
-      Value *shape = builder_.getInt32(words | (role.internal ? uint32_t{abi::kShapeInternal} : 0));
+      const bool hasCopies =
+          any_of(function_.args(), [](const Argument &each) { return each.hasPassPointeeByValueCopyAttr(); });
+      Value *shape = builder_.getInt32(words | (role.internal ? uint32_t{abi::kShapeInternal} : 0) |
+                                       (hasCopies ? uint32_t{abi::kShapeOwnCopies} : 0));
       storeWords(parameters, runtime_.callHook(builder_, "__memreel_enter", Saves::Everything, builder_.getPtrTy(),
                                                {slot_, shape}));
       if (!role.internal)

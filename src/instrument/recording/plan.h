@@ -69,6 +69,8 @@ struct Plan {
 
   /// Each value that the recipe holds in registers, with the instructions at which it reads them.
   llvm::MapVector<llvm::Value *, llvm::SmallVector<llvm::Instruction *, 2>> slice;
+  /// Those that are read on an edge, after their block has branched.
+  llvm::DenseSet<llvm::Value *> setsPhis;
   /// Those that come from the mirror or the log, and are not computed.
   llvm::DenseSet<llvm::Value *> given;
   /// Those that may be a NaN with other bits in the reader than in the program.

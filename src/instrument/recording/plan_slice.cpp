@@ -77,8 +77,12 @@ private:
                (isa<PHINode>(value) && instruction->getParent()->isLandingPad())) {
       plan_.given.insert(&value);
     } else if (auto *phi = dyn_cast<PHINode>(instruction)) {
-      for (const Use &incoming : phi->incoming_values())
-        need(incoming, *phi->getIncomingBlock(incoming)->getTerminator());
+      for (const Use &incoming : phi->incoming_values()) {
+        Instruction &jump = *phi->getIncomingBlock(incoming)->getTerminator();
+        need(incoming, jump);
+        if (jump.getNumSuccessors() > 1 || isa<IndirectBrInst, SwitchInst>(jump))
+          plan_.setsPhis.insert(displacementOf(incoming, plan_.layout).base);
+      }
     } else {
       explainOperation(*instruction);
     }

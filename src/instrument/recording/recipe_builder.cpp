@@ -52,10 +52,11 @@ private:
     for (const auto &[value, users] : plan_.slice) {
       auto *definition = dyn_cast<Instruction>(value);
       const auto isElsewhere = [&](const Instruction *user) { return user->getParent() != definition->getParent(); };
-      if (definition && (isa<PHINode, LandingPadInst>(value) || any_of(users, isElsewhere)))
+      if (definition &&
+          (isa<PHINode, LandingPadInst>(value) || any_of(users, isElsewhere) || plan_.setsPhis.contains(value)))
         registers_[value] = allocate(words(value));
     }
-    firstShared_ = nextRegister_;
+    recipe_.firstLocal = nextRegister_;
   }
 
   uint32_t registerOf(Value *value) {
@@ -116,7 +117,7 @@ private:
   }
 
   void addBlock(BasicBlock &block) {
-    nextRegister_ = firstShared_;
+    nextRegister_ = recipe_.firstLocal;
     starts_[&block] = recipe_.instructions.size();
     for (Instruction &instruction : block) {
       if (const Step *step = plan_.stepAt(instruction))
@@ -317,7 +318,6 @@ private:
 
   DenseMap<Value *, uint32_t> registers_;
   DenseMap<Value *, Operand> constants_;
-  uint32_t firstShared_ = 0;
   uint32_t nextRegister_ = 0;
 
   DenseMap<BasicBlock *, uint32_t> starts_;

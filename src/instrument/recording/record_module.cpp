@@ -74,7 +74,7 @@ Constant *packedRecipes(LLVMContext &context, const format::ModuleRecipes &recip
   SmallVector<uint8_t, 0> packed;
   const bool compresses = compression::zstd::isAvailable();
   if (compresses)
-    compression::zstd::compress(plain, packed);
+    compression::zstd::compress(plain, packed, compression::zstd::BestSizeCompression);
   else
     packed.assign(plain.begin(), plain.end());
   packed.insert(packed.begin(),

@@ -70,7 +70,8 @@ MEMREEL_EXPORT MEMREEL_PRESERVING uint8_t *__memreel_enter(const abi::FunctionSl
     followed = false;
   }
   thread.head().top = top | abi::kForeign | (internal ? 0 : uint64_t{abi::kCalling});
-  return put(logEvent(thread, followed ? EventCode::Reenter : EventCode::Enter, 4 + allBytes(shape)), function->id);
+  const bool checks = followed && !(shape & abi::kShapeOwnCopies);
+  return put(logEvent(thread, checks ? EventCode::Reenter : EventCode::Enter, 4 + allBytes(shape)), function->id);
 }
 
 /// After a call that did not simply return from a traced function, and wherever control may land by a jump.

@@ -21,24 +21,44 @@ FunctionCompiler::FunctionCompiler(Assembler &assembler, Function &function)
     : a_(assembler), function_(function), cache_(assembler, function) {}
 
 void FunctionCompiler::findTargets() {
-  targets_[0];
+  targets_[0].ways = 2;
   for (const Op &op : function_.ops)
     if (op.opcode == Opcode::Jump || op.opcode == Opcode::Branch)
-      targets_[op.target];
+      ++targets_[op.target].ways;
   for (const SwitchCase &option : function_.cases)
-    targets_[option.target];
+    ++targets_[option.target].ways;
+  for (auto &[position, target] : targets_)
+    if (position > 0 && function_.ops[position - 1].opcode != Opcode::Jump &&
+        function_.ops[position - 1].opcode != Opcode::Unreachable)
+      ++target.ways;
+}
+
+Label &FunctionCompiler::jumpTo(uint32_t position) {
+  Target &target = targets_[position];
+  if (target.ways == 1)
+    target.contents = cache_.contents();
+  return target.label;
+}
+
+void FunctionCompiler::arriveAt(Op &op, Target &target) {
+  a_.L(target.label);
+  if (target.contents) {
+    cache_.assume(*target.contents);
+    ticksSinceEntry_ = kTicksBetweenEntries / 2;
+    return;
+  }
+  cache_.forgetAll();
+  op.native = a_.here();
+  ticksSinceEntry_ = 0;
 }
 
 void FunctionCompiler::compile() {
   findTargets();
   a_.align(16);
   for (Op &op : function_.ops) {
-    if (const auto target = targets_.find(&op - function_.ops.data()); target != targets_.end()) {
-      a_.L(target->second);
-      cache_.forgetAll();
-      op.native = a_.here();
-      ticksSinceEntry_ = 0;
-    }
+    cache_.moveTo(positionOf(op));
+    if (const auto target = targets_.find(positionOf(op)); target != targets_.end())
+      arriveAt(op, target->second);
     compileOp(op);
   }
   for (auto &[label, code] : rarePaths_) {
@@ -55,13 +75,14 @@ Label &FunctionCompiler::rarely(std::function<void()> code) {
   return path.first;
 }
 
-void FunctionCompiler::leaveTo(const Op &op) {
+void FunctionCompiler::leaveTo(const Op &op, const ValueCache::Contents &contents) {
+  cache_.save(contents, positionOf(op));
   a_.loadAddress(rax, &op);
   a_.jmp(a_.exit);
 }
 
 Label &FunctionCompiler::exitAt(const Op &op) {
-  return rarely([this, &op] { leaveTo(op); });
+  return rarely([this, &op, contents = cache_.contents()] { leaveTo(op, contents); });
 }
 
 void FunctionCompiler::offerEntry(Op &op) {
@@ -78,13 +99,13 @@ void FunctionCompiler::compileOp(Op &op) {
     return compilePure(op);
   switch (op.opcode) {
   case Opcode::Jump:
-    return a_.jmp(targets_[op.target]);
+    return a_.jmp(jumpTo(op.target));
   case Opcode::Branch:
     return branch(op);
   case Opcode::Switch:
     return dispatch(op);
   case Opcode::Unreachable:
-    return leaveTo(op);
+    return leaveTo(op, cache_.contents());
   default:
     break;
   }
@@ -92,7 +113,7 @@ void FunctionCompiler::compileOp(Op &op) {
     offerEntry(op);
   const bool compiled = compileTick(op);
   if (!compiled)
-    leaveTo(op);
+    leaveTo(op, cache_.contents());
   if (!compiled || op.opcode == Opcode::Call) {
     cache_.forgetAll();
     (&op)[1].native = a_.here();
@@ -105,11 +126,14 @@ void FunctionCompiler::compilePure(const Op &op) {
     return copyWords(op.result, op.operands[0], op.size);
   if (op.opcode == Opcode::Choose && op.size <= kMaxInlineWords)
     return choose(op);
+  if (feedsBranch(op))
+    return compileComparison(a_, cache_, op);
   const bool hasLanes = op.opcode != Opcode::Move && op.opcode != Opcode::Choose;
   // Piece by piece would be wrong if a piece of the result were a later one of an operand. Recipes never do that.
   if (hasLanes && op.lanes <= 64 &&
       (compileInteger(a_, cache_, op) || compileFloat(a_, cache_, op) || compileVector(a_, cache_, op)))
     return;
+  cache_.save(cache_.contents(), positionOf(op));
   a_.loadAddress(rax, &op);
   a_.call(a_.interpret);
   cache_.forgetAll();
@@ -124,7 +148,10 @@ void FunctionCompiler::copyWords(uint32_t result, format::Operand from, uint32_t
         a_.mov(copy, source);
       cache_.define(result + done, copy);
     } else {
-      cache_.define(result + done, 2, cache_.vector(from.word(done), 2));
+      const Xbyak::Xmm source = cache_.vector(from.word(done), 2);
+      const Xbyak::Xmm copy = cache_.freeVector();
+      a_.vmovaps(copy, source);
+      cache_.define(result + done, 2, copy);
     }
   }
 }
@@ -142,16 +169,22 @@ void FunctionCompiler::choose(const Op &op) {
   }
 }
 
-/// Straight after a comparison its flags still stand, since setting and storing the result leave them alone.
+/// Such a comparison leaves its result in the flags alone. A recipe's last operation is no comparison.
+bool FunctionCompiler::feedsBranch(const Op &op) const {
+  const Op *next = &op + 1;
+  return isIntegerComparison(op) && next->opcode == Opcode::Branch && !targets_.contains(positionOf(*next)) &&
+         next->operands[0] == format::Operand(format::Operand::Register, op.result) &&
+         op.result >= function_.recipe->firstLocal;
+}
+
 void FunctionCompiler::branch(const Op &op) {
-  Label &target = targets_[op.target];
-  const Op *before = op.native ? nullptr : &op - 1;
-  if (!before || !isIntegerComparison(*before) ||
-      op.operands[0] != format::Operand(format::Operand::Register, before->result)) {
+  const Op *before = &op - 1;
+  if (positionOf(op) == 0 || !feedsBranch(*before)) {
     const Reg64 condition = cache_.word(op.operands[0]);
     a_.test(condition, condition);
-    return a_.jnz(target);
+    return a_.jnz(jumpTo(op.target));
   }
+  Label &target = jumpTo(op.target);
   switch (before->opcode) {
   case Opcode::Equal:
     return a_.je(target);
@@ -176,7 +209,7 @@ void FunctionCompiler::search(const Reg64 &value, std::span<const SwitchCase> ca
   if (cases.size() <= kFewCases) {
     for (const SwitchCase &option : cases) {
       compareWith(option);
-      a_.je(targets_[option.target]);
+      a_.je(jumpTo(option.target));
     }
     return a_.jmp(otherwise);
   }
@@ -205,7 +238,7 @@ void FunctionCompiler::search(const Reg64 &value, std::span<const SwitchCase> ca
   for (uint64_t offset = 0; offset <= span; ++offset) {
     while (option->value - cases.front().value < offset)
       ++option;
-    a_.putL(option->value - cases.front().value == offset ? targets_[option->target] : otherwise);
+    a_.putL(option->value - cases.front().value == offset ? jumpTo(option->target) : otherwise);
   }
 }
 

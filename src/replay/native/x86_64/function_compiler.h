@@ -15,6 +15,8 @@ public:
   void compile();
 
 private:
+  struct Target;
+
   // function_compiler.cpp
   void findTargets();
   void compileOp(Op &op);
@@ -24,11 +26,15 @@ private:
   void branch(const Op &op);
   void dispatch(const Op &op);
   void search(const Xbyak::Reg64 &value, std::span<const SwitchCase> cases, Xbyak::Label &otherwise);
+  bool feedsBranch(const Op &op) const;
+  Xbyak::Label &jumpTo(uint32_t target);
+  void arriveAt(Op &op, Target &target);
   void offerEntry(Op &op);
   /// Emits `code` later, at the returned label.
   Xbyak::Label &rarely(std::function<void()> code);
   Xbyak::Label &exitAt(const Op &op);
-  void leaveTo(const Op &op);
+  void leaveTo(const Op &op, const ValueCache::Contents &contents);
+  uint32_t positionOf(const Op &op) const { return &op - function_.ops.data(); }
 
   // tick_compiler.cpp
   bool compileTick(Op &op);
@@ -43,7 +49,12 @@ private:
   Assembler &a_;
   Function &function_;
   ValueCache cache_;
-  std::unordered_map<uint32_t, Xbyak::Label> targets_;
+  struct Target {
+    Xbyak::Label label;
+    uint32_t ways = 0;                            // of getting there
+    std::optional<ValueCache::Contents> contents; // if the only way is an earlier jump
+  };
+  std::unordered_map<uint32_t, Target> targets_;
   std::deque<std::pair<Xbyak::Label, std::function<void()>>> rarePaths_;
   unsigned ticksSinceEntry_ = 0;
 };

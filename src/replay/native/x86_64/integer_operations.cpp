@@ -77,7 +77,6 @@ public:
     }
   }
 
-private:
   Condition compare() {
     const bool isSigned = op_.opcode == Opcode::LessSigned || op_.opcode == Opcode::LessOrEqualSigned;
     compareOperands(isSigned);
@@ -86,6 +85,7 @@ private:
     return kConditions[static_cast<size_t>(op_.opcode) - static_cast<size_t>(Opcode::Equal)];
   }
 
+private:
   Reg64 operand(unsigned index) { return cache_.word(op_.operands[index]); }
 
   /// As the sign-extended immediate that acts like it in the operation's width, if there is one.
@@ -215,6 +215,15 @@ private:
 
   bool shift() {
     Reg64 value = operand(0);
+    if (const auto amount = immediate(1); amount && op_.bits >= 32 && isMachineWidth(op_.bits)) {
+      const Reg64 result = cache_.freeWord();
+      a_.mov(sized(result), sized(value));
+      if (op_.opcode == Opcode::ShiftLeft)
+        a_.shl(sized(result), *amount & 63);
+      else
+        op_.opcode == Opcode::ShiftRight ? a_.shr(sized(result), *amount & 63) : a_.sar(sized(result), *amount & 63);
+      return finish(result, true);
+    }
     const Reg64 amount = operand(1);
     const Reg64 result = cache_.freeWord();
     if (op_.opcode == Opcode::ShiftLeft) {
@@ -354,6 +363,10 @@ private:
 
 bool compileInteger(Assembler &assembler, ValueCache &cache, const Op &op) {
   return op.lanes == 1 && std::max(op.bits, op.fromBits) <= 64 && IntegerCode(assembler, cache, op).compile();
+}
+
+void compileComparison(Assembler &assembler, ValueCache &cache, const Op &op) {
+  IntegerCode(assembler, cache, op).compare();
 }
 
 } // namespace memreel::replay::x86

@@ -10,11 +10,13 @@ bool compileInteger(Assembler &assembler, ValueCache &cache, const Op &op);
 bool compileFloat(Assembler &assembler, ValueCache &cache, const Op &op);
 bool compileVector(Assembler &assembler, ValueCache &cache, const Op &op);
 
-/// Its code leaves the flags as the comparison set them.
 inline bool isIntegerComparison(const Op &op) {
   return op.opcode >= format::Opcode::Equal && op.opcode <= format::Opcode::LessOrEqualSigned && op.lanes == 1 &&
          op.fromBits <= 64;
 }
+
+/// Only sets the flags, for a branch that follows.
+void compileComparison(Assembler &assembler, ValueCache &cache, const Op &op);
 
 /// The predicate with which vcmpps and its kin do what a FloatCompare does.
 uint8_t comparePredicateOf(const Op &op);

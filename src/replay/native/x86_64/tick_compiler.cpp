@@ -60,13 +60,13 @@ void FunctionCompiler::awaitTick(const Op &op, std::optional<RegExp> loadedPlace
   a_.cmp(kOut, kLimit);
   if (!loadedPlace || !std::has_single_bit(op.size) || op.size > 32)
     return a_.jae(exitAt(op));
-  a_.jae(rarely([this, &op, place = *loadedPlace, back = a_.getCurr() + kJumpBytes] {
+  a_.jae(rarely([this, &op, place = *loadedPlace, contents = cache_.contents(), back = a_.getCurr() + kJumpBytes] {
     a_.push(rcx);
     a_.lea(rcx, ptr[place]);
     a_.call(a_.applyMiss[std::countr_zero(op.size)]);
     a_.pop(rcx);
     a_.jnc(back);
-    leaveTo(op);
+    leaveTo(op, contents);
   }));
 }
 
@@ -152,15 +152,17 @@ void FunctionCompiler::predict(const Op &op) {
 
 /// An event just after the call's tick would say that the callee is not traced.
 void FunctionCompiler::call(Op &op) {
+  const bool isIndirect = op.operands[0].kind() == Operand::Register;
+  const Reg64 address = isIndirect ? cache_.word(op.operands[0]) : rax;
   Label &exit = exitAt(op);
   const bool isTail = op.flags & format::kTail;
   const uint32_t frameWords = function_.registers;
   a_.lea(rax, ptr[kOut + sizeof(Record)]);
   a_.cmp(rax, kLimit);
   a_.jae(exit);
-  if (op.operands[0].kind() == Operand::Register) {
+  if (isIndirect) {
     static_assert(sizeof(CachedCallee) == 1U << kCalleeHashShift);
-    a_.imul(rax, cache_.word(op.operands[0]), op.immediate);
+    a_.imul(rax, address, op.immediate);
     a_.mov(ecx, eax);
     a_.and_(ecx, ((1U << kCalleeCacheBits) - 1) << kCalleeHashShift);
     a_.cmp(rax, qword[kCore + rcx + offsetof(Core, callees) + offsetof(CachedCallee, token)]);
@@ -229,6 +231,11 @@ void FunctionCompiler::leave(const Op &op) {
     a_.jmp(back);
   }));
   emitRecord(op);
+  if (op.size > 1) {
+    // A late write-back could land on the result.
+    cache_.save(cache_.contents(), positionOf(op));
+    cache_.forgetAll();
+  }
   for (uint32_t word = 0; word < op.size; ++word) {
     if (word == 0)
       a_.mov(rcx, cache_.word(op.operands[0]));
