@@ -21,6 +21,11 @@ add_subdirectory(src/output)
 add_subdirectory(src/guard)
 add_subdirectory(src/cli)
 
+# All that compiling, recording and reading take with the newest clang.
+add_custom_target(tracing-tools)
+add_dependencies(tracing-tools memreel memreel-cc memreel-c++ runtime-${CMAKE_SYSTEM_PROCESSOR}
+                 tracer-${MEMREEL_NEWEST_LLVM_VERSION} guard-${MEMREEL_NEWEST_LLVM_VERSION})
+
 if(MEMREEL_TESTS)
   enable_testing()
   add_subdirectory(tests)
