@@ -20,7 +20,8 @@ bool leavesTracedCode(const CallBase &intrinsic) {
   const StringRef name = intrinsic.getCalledFunction()->getName();
   return intrinsic.doesNotReturn() || !isa<CallInst>(intrinsic) || name.starts_with("llvm.eh.sjlj.") ||
          name.starts_with("llvm.set.") || name.starts_with("llvm.reset.") || name == "llvm.debugtrap" ||
-         name == "llvm.x86.sse.ldmxcsr" || name == "llvm.aarch64.set.fpcr";
+         name == "llvm.x86.sse.ldmxcsr" || name.contains("xrstor") || name == "llvm.aarch64.set.fpcr" ||
+         name.starts_with("llvm.write_register.");
 }
 
 bool hasLoop(const Function &function) {
