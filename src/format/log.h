@@ -18,7 +18,7 @@ enum class EventCode : uint8_t {
   Miss16,
   Miss32,
   MissAt,    // u16 offset, u16 size, then that part of the value
-  Enter,     // untraced code called a function: u32 function, then its parameters as words
+  Enter,     // untraced code called a function: u64 function, then its parameters as words
   Reenter,   // as Enter, for the call that the reader has just made, so the parameters are a checkpoint
   Return,    // untraced code returned: the result as words
   Stack,     // u32 count, u32 StackEnd, then StackFrames, innermost first. The reader forgets its frames.
@@ -35,6 +35,14 @@ inline constexpr uint32_t kKeyTickMask = (1U << 24) - 1;
 constexpr uint32_t eventKey(uint64_t tick, EventCode code) {
   return static_cast<uint32_t>(tick << kKeyCodeBits) | static_cast<uint8_t>(code);
 }
+
+// The code takes the low half of its byte. For an event that is no miss, the high half is one more than the number of
+// words in its payload if that is short. Else it is zero, and the payload follows a u32 count of its bytes.
+inline constexpr uint32_t kMaxShortWords = 14;
+
+constexpr EventCode codeOf(uint32_t key) { return static_cast<EventCode>(key & 0xf); }
+constexpr bool isShort(uint32_t key) { return (key & 0xf0) != 0; }
+constexpr uint32_t shortWordsOf(uint32_t key) { return (key >> 4 & 0xf) - 1; }
 
 struct StackFrame {
   uint64_t address; // of the frame's record, to which its variables are relative

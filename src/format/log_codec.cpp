@@ -2,6 +2,7 @@
 
 #include "format/limits.h"
 #include "format/log.h"
+#include "format/payload_codec.h"
 
 #include <array>
 
@@ -31,6 +32,7 @@ struct Steps {
 struct Columns {
   std::vector<uint8_t> symbols;
   std::vector<uint8_t> spelledOut;
+  std::vector<uint32_t> steps;
 };
 
 Columns &scratchColumns() {
@@ -42,16 +44,18 @@ Columns &scratchColumns() {
 
 void encodeLog(std::vector<uint8_t> &body, uint64_t firstTick, std::span<const uint32_t> backwardKeys,
                std::span<const uint8_t> payload, Effort effort) {
-  auto &[symbols, spelledOut] = scratchColumns();
+  auto &[symbols, spelledOut, allSteps] = scratchColumns();
+  allSteps.resize(backwardKeys.size());
   symbols.resize(backwardKeys.size());
   spelledOut.clear();
   Steps steps;
   std::array<uint8_t, 1U << kHashBits> symbolByHash{};
   uint32_t previous = eventKey(firstTick, EventCode{});
   const uint32_t *next = backwardKeys.data() + backwardKeys.size();
+  uint32_t *nextStep = allSteps.data();
   for (uint8_t &symbol : symbols) {
     uint32_t key = *--next;
-    uint32_t step = key - previous;
+    uint32_t step = *nextStep++ = key - previous;
     previous = key & kTickBits;
     uint8_t &guess = symbolByHash[step * 0x9e3779b1U >> (32 - kHashBits)];
     if (steps.known[guess] == step && guess < steps.count) [[likely]] {
@@ -65,7 +69,7 @@ void encodeLog(std::vector<uint8_t> &body, uint64_t firstTick, std::span<const u
   }
   appendSection(body, symbols, effort);
   appendSection(body, spelledOut, effort);
-  appendSection(body, payload, effort);
+  encodePayload(body, allSteps, payload, effort);
 }
 
 void decodeLog(std::span<const uint8_t> body, uint64_t firstTick, std::vector<uint32_t> &keys,
@@ -74,12 +78,10 @@ void decodeLog(std::span<const uint8_t> body, uint64_t firstTick, std::vector<ui
   BodyReader reader(body);
   readSection(reader, kMaxChunkBytes / sizeof(uint32_t), columns.symbols);
   readSection(reader, kMaxChunkBytes, columns.spelledOut);
-  readSection(reader, kMaxChunkBytes - columns.symbols.size() * sizeof(uint32_t), payload);
 
   keys.resize(columns.symbols.size());
   BodyReader spelledOut(columns.spelledOut);
   Steps steps;
-  uint32_t previous = eventKey(firstTick, EventCode{});
   uint32_t *key = keys.data();
   for (uint8_t symbol : columns.symbols) {
     uint32_t step = 0;
@@ -91,8 +93,13 @@ void decodeLog(std::span<const uint8_t> body, uint64_t firstTick, std::vector<ui
     } else {
       throw BadChunk("a key has no meaning yet");
     }
-    *key++ = previous + step;
-    previous += step & kTickBits;
+    *key++ = step;
+  }
+  decodePayload(reader, keys, kMaxChunkBytes - keys.size() * sizeof(uint32_t), payload);
+  uint32_t previous = eventKey(firstTick, EventCode{});
+  for (uint32_t &step : keys) {
+    step += previous;
+    previous = step & kTickBits;
   }
 }
 

@@ -24,7 +24,13 @@ public:
 
   /// kNever after the last event.
   uint64_t tick() const { return window_.tick; }
-  format::EventCode code() const { return static_cast<format::EventCode>(*window_.key & 0xff); }
+  format::EventCode code() const { return format::codeOf(*window_.key); }
+
+  /// Call before taking the payload of an event that is no miss.
+  void open() {
+    if (!format::isShort(*window_.key))
+      takeBytes(sizeof(uint32_t));
+  }
 
   /// The next part of the event's payload, valid until `advance`.
   const uint8_t *takeBytes(size_t bytes) {

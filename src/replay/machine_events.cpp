@@ -23,10 +23,12 @@ bool Machine::takeSideEvent() {
     return false;
   switch (events_.code()) {
   case EventCode::Stamp:
+    events_.open();
     stamp_ += events_.take<uint64_t>();
     notice(kNotices.stamp, stamp_);
     break;
   case EventCode::FloatMode:
+    events_.open();
     floatMode_ = events_.take<uint32_t>();
     FloatModeScope::set(floatMode_);
     break;
@@ -58,12 +60,14 @@ void Machine::takeControlEvent() {
   if (!call)
     throw Error("untraced code returns to no call");
   notice(kNotices.leave);
+  events_.open();
   returnTo(*call, events_.takeBytes(call->size * sizeof(uint64_t)), call->size);
   events_.advance();
 }
 
 void Machine::takeEntry(bool isCheckpoint) {
-  const Function &function = functionById(events_.take<uint32_t>());
+  events_.open();
+  const Function &function = functionById(events_.take<uint64_t>());
   enter(function);
   const size_t bytes = function.parameterWords * sizeof(uint64_t);
   const uint8_t *parameters = events_.takeBytes(bytes);
@@ -98,6 +102,7 @@ void Machine::takeStack() {
   const format::Point &point = function.recipe->points[frame->point];
   enter(function);
   core_.registers[0] = frame->address;
+  events_.open();
   for (const uint32_t live : function.entries(point.live))
     core_.registers[live & ~format::kLooseRegister] = events_.take<uint64_t>();
   op_ += point.instruction;
@@ -109,6 +114,7 @@ void Machine::takeStack() {
 
 void Machine::takeCheck() {
   const Function &function = *op_->function;
+  events_.open();
   const auto index = events_.take<uint32_t>();
   const Op *op =
       index < function.recipe->points.size() ? &function.ops[function.recipe->points[index].instruction] : nullptr;
@@ -127,6 +133,7 @@ void Machine::takeCheck() {
 }
 
 void Machine::takeMirrorSum() {
+  events_.open();
   const auto sum = events_.take<uint64_t>();
   const auto missSum = events_.take<uint32_t>();
   const bool memoryAgrees = sum == mirror_.sum(events_.takeBytes(format::kMirrorPageMapBytes));

@@ -23,6 +23,7 @@ void StackSnapshots::read(EventReader &events) {
   for (const uint64_t tick = events.tick();; events.advance()) {
     if (events.tick() != tick || events.code() != format::EventCode::Stack)
       throw Error("a call stack is cut off");
+    events.open();
     const auto count = events.take<uint32_t>();
     const auto end = events.take<StackEnd>();
     if (frames_.size() + count > format::kMaxSnapshotFrames + 1)

@@ -37,13 +37,29 @@ TEST(LogCodec, GivesBackLongLogsOfEveryDensity) {
     std::vector<uint8_t> payload;
     for (uint32_t &key : keys) {
       tick += random() % (1U << stepBits);
-      auto code = static_cast<uint8_t>(stepBits % 2 ? 3 : random() % 16);
+      auto code = static_cast<uint8_t>(stepBits % 2 ? 3 : random() % 256);
       key = eventKey(tick, static_cast<EventCode>(code));
       for (unsigned i = 0; i < 1U << (code % 6); ++i)
         payload.push_back(random() % (stepBits + 1));
     }
     EXPECT_TRUE(logSurvives(firstTick, keys, payload)) << stepBits;
   }
+}
+
+TEST(LogCodec, MakesLittleOfResultsThatRiseAmongMisses) {
+  constexpr auto kReturnOfOneWord = static_cast<EventCode>(0x20 | static_cast<uint8_t>(EventCode::Return));
+  std::vector<uint32_t> keys;
+  std::vector<uint8_t> payload;
+  for (uint64_t call = 0; call < 10000; ++call) {
+    keys.push_back(eventKey(5 * call, EventCode::Miss2));
+    appendBytes(payload, bytesOf(uint16_t{7}));
+    keys.push_back(eventKey(5 * call + 2, kReturnOfOneWord));
+    appendBytes(payload, bytesOf(0x55d0c0a01040 + 48 * call));
+  }
+  EXPECT_TRUE(logSurvives(0, keys, payload));
+  std::vector<uint8_t> body;
+  encodeLog(body, 0, std::vector(keys.rbegin(), keys.rend()), payload, Effort::Normal);
+  EXPECT_LT(body.size(), 300U);
 }
 
 TEST(LogCodec, MakesLittleOfALoop) {

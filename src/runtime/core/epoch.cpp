@@ -15,10 +15,10 @@ constexpr uint64_t kPollInterval = 64U << 10;
 constexpr uint64_t kUnrecordedPollInterval = 1U << 24;
 
 // An epoch pays again for every byte that it reads, so one with a large working set runs longer.
-constexpr uint64_t kShortEpochTicks = 32U << 20;
-constexpr uint64_t kLongEpochTicks = 256U << 20;
-constexpr uint64_t kTicksPerLoggedByte = 8;
-constexpr uint64_t kEpochBytes = 256U << 20;
+constexpr uint64_t kShortEpochTicks = 16U << 20;
+constexpr uint64_t kLongEpochTicks = 96U << 20;
+constexpr uint64_t kTicksPerLoggedByte = 4;
+constexpr uint64_t kEpochBytes = 128U << 20;
 
 /// By then the thread has a working set worth fewer faults, and is not one of thousands.
 constexpr uint64_t kHugePagesAfterTicks = 2U << 20;

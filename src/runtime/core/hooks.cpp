@@ -71,7 +71,8 @@ MEMREEL_EXPORT MEMREEL_PRESERVING uint8_t *__memreel_enter(const abi::FunctionSl
   }
   thread.head().top = top | abi::kForeign | (internal ? 0 : uint64_t{abi::kCalling});
   const bool checks = followed && !(shape & abi::kShapeOwnCopies);
-  return put(logEvent(thread, checks ? EventCode::Reenter : EventCode::Enter, 4 + allBytes(shape)), function->id);
+  return put(logEvent(thread, checks ? EventCode::Reenter : EventCode::Enter, 8 + allBytes(shape)),
+             uint64_t{function->id});
 }
 
 /// After a call that did not simply return from a traced function, and wherever control may land by a jump.
@@ -95,7 +96,7 @@ MEMREEL_EXPORT uint8_t *__memreel_return(abi::Frame *frame, uint32_t shape) {
     catchUpWithUntracedCode(thread);
 
   if (known) [[likely]]
-    return logEvent(thread, slot.progress, EventCode::Return, resultBytes(shape), allBytes(shape));
+    return logEvent(thread, EventCode::Return, resultBytes(shape), allBytes(shape));
   leaveHandlersOutside(thread, reinterpret_cast<uint64_t>(frame));
   return resume(thread, *frame, shape);
 }

@@ -59,9 +59,9 @@ void logMirrorSum(Thread &thread, AfterSum after) {
   // The key comes last: readers check this event even if the thread was killed just after it.
   constexpr size_t kBytes = 12 + format::kMirrorPageMapBytes;
   format::StreamSlot &slot = thread.slot();
-  makeRoom(thread, slot.progress, kBytes);
-  copyBytes(put(put(reinterpret_cast<uint8_t *>(slot.payloadCursor), sum), slot.missSum), pageMap,
-            format::kMirrorPageMapBytes);
+  makeRoom(thread, slot.progress, sizeof(uint32_t) + kBytes);
+  uint8_t *payload = put<uint32_t>(reinterpret_cast<uint8_t *>(slot.payloadCursor), kBytes);
+  copyBytes(put(put(payload, sum), slot.missSum), pageMap, format::kMirrorPageMapBytes);
   logEvent(thread, format::EventCode::MirrorSum, kBytes);
 }
 

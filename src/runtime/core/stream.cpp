@@ -176,9 +176,9 @@ void switchBuffer(Thread &thread, uint64_t tick, bool endsEpoch) {
 void logMiss(Thread &thread, uint64_t tick, const uint8_t *correct, uint32_t offset, uint32_t bytes) {
   uint8_t *payload = nullptr;
   if (offset == 0 && bytes <= 32 && std::has_single_bit(bytes)) {
-    payload = logEvent(thread, tick, static_cast<format::EventCode>(std::countr_zero(bytes)), bytes, bytes);
+    payload = logKey(thread, tick, std::countr_zero(bytes), bytes, bytes);
   } else {
-    payload = logEvent(thread, tick, format::EventCode::MissAt, bytes + 4, bytes + 4);
+    payload = logKey(thread, tick, static_cast<uint32_t>(format::EventCode::MissAt), bytes + 4, bytes + 4);
     payload = put(payload, offset | bytes << 16);
   }
   copyBytes(payload, correct, bytes);

@@ -26,29 +26,33 @@ inline void makeRoom(Thread &thread, uint64_t tick, size_t room) {
     switchBuffer(thread, tick);
 }
 
-/// Logs an event and returns where its payload goes. The caller may scribble on up to `room` bytes there.
-inline uint8_t *logEvent(Thread &thread, uint64_t tick, format::EventCode code, size_t bytes, size_t room) {
+/// Payloads are not aligned.
+template <class Value>
+uint8_t *put(uint8_t *payload, Value value) {
+  __builtin_memcpy_inline(payload, &value, sizeof value);
+  return payload + sizeof value;
+}
+
+/// Logs a key and returns where its payload goes. The caller may scribble on up to `room` bytes there.
+inline uint8_t *logKey(Thread &thread, uint64_t tick, uint32_t codeByte, size_t bytes, size_t room) {
   format::StreamSlot &slot = thread.slot();
   makeRoom(thread, tick, room);
   auto *payload = reinterpret_cast<uint8_t *>(slot.payloadCursor);
   const uint64_t key = slot.keyCursor - sizeof(uint32_t);
-  *reinterpret_cast<uint32_t *>(key) = format::eventKey(tick, code);
+  *reinterpret_cast<uint32_t *>(key) = format::eventKey(tick, format::EventCode{}) | codeByte;
   slot.payloadCursor += bytes;
   std::atomic_signal_fence(std::memory_order_release); // a key that the recorder can see has its payload
   slot.keyCursor = key;
   return payload;
 }
 
-/// An event that comes before the next tick.
-inline uint8_t *logEvent(Thread &thread, format::EventCode code, size_t bytes) {
-  return logEvent(thread, thread.slot().progress, code, bytes, bytes);
-}
-
-/// Payloads are not aligned.
-template <class Value>
-uint8_t *put(uint8_t *payload, Value value) {
-  __builtin_memcpy_inline(payload, &value, sizeof value);
-  return payload + sizeof value;
+/// Logs an event that comes before the next tick, and returns where its payload goes, with `spare` bytes behind it.
+inline uint8_t *logEvent(Thread &thread, format::EventCode code, size_t bytes, size_t spare = 0) {
+  const uint64_t tick = thread.slot().progress;
+  const auto codeByte = static_cast<uint32_t>(code);
+  if (bytes % 8 == 0 && bytes / 8 <= format::kMaxShortWords) [[likely]]
+    return logKey(thread, tick, codeByte | (bytes / 8 + 1) << 4, bytes, bytes + spare);
+  return put<uint32_t>(logKey(thread, tick, codeByte, 4 + bytes, 4 + bytes + spare), bytes);
 }
 
 /// Logs that the mirror was wrong about part of the value at `tick`. `correct` points at that part, now corrected.
