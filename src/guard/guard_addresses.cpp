@@ -40,6 +40,11 @@ bool isGuarded(const Value *address) {
                                 sum->getOperand(1)->getType()->isIntegerTy(64) && isBarrier(sum->getOperand(1)));
 }
 
+// The optimiser takes an access through such a pointer for impossible, so it has to be hidden whole.
+bool isOffsetFromNull(const Value *pointer) {
+  return pointer->getType()->isPointerTy() && isa<ConstantPointerNull>(getUnderlyingObject(pointer));
+}
+
 // MachineSink skips these functions, and only a call that demands it inlines them into others.
 bool isNeverOptimised(const Function &function) {
   return function.hasOptNone() && none_of(function.users(), [](const User *user) {
@@ -123,7 +128,7 @@ private:
     if (callee && callee->isIntrinsic())
       return expandsToAccesses(*callee);
     LibFunc which{};
-    return !callee || library_.getLibFunc(*callee, which);
+    return !callee || library_.getLibFunc(*callee, which) || isOffsetFromNull(operand);
   }
 
   // Even a pointer that is passed in or loaded is not safe: inlining or store forwarding can reveal it as `x + x`.
@@ -148,8 +153,7 @@ private:
 
   void hide(Use &address) {
     auto *user = cast<Instruction>(address.getUser());
-    // The optimiser deletes an access that it can trace back to null, so that pointer is hidden whole.
-    Instruction *guarded = isa<ConstantPointerNull>(getUnderlyingObject(address)) && address->getType()->isPointerTy()
+    Instruction *guarded = isOffsetFromNull(address)
                                ? createBarrier(address, "guarded")
                                : GetElementPtrInst::Create(Type::getInt8Ty(user->getContext()), address,
                                                            {zero(*user->getFunction())}, Twine("guarded"));

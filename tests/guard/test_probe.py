@@ -35,7 +35,8 @@ def test_rustc() -> None:
 def test_behaviour_decides_not_the_version(tmp_path: Path) -> None:
     real = shutil.which("llc-22")
     script(tmp_path / "llc", f'exec {real} {FOLD_OFF} "$@"')
-    script(tmp_path / "llc-3", f'[ "$1" = --version ] && exec {real} --version\necho "error: no such target" >&2; exit 1')
+    script(tmp_path / "llc-3",
+           f'[ "$1" = --version ] && exec {real} --version\necho "error: no such target" >&2; exit 1')
     script(tmp_path / "clang-format", "exit 1")
     text = run(GUARD, "probe", env={"PATH": str(tmp_path)}).stdout
     assert "llc is not affected" in text and "clang" not in text

@@ -98,6 +98,18 @@ def test_clang_commands(tmp_path: Path, without_reducer: dict[str, str], command
     assert "'Machine code sinking'" in attempt(*found["command"], cwd=tmp_path).stderr
 
 
+def test_a_crash_in_the_optimiser(tmp_path: Path, without_reducer: dict[str, str]) -> None:
+    write(tmp_path / "a.ll", """define ptr @f(ptr %buffer, i32 %size) presplitcoroutine {
+  %id = call token @llvm.coro.id.retcon(i32 %size, i32 4, ptr %buffer, ptr null, ptr null, ptr null)
+  %frame = call ptr @llvm.coro.begin(token %id, ptr null)
+  ret ptr %frame
+}
+""")
+    found = findings(triage(tmp_path, "--", "clang-22", "-O2", "-c", "a.ll", env=without_reducer))
+    assert found["pass"] == "cgscc" and "must be constant" in found["message"]
+    assert "-disable-llvm-passes" not in found["command"]
+
+
 def test_silent_wrong_code_is_no_workaround(tmp_path: Path, without_reducer: dict[str, str]) -> None:
     run("llvm-as-22", CASES / "26_wrong_gisel_load.ll", "-o", tmp_path / "a.bc")
     found = findings(triage(tmp_path, "--", *LLC, "-filetype=obj", "a.bc", "-o", "a.o", env=without_reducer))

@@ -74,6 +74,8 @@ int dispatch(Words arguments) {
     return app.exit(helpOrVersion);
   } catch (const CLI::ParseError &error) {
     const std::vector<CLI::App *> chosen = app.get_subcommands();
+    if (*triage && words.empty())
+      throw Failure("usage: memreel-guard triage -o DIR [--timeout SECONDS] [--json] -- COMMAND...");
     throw Failure(
         fmt::format("{}. See memreel-guard {}--help", error.what(), chosen.empty() ? "" : chosen[0]->get_name() + " "));
   }

@@ -62,7 +62,9 @@ void printSummary(const Triage &triage, const Outputs &outputs) {
   if (!triage.whyIncomplete.empty())
     fmt::print("Reduction is incomplete: {}.\n", triage.whyIncomplete);
   const Words working = triage.workingWorkarounds();
-  fmt::print("Workarounds:{}\n", working.empty() ? " none found" : "");
+  fmt::print("Workarounds:\n");
+  if (working.empty())
+    fmt::print("  {}\n", triage.noWorkaround());
   for (const std::string &workaround : working)
     fmt::print("  {}\n", visible(workaround));
   fmt::print("Report: {}\n", outputs.report.string());

@@ -15,7 +15,8 @@ void readPassLine(std::string_view line, Crash &crash) {
   if (rest.empty())
     return;
   const std::string quote(1, rest.front());
-  crash.pass = after(rest, quote, quote);
+  // The new one spells out a pass's options and inner passes, which can run to pages.
+  crash.pass = after(rest, quote, quote == "'" ? "'" : "\"<(");
   std::string_view function = trim(after(rest, " function " + quote));
   if (function.empty())
     return;

@@ -13,7 +13,10 @@ struct Crash {
   std::string message;  // The fatal error or the failed assertion; empty for a plain signal.
   std::string key;      // `message` without the parts that change as the input shrinks.
 
-  bool isSameAs(const Crash &other) const { return pass == other.pass && key == other.key; }
+  // After a fatal error `clang -cc1` prints no stack dump, so there the message alone decides.
+  bool isSameAs(const Crash &other) const {
+    return key == other.key && (pass == other.pass || (!key.empty() && (pass.empty() || other.pass.empty())));
+  }
   bool isInMachineSink() const { return pass == "Machine code sinking"; }
 };
 

@@ -127,9 +127,6 @@ private:
          {command_, expandResponseFiles(splitCommand(after(outcome.err, "Program arguments: ")))}) {
       if (command.empty())
         continue;
-      const std::string name = Path(command[0]).filename();
-      if (name == "make" || name == "sh" || name == "env")
-        continue;
       if (const auto compiler = identifyCompiler(command[0], session_.deadline());
           compiler && compiler->kind != Compiler::Kind::Rustc) {
         command_ = command;
@@ -148,13 +145,15 @@ private:
     const std::optional<Crash> crash = findCrash(outcome);
     if (!crash || !crash->isSameAs(crash_))
       return false;
-    found_ = {reproducer, ir, *crash, outcome.seconds};
+    found_ = {reproducer, ir, crash->pass.empty() ? crash_ : *crash, outcome.seconds};
     return true;
   }
 
   bool captureFromLlc(const Compiler &llc) {
     const size_t position = llcInputPosition(command_);
     const Path source = position == 0 || command_[position] == "-" ? input_ : command_[position];
+    if (source.extension() == ".mir")
+      throw Failure("the command crashes, but its input is machine IR. Reduce that with `llvm-reduce -x mir`");
     return isFile(source) && captureFile(reproducerFromLlc(llc, command_), source);
   }
 

@@ -125,7 +125,7 @@ int judgeCandidate(const Words &arguments) {
     std::ranges::replace(command, std::string(kCandidate), arguments[1]);
     const auto crash =
         findCrash(run(command, {.deadline = secondsFromNow(leadingNumber(fields[kPatience])), .ownGroup = false}));
-    writeFile(verdict, crash && crash->pass == fields[kPass] && crash->key == fields[kKey] ? "same" : "other");
+    writeFile(verdict, crash && crash->isSameAs({fields[kPass], "", "", fields[kKey]}) ? "same" : "other");
   }
   if (readFile(verdict) != "same")
     return kExitNegative;

@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace memreel::guard {
 namespace {
 
@@ -72,7 +74,7 @@ std::string workaroundSection(const Triage &triage) {
   std::string text = "## Workarounds\n\nEach was tried on the IR before reduction. Give clang an LLVM option after "
                      "`-mllvm`.\n\n";
   const Words working = triage.workingWorkarounds();
-  text += working.empty() ? "None found.\n" : "Seen to work:\n\n";
+  text += working.empty() ? fmt::format("{}\n", triage.noWorkaround()) : "Seen to work:\n\n";
   for (const std::string &workaround : working)
     text += fmt::format("- {}\n", code(workaround));
   return text + "\n<details><summary>All that were tried</summary>\n\n" +
@@ -91,6 +93,11 @@ Words Triage::workingWorkarounds() const {
     if (trial.result == Trial::Result::Compiles)
       working.push_back(trial.change);
   return working;
+}
+
+std::string_view Triage::noWorkaround() const {
+  const bool triedAll = std::ranges::count(findings.workarounds, Trial::Result::NotTried, &Trial::result) == 0;
+  return triedAll ? "None found." : "None found, but there was no time to try all.";
 }
 
 std::string writeReport(const Triage &triage) {

@@ -15,6 +15,8 @@ struct Triage {
   // Such as "llc 22.1.0 crashes in 'Machine code sinking' on function 'f'".
   std::string headline() const;
   Words workingWorkarounds() const;
+  // What to say if that list is empty.
+  std::string_view noWorkaround() const;
 };
 
 // Markdown for a bug tracker.

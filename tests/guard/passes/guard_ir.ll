@@ -42,9 +42,12 @@ define void @calls(ptr %p, ptr %q, <2 x ptr> %v, <2 x i1> %mask) {
 ; CHECK-LABEL: @from_null(
 ; CHECK: %guarded = call ptr asm "", "=r,0"(ptr %p)
 ; CHECK-NEXT: load i8, ptr %guarded
+; CHECK-NEXT: [[P:%.+]] = call ptr asm "", "=r,0"(ptr %p)
+; CHECK-NEXT: @accesses(ptr [[P]])
 define i8 @from_null(i64 %x) {
   %p = getelementptr i8, ptr null, i64 %x
   %v = load i8, ptr %p
+  call void @accesses(ptr %p)
   ret i8 %v
 }
 
