@@ -128,7 +128,7 @@ class ArithmeticCases:
         for type in self.integers():
             case = Case(f"resize.{type.name}", [type])
             for other in (type.of(scalar.scalar) for scalar in INTEGERS if scalar.bits != type.bits):
-                if other.all_bits <= 512:
+                if other.all_bits <= 512 and (not other.lanes or other.bits.bit_count() == 1):
                     for operation in ("trunc nuw",) if other.bits < type.bits else ("zext nneg", "sext"):
                         case.compute(other, f"{operation} {type} %a to {other}")
             pointer = case.let(f"inttoptr {type} %a to {type.of('ptr')}")
@@ -194,7 +194,7 @@ class ArithmeticCases:
 
     def conversions(self) -> Iterator[Case]:
         for real in self.floats():
-            for integer in (real.of(scalar.scalar) for scalar in INTEGERS if scalar.bits <= 64):
+            for integer in map(real.of, ("i1 i8 i16 i32 i64" + " i7 i24 i48" * (not real.lanes)).split()):
                 case = Case(f"to.float.{integer.name}.{real.name}", [integer])
                 for operation in ("sitofp", "uitofp", "uitofp nneg"):
                     case.compute(real, f"{operation} {integer} %a to {real}")

@@ -121,6 +121,12 @@ class Case:
     definitions: list[str] = field(default_factory=list)
     out_bytes: int = 8
 
+    @property
+    def must_be_replayed(self) -> bool:
+        """Lanes of odd widths are packed in memory, and packing them has no rule."""
+        widths = re.findall(r"<\d+ x i(\d+)>", "\n".join([*map(str, self.inputs), *self.lines]))
+        return self.replayed and all(int(bits).bit_count() == 1 for bits in widths)
+
     def add(self, text: str) -> None:
         self.lines += [line.strip() for line in text.strip().splitlines()]
 

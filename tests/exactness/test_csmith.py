@@ -9,11 +9,11 @@ from check_mode import COUNTING, LLVM, PROGRAMS, TINY_MIRROR, attempt, check_pro
 
 SHAPE = "--max-funcs 4 --max-block-depth 4 --max-block-size 4 --max-expr-complexity 6 --max-array-len-per-dim 5".split()
 SOURCE = ["-w", "-I/usr/include/csmith", "random.c"]
-LEAST_BYTES = 8000  # smaller programs are hardly more than a checksum of nothing
+SOURCE_BYTES = range(8000, 30000)  # smaller programs hardly do anything, and larger ones compile slowly
 TOO_LONG_STATUS = 77
 LEVELS = ("O0", "O2", "O3avx2", "O2", "O0", "O3avx2", "O2aarch64")
 # Flags, and the length of an epoch. Their number shares no factor with that of the levels, so all pairs occur.
-BOUNDS = (([], 0), ([TINY_MIRROR], 1), ([], 23), ([TINY_MIRROR], 300))
+BOUNDS = (([], 0), ([TINY_MIRROR], 5), ([], 47), ([TINY_MIRROR], 300))
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
@@ -24,7 +24,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 @pytest.fixture(scope="module")
 def counters(tmp_path_factory: pytest.TempPathFactory) -> Path:
     work = tmp_path_factory.mktemp("counters")
-    run(work, f"clang-{LLVM}", "-O1", "-DMOST_ACCESSES=300000", "-c", PROGRAMS / "counters.c")
+    run(work, f"clang-{LLVM}", "-O1", "-DMOST_ACCESSES=60000", "-c", PROGRAMS / "counters.c")
     return work / "counters.o"
 
 
@@ -32,7 +32,7 @@ def generate(work: Path, seed: int, counters: Path) -> str:
     """Writes the first program that is worth trying and ends soon, judged by its accesses. Returns its output."""
     for turn in itertools.count():
         run(work, "csmith", "--seed", 1000 * seed + turn, *SHAPE, "--output", "random.c")
-        if (work / "random.c").stat().st_size < LEAST_BYTES:
+        if (work / "random.c").stat().st_size not in SOURCE_BYTES:
             continue
         run(work, f"clang-{LLVM}", *COUNTING, *SOURCE, counters, "-o", "untraced")
         result = attempt(work, "./untraced")

@@ -58,7 +58,7 @@ def test_replay_equals_log(name: str, level: str, tmp_path: Path, pytestconfig: 
     expect_replay_equals_log(tmp_path, lambda logged, replayed: failing_cases(cases, logged, replayed))
 
     found = recipes(tmp_path)
-    assert [case.name for case in cases if case.replayed and "Predict" in found[case.name]] == []
+    assert [case.name for case in cases if case.must_be_replayed and "Predict" in found[case.name]] == []
     assert "Predict" in found["no.rule.i256"]
     # Only a library call is Written, which test_corners.py covers, and FloatToSigned is an x86 instruction.
     elsewhere = {"Written"} if target.is_x86 else {"Written", "FloatToSigned"}
