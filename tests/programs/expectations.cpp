@@ -110,9 +110,9 @@ public:
 
 /// Steps out of what the system's headers have inlined.
 uint32_t lineOf(const SourceLocation *location) {
-  while (location && (location->file.ends_with(".h") || location->file.find("/include/") != std::string_view::npos))
+  while (location && location->file.ends_with(".h") && !location->file.ends_with("expect.h"))
     location = location->inlinedAt;
-  return location ? location->line : 0;
+  return location && !location->file.ends_with("expect.h") ? location->line : 0;
 }
 
 class Library : public OnBytes {

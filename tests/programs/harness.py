@@ -27,7 +27,7 @@ HERE = Path(__file__).resolve().parent
 BUILD = Path(os.environ.get("MEMREEL_BUILD", HERE.parent.parent / "build"))
 MEMREEL = str(BUILD / "bin" / "memreel")
 PARTS = BUILD / "lib" / "memreel"
-TIMEOUT_SECONDS = 120
+TIMEOUT_SECONDS = 60
 
 
 @dataclass(frozen=True)

@@ -72,6 +72,12 @@ def test_thousands_of_jumps_out_of_handlers_leak_nothing(tmp_path: Path) -> None
     check_case(case_named("signal_jump"), Variant("-O2 -DJUMPS=6000"), tmp_path)
 
 
+def test_jumps_between_handlers_that_are_not_traced(tmp_path: Path) -> None:
+    build(case_named("signal_jump"), Variant(tracing_flags="--memreel-only=main"), tmp_path)
+    run([MEMREEL, "record", "--", "./prog"], tmp_path)
+    check_trace("threads 1", tmp_path)
+
+
 def test_a_program_on_its_own_keeps_its_signal_actions(tmp_path: Path) -> None:
     (tmp_path / "status.c").write_text(
         '#include <stdio.h>\nint main(void) { FILE *file = fopen("/proc/self/status", "r");\n'

@@ -70,6 +70,7 @@ Interruption::Interruption(uint64_t stackPointer, StackRange handlerStack, const
   leaveHandlersOutside(*interrupted_, stackPointer);
   releases_ = interrupted_->releases;
   process_ = process.id;
+  tick_ = interrupted_->slot().progress;
   copyBytes(&head_, &interrupted_->head(), sizeof head_);
   // The handler may end the process or jump away, and then this is how the stream stopped.
   if (fault.signal != 0)
@@ -88,6 +89,8 @@ void Interruption::end(uint32_t signal, bool diverted) {
   noticeFork();
   Thread &handler = runningThread();
   Thread &interrupted = *interrupted_;
+  // Untraced code may have jumped back into this handler from a nested one.
+  leaveHandlersOutside(handler, reinterpret_cast<uint64_t>(this));
   handler.slot().announced = abi::kAnnounceLibrary;
   handler.head().top = abi::kForeign | abi::kLost;
   if (interrupted.releases != releases_ || !interrupted.inUse) {
@@ -118,6 +121,7 @@ void Interruption::end(uint32_t signal, bool diverted) {
 
 /// The child's stream starts when the interrupted code next calls the runtime.
 void Interruption::restoreInForkedChild() {
+  interrupted_->slot().progress = tick_;
   head_.alive = 0;
   copyBytes(&interrupted_->head(), &head_, sizeof head_);
   if (!(head_.top & abi::kCalling) && !process.paused && recorderListens())

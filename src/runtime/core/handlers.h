@@ -20,6 +20,7 @@ private:
   Thread *interrupted_;
   uint64_t releases_;
   uint32_t process_;
+  uint64_t tick_;
   abi::ThreadHead head_;
   Thread *handler_;
   uint64_t handlerTick_;

@@ -2,6 +2,11 @@
 
 #if defined(MEMREEL_STATIC_RUNTIME)
 
+// lld takes a reference to `__real_valloc` for a weak one only if there is such a one to `valloc` too.
+#define MEMREEL_LEAVE_ALONE(name)
+#define MEMREEL_MENTION_WEAKLY(name) asm(".weak " #name);
+MEMREEL_HIDDEN_FUNCTIONS(MEMREEL_LEAVE_ALONE, MEMREEL_MENTION_WEAKLY)
+
 extern "C" __attribute__((weak)) decltype(malloc_usable_size) malloc_usable_size;
 
 size_t memreel::runtime::usableSizeOf(void *block) { return malloc_usable_size ? malloc_usable_size(block) : 0; }

@@ -5,7 +5,7 @@
 
 volatile uint64_t seen, unseen;
 
-static void shown(void) { seen += 1; }
+static NOINLINE void shown(void) { seen += 1; }
 
 static void hidden_caller(void) {
   unseen += 1;
