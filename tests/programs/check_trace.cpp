@@ -40,6 +40,8 @@ private:
     Expectation *expectation = expectations_.emplace_back(line, parseExpectation(line)).second.get();
     if (expectation->seesLibraryWrites)
       onLibraryWrites_.push_back(expectation);
+    else if (expectation->onlyValue)
+      byValue_[{expectation->address, *expectation->onlyValue}].push_back(expectation);
     else if (expectation->size > 0)
       byAddress_.emplace(expectation->address, expectation);
   }
@@ -49,6 +51,9 @@ private:
     while (const Access *access = cursor.next()) {
       if (access->site->library && access->isWrite())
         for (Expectation *expectation : onLibraryWrites_)
+          expectation->see(*access, cursor);
+      if (const auto exact = byValue_.find({access->address, wordOf(access->value)}); exact != byValue_.end())
+        for (Expectation *expectation : exact->second)
           expectation->see(*access, cursor);
       auto near = byAddress_.lower_bound(access->address - std::min(access->address, kLargestExpectation));
       for (; near != byAddress_.end() && near->first < access->address + access->value.size(); ++near)
@@ -82,6 +87,7 @@ private:
   Trace trace_;
   std::vector<std::pair<std::string, std::unique_ptr<Expectation>>> expectations_;
   std::multimap<uint64_t, Expectation *> byAddress_;
+  std::map<std::pair<uint64_t, uint64_t>, std::vector<Expectation *>> byValue_;
   std::vector<Expectation *> onLibraryWrites_;
   int problems_ = 0;
 };

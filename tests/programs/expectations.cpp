@@ -35,12 +35,6 @@ Enum oneOf(std::istream &in, std::initializer_list<std::string_view> names) {
   return static_cast<Enum>(found - names.begin());
 }
 
-uint64_t valueOf(const Access &access) {
-  uint64_t value = 0;
-  std::memcpy(&value, access.value.data(), std::min(access.value.size(), sizeof value));
-  return value;
-}
-
 std::string found(uint64_t actual, bool right) { return right ? "" : "found " + std::to_string(actual); }
 
 /// Starts with ADDRESS SIZE VALUE.
@@ -83,6 +77,7 @@ class Count : public OnBytes {
 public:
   explicit Count(std::istream &in) : isWrite_(oneOf<bool>(in, {"read", "write"})) {
     parseBytes(in);
+    onlyValue = wordOf(bytes_);
     wanted_ = word(in);
   }
   void see(const Access &access, const Cursor &) override {
@@ -140,9 +135,9 @@ public:
   }
   void see(const Access &access, const Cursor &) override {
     last_ += access.isWrite();
-    if (problem_.empty() && valueOf(access) != last_)
+    if (problem_.empty() && wordOf(access.value) != last_)
       problem_ = access.position.toString() + (access.isWrite() ? " writes " : " reads ") +
-                 std::to_string(valueOf(access)) + " where " + std::to_string(last_) + " is due";
+                 std::to_string(wordOf(access.value)) + " where " + std::to_string(last_) + " is due";
   }
   std::string mismatch(const Trace &) const override {
     return problem_.empty() ? found(last_, last_ == count_) : problem_;
@@ -185,7 +180,7 @@ class Stack : public OnWrite {
 public:
   using OnWrite::OnWrite;
   void see(const Access &access, const Cursor &cursor) override {
-    if (access.isWrite() && valueOf(access) == value_)
+    if (access.isWrite() && wordOf(access.value) == value_)
       frames_ = spell(cursor.callStack());
   }
   std::string mismatch(const Trace &) const override {
@@ -205,7 +200,7 @@ class Uncertain : public OnWrite {
 public:
   using OnWrite::OnWrite;
   void see(const Access &access, const Cursor &) override {
-    certain_ += access.isWrite() && valueOf(access) == value_ && !access.uncertain;
+    certain_ += access.isWrite() && wordOf(access.value) == value_ && !access.uncertain;
   }
   std::string mismatch(const Trace &) const override { return found(certain_, certain_ == 0); }
 
@@ -223,7 +218,7 @@ public:
     Cursor cursor = trace.read(mark->position);
     while (const Access *access = cursor.next())
       if (access->isWrite() && access->address == address)
-        return found(valueOf(*access), valueOf(*access) == value_);
+        return found(wordOf(access->value), wordOf(access->value) == value_);
     return "no write follows";
   }
 };
@@ -291,6 +286,12 @@ std::unique_ptr<Expectation> make(std::istream &in) {
 }
 
 } // namespace
+
+uint64_t wordOf(std::span<const uint8_t> bytes) {
+  uint64_t value = 0;
+  std::memcpy(&value, bytes.data(), std::min(bytes.size(), sizeof value));
+  return value;
+}
 
 std::unique_ptr<Expectation> parseExpectation(const std::string &line) {
   static const std::map<std::string, std::unique_ptr<Expectation> (*)(std::istream &)> kKinds{

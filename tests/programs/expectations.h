@@ -16,12 +16,16 @@ public:
   /// It is shown the accesses that touch these bytes.
   uint64_t address = 0;
   uint64_t size = 0;
-  bool seesLibraryWrites = false; // all of them, wherever they go
+  bool seesLibraryWrites = false;    // all of them, wherever they go
+  std::optional<uint64_t> onlyValue; // only those at `address` whose value starts with this word
 
   virtual void see(const Access & /*access*/, const Cursor & /*cursor*/) {}
   /// Empty if the expectation is met.
   virtual std::string mismatch(const Trace &trace) const = 0;
 };
+
+/// The first eight bytes.
+uint64_t wordOf(std::span<const uint8_t> bytes);
 
 /// Throws if the line is none.
 std::unique_ptr<Expectation> parseExpectation(const std::string &line);

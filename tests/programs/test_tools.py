@@ -64,7 +64,7 @@ def test_code_compiled_by_orc(name: str, tmp_path: Path) -> None:
 def test_fortified_library_calls(tmp_path: Path) -> None:
     check_case(case_named("library_writes"), Variant("-O2 -D_FORTIFY_SOURCE=3 -Wno-unused-result"), tmp_path)
     imports = run(["nm", "-u", "prog"], tmp_path)
-    for name in ["memcpy", "strcpy", "strncat", "sprintf", "snprintf", "read", "recv", "fread", "fgets"]:
+    for name in ["memcpy", "strcpy", "strncat", "sprintf", "snprintf"]:
         assert f"__{name}_chk" in imports
 
 

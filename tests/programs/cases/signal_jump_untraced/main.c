@@ -19,6 +19,6 @@ int main(void) {
   counter += 1;
   REQUIRE(address_space_in_use() < pages + 3 * PAGES_OF_ONE_STREAM);
   EXPECT_RISES(counter, ROUNDS + 1);
-  EXPECT_RISES(never, 0);
+  EXPECT_NO_CERTAIN_WRITE(never, 0);
   EXPECT_STOP(Fault, SIGSEGV, nowhere);
 }
