@@ -12,6 +12,7 @@ int runRecord(Arguments &arguments);
 int runInfo(Arguments &arguments);
 int runDump(Arguments &arguments);
 int runVerify(Arguments &arguments);
+int runOverhead(Arguments &arguments);
 int runPath(Arguments &arguments);
 int runGuard(Arguments &arguments);
 

@@ -19,6 +19,7 @@ constexpr std::array kCommands = {
     Command{"info", "Say what a trace holds", runInfo},
     Command{"dump", "Print the accesses of a trace, in order", runDump},
     Command{"verify", "Replay a whole trace with every check", runVerify},
+    Command{"overhead", "Show which code and operations made the log grow, and so slowed the recording", runOverhead},
     Command{"path", "Print the path of a compiler plugin", runPath},
     Command{"guard", "Run memreel-guard, which protects against an AArch64 code generation bug", runGuard},
 };
@@ -27,7 +28,7 @@ std::string overview() {
   std::string text = "Records every load and store of a program, and reads them back.\n"
                      "Usage: memreel COMMAND [OPTIONS]\n\nCommands:\n";
   for (const Command &command : kCommands)
-    text += fmt::format("  {:<8}{}\n", command.name, command.summary);
+    text += fmt::format("  {:<10}{}\n", command.name, command.summary);
   return text + "\nOptions:\n"
                 "  -h,--help  Print this help; after a command, that command's\n"
                 "  --version  Print the version\n"

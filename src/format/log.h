@@ -41,6 +41,9 @@ constexpr uint32_t eventKey(uint64_t tick, EventCode code) {
 inline constexpr uint32_t kMaxShortWords = 14;
 
 constexpr EventCode codeOf(uint32_t key) { return static_cast<EventCode>(key & 0xf); }
+constexpr uint32_t shortCodeByte(EventCode code, uint32_t words) {
+  return static_cast<uint32_t>(code) | (words + 1) << 4;
+}
 constexpr bool isShort(uint32_t key) { return (key & 0xf0) != 0; }
 constexpr uint32_t shortWordsOf(uint32_t key) { return (key >> 4 & 0xf) - 1; }
 

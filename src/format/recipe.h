@@ -91,7 +91,7 @@ enum class Opcode : uint8_t {
   // Each of these takes one tick.
   Load = 160, // `size` bytes at base + `immediate` + an optional constant, if an optional third operand is set
   Store,      // likewise, of the fourth operand
-  Predict,    // `size` bytes from the mirror slot at `immediate`
+  Predict,    // `size` bytes from the mirror slot at `immediate`; `target` is the string that names the operation
   Pin,        // `size` bytes of `result` go through the pin slot, where a miss corrects the bits of a NaN
   Tick,
   Call,   // the operand's address with signature `immediate`; `list` has an operand for each word of the arguments

@@ -69,7 +69,7 @@ void Machine::fillBatch() {
       return finish();
     if (events_.tick() < tick())
       throw Error("the log has an event that the recipes do not expect");
-    if (takeSideEvent())
+    if (events_.tick() == tick() && takeSideEvent())
       continue;
     if (state_ == State::Running)
       runUntilEvent();

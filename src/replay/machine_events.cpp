@@ -19,8 +19,6 @@ using format::EventCode;
 
 /// These hold whatever the thread is doing.
 bool Machine::takeSideEvent() {
-  if (events_.tick() != tick())
-    return false;
   switch (events_.code()) {
   case EventCode::Stamp:
     events_.open();

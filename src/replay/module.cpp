@@ -51,12 +51,12 @@ SiteKind kindOf(const format::Instruction &instruction) {
   }
 }
 
-TalliedSite tallied(const Site &site) {
+TalliedSite tallied(const Site &site, std::string_view logsFor) {
   const uint64_t one = 1;
   const uint64_t ofKind = site.kind == SiteKind::Read    ? one
                           : site.kind == SiteKind::Write ? one << TalliedSite::kFieldBits
                                                          : 0;
-  return {site, ofKind | (ofKind && site.library ? one << 2 * TalliedSite::kFieldBits : 0)};
+  return {site, ofKind | (ofKind && site.library ? one << 2 * TalliedSite::kFieldBits : 0), logsFor};
 }
 
 } // namespace
@@ -109,6 +109,22 @@ const FunctionCode &Module::function(uint32_t index) const {
   return *functions_[index];
 }
 
+std::string_view Module::logsFor(const format::Instruction &instruction) const {
+  switch (instruction.opcode) {
+  case Opcode::Predict:
+    return recipes_.strings[instruction.target];
+  case Opcode::Call:
+    return kLogsForCall;
+  case Opcode::Load:
+    return "load";
+  case Opcode::Store:
+  case Opcode::Pin:
+    return "bits of a NaN";
+  default:
+    return instruction.flags & format::kLibrary ? "copy or write by the C library" : "copy";
+  }
+}
+
 void Module::addSites(FunctionCode &code) const {
   for (const format::Instruction &in : code.recipe.instructions) {
     if (!format::takesOneTick(in.opcode) && !format::isRange(in.opcode))
@@ -121,9 +137,12 @@ void Module::addSites(FunctionCode &code) const {
               .range = (in.flags & format::kRange) != 0,
               .library = (in.flags & format::kLibrary) != 0};
     if (in.opcode == Opcode::Copy)
-      code.sites.push_back(tallied(site));
+      code.sites.push_back(tallied(site, logsFor(in)));
     site.kind = kindOf(in);
-    code.sites.push_back(tallied(site));
+    code.sites.push_back(tallied(site, logsFor(in)));
+    site.kind = SiteKind::Other;
+    if (in.opcode == Opcode::Call)
+      code.sites.push_back(tallied(site, logsFor(in)));
   }
 }
 

@@ -13,12 +13,16 @@ struct TalliedSite : Site {
   static constexpr unsigned kFieldBits = 16;
   /// Adding these up counts reads, writes and library accesses, in fields from the lowest, without a branch.
   uint64_t tally = 0;
+  /// What an event here would be for.
+  std::string_view logsFor{};
 };
+inline constexpr std::string_view kLogsForCall = "result of a call";
 
 /// A checked recipe.
 struct FunctionCode {
   format::Recipe recipe;
-  /// One for each instruction that takes ticks, in order; a Copy has its read and then its write.
+  /// One for each instruction that takes ticks, in order; a Copy has its read and then its write, and
+  /// a Call has a second one, of kind Other, for when no traced code runs under it.
   std::vector<TalliedSite> sites;
 };
 
@@ -34,6 +38,7 @@ public:
   const FunctionCode &function(uint32_t index) const;
 
 private:
+  std::string_view logsFor(const format::Instruction &instruction) const;
   void addSites(FunctionCode &code) const;
 
   format::ModuleRecipes recipes_;

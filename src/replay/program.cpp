@@ -35,7 +35,7 @@ void linkOps(Function &function, const FunctionCode &code) {
       operand = function.linked(operand);
     if (format::takesOneTick(op.opcode) || format::isRange(op.opcode))
       op.site = site;
-    site += op.opcode == Opcode::Copy ? 2 : op.site ? 1 : 0;
+    site += op.opcode == Opcode::Copy || op.opcode == Opcode::Call ? 2 : op.site ? 1 : 0;
     if (op.opcode == Opcode::Switch)
       linkSwitch(function, op);
     if (op.opcode == Opcode::Load || op.opcode == Opcode::Store)
@@ -65,6 +65,7 @@ const Function &Program::link(const FunctionEntry *entry) {
   auto function = std::make_unique<Function>();
   function->parameterWords = code.recipe.parameterWords;
   function->registers = code.recipe.registers;
+  function->id = entry->definition.id;
   function->module = entry->definition.module;
   function->mirrorMask = module.mirrorMask();
   function->recipe = &code.recipe;

@@ -32,6 +32,7 @@ struct FunctionHead {
 
 struct Function : FunctionHead {
   uint32_t parameterWords = 0;
+  uint32_t id = 0;
   uint32_t module = 0;
   uint64_t mirrorMask = 0;
   const format::Recipe *recipe = nullptr;

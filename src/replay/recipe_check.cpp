@@ -137,7 +137,7 @@ private:
     case Opcode::Predict:
     case Opcode::Pin:
       return in.size > 0 && in.immediate >= 0 && in.immediate + in.size <= kSlotBytes &&
-             writes(in.result, wordsFor(in.size));
+             in.target < module_.strings.size() && writes(in.result, wordsFor(in.size));
     case Opcode::Call:
       return isList(in.list) && in.list.count <= kMaxLiveWords &&
              std::ranges::all_of(entries(in.list), [this](uint32_t word) { return reads(Operand::decode(word), 1); });

@@ -47,7 +47,7 @@ TEST(LogCodec, GivesBackLongLogsOfEveryDensity) {
 }
 
 TEST(LogCodec, MakesLittleOfResultsThatRiseAmongMisses) {
-  constexpr auto kReturnOfOneWord = static_cast<EventCode>(0x20 | static_cast<uint8_t>(EventCode::Return));
+  constexpr auto kReturnOfOneWord = static_cast<EventCode>(shortCodeByte(EventCode::Return, 1));
   std::vector<uint32_t> keys;
   std::vector<uint8_t> payload;
   for (uint64_t call = 0; call < 10000; ++call) {

@@ -15,6 +15,18 @@ using format::Operand;
 
 constexpr Operand kFrameRegister(Operand::Register, 0);
 
+std::string whyLogged(const Value &value) {
+  const auto *instruction = dyn_cast<Instruction>(&value);
+  if (!instruction || isa<AllocaInst>(value))
+    return "stack address";
+  const auto *call = dyn_cast<CallBase>(instruction);
+  const bool isFast = isa<FPMathOperator>(value) && instruction->getFastMathFlags().any();
+  const StringRef name = !call                 ? instruction->getOpcodeName()
+                         : call->isInlineAsm() ? "inline assembly"
+                                               : call->getCalledOperand()->getName();
+  return ("no rule for " + Twine(isFast ? "fast-math " : "") + name).str();
+}
+
 class RecipeBuilder {
 public:
   RecipeBuilder(const Plan &plan, SourceTable &sources) : plan_(plan), sources_(sources), recipe_(built_.recipe) {}
@@ -154,6 +166,7 @@ private:
       out.size = predictedBytes(step.value->getType(), plan_.layout);
       out.result = registerOf(step.value);
       out.immediate = static_cast<int32_t>(step.slot);
+      out.target = step.opcode == Opcode::Predict ? sources_.stringIndex(whyLogged(*step.value)) : 0;
       break;
     case Opcode::Call:
       describeCall(out, anchor, step);

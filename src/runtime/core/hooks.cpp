@@ -12,6 +12,8 @@ namespace {
 
 using format::EventCode;
 
+constexpr uint32_t kMaxQuickWords = 128;
+
 size_t allBytes(uint32_t shape) { return (shape & abi::kShapeWordMask) * sizeof(uint64_t); }
 size_t resultBytes(uint32_t shape) { return allBytes(shape >> abi::kShapeWordBits); }
 
@@ -41,10 +43,7 @@ void derail(Thread &thread) {
   }
 }
 
-} // namespace
-
-/// At the start of a function that was not announced, or whose turn it is to poll.
-MEMREEL_EXPORT MEMREEL_PRESERVING uint8_t *__memreel_enter(const abi::FunctionSlot *function, uint32_t shape) {
+[[gnu::noinline]] MEMREEL_PRESERVING uint8_t *enter(const abi::FunctionSlot *function, uint32_t shape) {
   Thread &thread = currentThread();
   format::StreamSlot &slot = thread.slot();
   uint64_t top = thread.head().top;
@@ -75,8 +74,7 @@ MEMREEL_EXPORT MEMREEL_PRESERVING uint8_t *__memreel_enter(const abi::FunctionSl
              uint64_t{function->id});
 }
 
-/// After a call that did not simply return from a traced function, and wherever control may land by a jump.
-MEMREEL_EXPORT uint8_t *__memreel_return(abi::Frame *frame, uint32_t shape) {
+[[gnu::noinline]] uint8_t *arrive(abi::Frame *frame, uint32_t shape) {
   if (shape & abi::kShapeMayFork) [[unlikely]]
     noticeFork();
   if (shape & abi::kShapeJumped) [[unlikely]]
@@ -99,6 +97,44 @@ MEMREEL_EXPORT uint8_t *__memreel_return(abi::Frame *frame, uint32_t shape) {
     return logEvent(thread, EventCode::Return, resultBytes(shape), allBytes(shape));
   leaveHandlersOutside(thread, reinterpret_cast<uint64_t>(frame));
   return resume(thread, *frame, shape);
+}
+
+/// Whether an event of that shape fits the open buffer.
+bool isQuickToLog(format::StreamSlot *slot, uint32_t shape) {
+  return (shape & abi::kShapeWordMask) < kMaxQuickWords &&
+         slot->payloadCursor + (kMaxQuickWords + 16) * 8 <= slot->keyCursor && slot->progress < headOf(slot).keyHorizon;
+}
+
+} // namespace
+
+// Calls of the C library and its callbacks are frequent, so their hooks first try a path that saves few registers.
+
+/// At the start of a function that was not announced, or whose turn it is to poll.
+MEMREEL_EXPORT MEMREEL_PRESERVING uint8_t *__memreel_enter(const abi::FunctionSlot *function, uint32_t shape) {
+  format::StreamSlot *slot = __memreel_state_v1;
+  const uint64_t top = headOf(slot).top;
+  const uint32_t words = 1 + (shape & abi::kShapeWordMask);
+  if (!(top & abi::kCalm) || (shape & abi::kShapeInternal) || slot->announced == function->token ||
+      frameOf(top) < __builtin_frame_address(0) || slot->progress >= slot->pollAt || words > format::kMaxShortWords ||
+      !isQuickToLog(slot, shape)) [[unlikely]]
+    return enter(function, shape);
+  headOf(slot).top = top | abi::kForeign | abi::kCalling;
+  return put(appendKey(*slot, slot->progress, format::shortCodeByte(EventCode::Enter, words), words * 8),
+             uint64_t{function->id});
+}
+
+/// After a call that did not simply return from a traced function, and wherever control may land by a jump.
+MEMREEL_EXPORT uint8_t *__memreel_return(abi::Frame *frame, uint32_t shape) {
+  format::StreamSlot *slot = __memreel_state_v1;
+  const auto address = reinterpret_cast<uint64_t>(frame);
+  const uint32_t words = shape >> abi::kShapeWordBits & abi::kShapeWordMask;
+  if (headOf(slot).top != (address | abi::kCalling | abi::kCalm) ||
+      (shape & (abi::kShapeJumped | abi::kShapeMayFork)) || slot->pollAt == 0 || words > format::kMaxShortWords ||
+      !isQuickToLog(slot, shape)) [[unlikely]]
+    return arrive(frame, shape);
+  headOf(slot).top = address;
+  slot->announced = 0;
+  return appendKey(*slot, slot->progress, format::shortCodeByte(EventCode::Return, words), words * 8);
 }
 
 /// At the top of a loop.

@@ -33,10 +33,8 @@ uint8_t *put(uint8_t *payload, Value value) {
   return payload + sizeof value;
 }
 
-/// Logs a key and returns where its payload goes. The caller may scribble on up to `room` bytes there.
-inline uint8_t *logKey(Thread &thread, uint64_t tick, uint32_t codeByte, size_t bytes, size_t room) {
-  format::StreamSlot &slot = thread.slot();
-  makeRoom(thread, tick, room);
+/// Returns where the payload goes. There must be room.
+inline uint8_t *appendKey(format::StreamSlot &slot, uint64_t tick, uint32_t codeByte, size_t bytes) {
   auto *payload = reinterpret_cast<uint8_t *>(slot.payloadCursor);
   const uint64_t key = slot.keyCursor - sizeof(uint32_t);
   *reinterpret_cast<uint32_t *>(key) = format::eventKey(tick, format::EventCode{}) | codeByte;
@@ -46,13 +44,18 @@ inline uint8_t *logKey(Thread &thread, uint64_t tick, uint32_t codeByte, size_t 
   return payload;
 }
 
+/// The caller may scribble on up to `room` bytes of payload.
+inline uint8_t *logKey(Thread &thread, uint64_t tick, uint32_t codeByte, size_t bytes, size_t room) {
+  makeRoom(thread, tick, room);
+  return appendKey(thread.slot(), tick, codeByte, bytes);
+}
+
 /// Logs an event that comes before the next tick, and returns where its payload goes, with `spare` bytes behind it.
 inline uint8_t *logEvent(Thread &thread, format::EventCode code, size_t bytes, size_t spare = 0) {
   const uint64_t tick = thread.slot().progress;
-  const auto codeByte = static_cast<uint32_t>(code);
   if (bytes % 8 == 0 && bytes / 8 <= format::kMaxShortWords) [[likely]]
-    return logKey(thread, tick, codeByte | (bytes / 8 + 1) << 4, bytes, bytes + spare);
-  return put<uint32_t>(logKey(thread, tick, codeByte, 4 + bytes, 4 + bytes + spare), bytes);
+    return logKey(thread, tick, format::shortCodeByte(code, bytes / 8), bytes, bytes + spare);
+  return put<uint32_t>(logKey(thread, tick, static_cast<uint32_t>(code), 4 + bytes, 4 + bytes + spare), bytes);
 }
 
 /// Logs that the mirror was wrong about part of the value at `tick`. `correct` points at that part, now corrected.

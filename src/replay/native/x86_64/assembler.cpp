@@ -7,11 +7,6 @@
 #include <unistd.h>
 
 namespace memreel::replay::x86 {
-namespace {
-
-Xbyak::Address eventField(size_t offset) { return coreField(offsetof(Core, events) + offset); }
-
-} // namespace
 
 CodeMemory::CodeMemory() {
   const int file = memfd_create("memreel-replay", MFD_CLOEXEC);
@@ -40,6 +35,7 @@ Assembler::Assembler(const CodeMemory &memory) : CodeGenerator(CodeMemory::kByte
   setDefaultJmpNEAR(true);
   emitEntryAndExit();
   emitInterpret();
+  emitTakeShortEvent();
   for (unsigned sizeLog2 = 0; sizeLog2 < applyMiss.size(); ++sizeLog2)
     emitApplyMiss(sizeLog2);
 }
@@ -87,6 +83,57 @@ void Assembler::emitInterpret() {
   ret();
 }
 
+/// From the key at rax, leaves the ticks until the next one in rdx, and sets the zero flag by them.
+void Assembler::emitStepToNextKey(Xbyak::Label &refuse) {
+  add(rax, sizeof(uint32_t));
+  cmp(rax, eventField(offsetof(EventWindow, keyEnd)));
+  jae(refuse);
+  // With the low byte set, the codes cannot borrow from the distance between the ticks.
+  mov(edx, dword[rax]);
+  or_(edx, 0xff);
+  sub(edx, dword[rax - 4]);
+  shr(edx, format::kKeyCodeBits);
+}
+
+/// Goes on to the next event, which is rdx ticks on, and whose payload starts at rax.
+void Assembler::emitAdvance(Xbyak::Label &refuse) {
+  cmp(rax, eventField(offsetof(EventWindow, payloadEnd)));
+  ja(refuse);
+  mov(eventField(offsetof(EventWindow, payload)), rax);
+  add(eventField(offsetof(EventWindow, key)), sizeof(uint32_t));
+  add(eventField(offsetof(EventWindow, tick)), rdx);
+  static_assert(sizeof(Record) == 24);
+  lea(rdx, ptr[rdx + rdx * 2]);
+  lea(kLimit, ptr[kLimit + rdx * 8]);
+  cmp(kLimit, coreField(offsetof(Core, stop)));
+  cmova(kLimit, coreField(offsetof(Core, stop)));
+}
+
+void Assembler::emitTakeShortEvent() {
+  Xbyak::Label refuse;
+  align(16);
+  takeShortEvent = getCurr();
+  lea(rax, ptr[kOut + sizeof(Record)]);
+  cmp(rax, kLimit);
+  jne(refuse);
+  cmp(kLimit, coreField(offsetof(Core, stop)));
+  jae(refuse);
+  mov(rax, eventField(offsetof(EventWindow, key)));
+  cmp(byte[rax], cl);
+  jne(refuse);
+  emitStepToNextKey(refuse);
+  shr(ecx, 4);
+  lea(ecx, ptr[rcx * 8 - 8]);
+  mov(rax, eventField(offsetof(EventWindow, payload)));
+  add(rax, rcx);
+  emitAdvance(refuse);
+  sub(rax, rcx);
+  ret();
+  L(refuse);
+  stc();
+  ret();
+}
+
 void Assembler::emitApplyMiss(unsigned sizeLog2) {
   const uint32_t bytes = 1U << sizeLog2;
   Xbyak::Label refuse;
@@ -97,28 +144,11 @@ void Assembler::emitApplyMiss(unsigned sizeLog2) {
   mov(rax, eventField(offsetof(EventWindow, key)));
   cmp(byte[rax], sizeLog2);
   jne(refuse);
-  add(rax, sizeof(uint32_t));
-  cmp(rax, eventField(offsetof(EventWindow, keyEnd)));
-  jae(refuse);
-  // With the low byte set, the codes cannot borrow from the distance between the ticks.
-  mov(edx, dword[rax]);
-  or_(edx, 0xff);
-  sub(edx, dword[rax - 4]);
-  shr(edx, format::kKeyCodeBits);
+  emitStepToNextKey(refuse);
   jz(refuse);
   mov(rax, eventField(offsetof(EventWindow, payload)));
   add(rax, bytes);
-  cmp(rax, eventField(offsetof(EventWindow, payloadEnd)));
-  ja(refuse);
-
-  mov(eventField(offsetof(EventWindow, payload)), rax);
-  add(eventField(offsetof(EventWindow, key)), sizeof(uint32_t));
-  add(eventField(offsetof(EventWindow, tick)), rdx);
-  static_assert(sizeof(Record) == 24);
-  lea(rdx, ptr[rdx + rdx * 2]);
-  lea(kLimit, ptr[kOut + rdx * 8]);
-  cmp(kLimit, coreField(offsetof(Core, stop)));
-  cmova(kLimit, coreField(offsetof(Core, stop)));
+  emitAdvance(refuse);
   for (uint32_t done = 0; bytes > 8 && done < bytes; done += 16) {
     vmovups(xmm0, ptr[rax - bytes + done]);
     vmovups(ptr[rcx + done], xmm0);

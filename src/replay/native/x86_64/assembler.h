@@ -18,6 +18,8 @@ inline constexpr Xbyak::Reg64 kCalls = Xbyak::util::r15;
 
 inline Xbyak::Address coreField(size_t offset) { return Xbyak::util::qword[kCore + offset]; }
 
+inline Xbyak::Address eventField(size_t offset) { return coreField(offsetof(Core, events) + offset); }
+
 /// The same pages mapped twice, so that none is ever both writable and executable.
 class CodeMemory {
 public:
@@ -44,6 +46,7 @@ public:
   explicit Assembler(const CodeMemory &memory);
 
   const uint8_t *here() const { return memory_.executable(getCurr()); }
+  const uint8_t *written(const void *code) const { return getCurr() + (static_cast<const uint8_t *>(code) - here()); }
   size_t room() const { return CodeMemory::kBytes - getSize(); }
   void loadAddress(const Xbyak::Reg64 &to, const void *address) { mov(to, reinterpret_cast<uint64_t>(address)); }
 
@@ -55,10 +58,16 @@ public:
   /// Call with a place in the mirror in rcx. If the tick's only event is a miss of 1 << index bytes, applies it, moves
   /// kLimit on, and clears the carry flag. Changes rax and rdx.
   std::array<const uint8_t *, 6> applyMiss{};
+  /// Call with the code byte of a short event in ecx. If such an event comes straight after this tick, takes it, moves
+  /// kLimit on, points rax at its payload, and clears the carry flag. Changes rcx and rdx.
+  const uint8_t *takeShortEvent = nullptr;
 
 private:
   void emitEntryAndExit();
   void emitInterpret();
+  void emitStepToNextKey(Xbyak::Label &refuse);
+  void emitAdvance(Xbyak::Label &refuse);
+  void emitTakeShortEvent();
   void emitApplyMiss(unsigned sizeLog2);
 
   const CodeMemory &memory_;

@@ -39,7 +39,10 @@ private:
   // tick_compiler.cpp
   bool compileTick(Op &op);
   void awaitTick(const Op &op, std::optional<Xbyak::RegExp> loadedPlace = std::nullopt);
-  void emitRecord(const Op &op);
+  void emitRecord(const TalliedSite *site);
+  void takeWords(format::EventCode code, uint32_t words, uint32_t into, uint32_t skipped, Xbyak::Label &otherwise);
+  void callUntraced(const Op &op, Xbyak::Label &otherwise);
+  void enterAgain(Xbyak::Label &otherwise);
   void access(const Op &op);
   void predict(const Op &op);
   void moveBytes(const Op &op, const Xbyak::RegExp &place, format::Operand stored, bool records);

@@ -38,12 +38,15 @@ bool FunctionCompiler::compileTick(Op &op) {
     return true;
   case Opcode::Tick:
     awaitTick(op);
-    emitRecord(op);
+    emitRecord(op.site);
     return true;
   case Opcode::Call:
-    if ((!op.operands[0] && !(op.flags & format::kDirect)) || std::max(op.list.count, op.size) > kMaxPassedWords)
+    if (std::max(op.list.count, op.size) > kMaxPassedWords)
       return false;
-    call(op);
+    if (op.operands[0] || (op.flags & format::kDirect))
+      call(op);
+    else
+      callUntraced(op, exitAt(op));
     return true;
   case Opcode::Return:
     if (op.size > kMaxPassedWords)
@@ -70,8 +73,8 @@ void FunctionCompiler::awaitTick(const Op &op, std::optional<RegExp> loadedPlace
   }));
 }
 
-void FunctionCompiler::emitRecord(const Op &op) {
-  a_.loadAddress(rax, op.site);
+void FunctionCompiler::emitRecord(const TalliedSite *site) {
+  a_.loadAddress(rax, site);
   a_.mov(recordField(offsetof(Record, site)), rax);
   a_.add(kOut, sizeof(Record));
 }
@@ -139,7 +142,7 @@ void FunctionCompiler::access(const Op &op) {
   }
   awaitTick(op, loads ? std::optional(place) : std::nullopt);
   moveBytes(op, place, loads ? Operand() : op.operands[3], true);
-  emitRecord(op);
+  emitRecord(op.site);
 }
 
 void FunctionCompiler::predict(const Op &op) {
@@ -147,7 +150,42 @@ void FunctionCompiler::predict(const Op &op) {
   const bool loads = op.opcode == Opcode::Predict;
   awaitTick(op, loads ? std::optional(place) : std::nullopt);
   moveBytes(op, place, loads ? Operand() : Operand(Operand::Register, op.result), false);
-  emitRecord(op);
+  emitRecord(op.site);
+}
+
+/// Copies the words of a short event, but for the first `skipped`, to the frame.
+void FunctionCompiler::takeWords(format::EventCode code, uint32_t words, uint32_t into, uint32_t skipped,
+                                 Label &otherwise) {
+  if (skipped + words > format::kMaxShortWords)
+    return a_.jmp(otherwise);
+  a_.mov(ecx, format::shortCodeByte(code, skipped + words));
+  a_.call(a_.takeShortEvent);
+  a_.jc(otherwise);
+  for (uint32_t word = 0; word < words; ++word) {
+    a_.mov(rcx, qword[rax + size_t{8} * (skipped + word)]);
+    a_.mov(qword[frameWord(into + word)], rcx);
+  }
+}
+
+/// A call that returns without running traced code never shows on the call stack.
+void FunctionCompiler::callUntraced(const Op &op, Label &otherwise) {
+  if (op.flags & format::kTail)
+    return a_.jmp(otherwise);
+  takeWords(format::EventCode::Return, op.size, op.result, 0, otherwise);
+  emitRecord(op.site + 1);
+}
+
+/// A callback is mostly followed by another of itself, which leaves the call stack as it is.
+void FunctionCompiler::enterAgain(Label &otherwise) {
+  a_.mov(rax, eventField(offsetof(EventWindow, payload)));
+  a_.add(rax, sizeof(uint64_t));
+  a_.cmp(rax, eventField(offsetof(EventWindow, payloadEnd)));
+  a_.ja(otherwise);
+  a_.cmp(dword[rax - sizeof(uint64_t)], function_.id);
+  a_.jne(otherwise);
+  takeWords(format::EventCode::Enter, function_.parameterWords, 1, 1, otherwise);
+  emitRecord(&kIdleSite);
+  a_.jmp(jumpTo(0));
 }
 
 /// An event just after the call's tick would say that the callee is not traced.
@@ -159,7 +197,10 @@ void FunctionCompiler::call(Op &op) {
   const uint32_t frameWords = function_.registers;
   a_.lea(rax, ptr[kOut + sizeof(Record)]);
   a_.cmp(rax, kLimit);
-  a_.jae(exit);
+  a_.jae(rarely([this, &op, &exit] {
+    callUntraced(op, exit);
+    a_.jmp(a_.written((&op)[1].native));
+  }));
   if (isIndirect) {
     static_assert(sizeof(CachedCallee) == 1U << kCalleeHashShift);
     a_.imul(rax, address, op.immediate);
@@ -187,7 +228,7 @@ void FunctionCompiler::call(Op &op) {
   uint32_t parameter = frameWords;
   for (const uint32_t argument : function_.entries(op.list))
     a_.mov(qword[frameWord(++parameter)], cache_.word(function_.linked(Operand::decode(argument))));
-  emitRecord(op);
+  emitRecord(op.site);
   if (isTail) {
     for (uint32_t word = 1; word <= op.list.count; ++word) {
       a_.mov(rax, qword[frameWord(frameWords + word)]);
@@ -222,15 +263,18 @@ void FunctionCompiler::leave(const Op &op) {
       reinterpret_cast<const uint8_t *>(&op.nativeReturn) - reinterpret_cast<const uint8_t *>(&op);
   a_.je(rarely([this, &exit, nativeReturn, back = a_.getCurr() + kJumpBytes] {
     a_.mov(rax, qword[kCalls - 8]);
+    Label toUntracedCode;
     a_.test(rax, rax);
-    a_.jz(exit);
+    a_.jz(toUntracedCode);
     a_.mov(rax, qword[rax + nativeReturn]);
     a_.test(rax, rax);
     a_.jz(exit);
     a_.push(rax);
     a_.jmp(back);
+    a_.L(toUntracedCode);
+    enterAgain(exit);
   }));
-  emitRecord(op);
+  emitRecord(op.site);
   if (op.size > 1) {
     // A late write-back could land on the result.
     cache_.save(cache_.contents(), positionOf(op));

@@ -1,0 +1,20 @@
+// Attributes a trace's log to the code that caused it.
+#pragma once
+
+#include "replay/contents.h"
+
+namespace memreel::replay {
+
+struct LogSource {
+  /// Such as "load", "result of a call" or "no rule for llvm.sin.f64".
+  std::string cause;
+  const SourceLocation *location = nullptr;
+  uint64_t runs = 0;
+  uint64_t events = 0;
+  uint64_t bytes = 0; // before compression
+};
+
+/// Those that logged anything, with the most bytes first. What no site causes, such as checkpoints, has no location.
+std::vector<LogSource> profileLog(const Trace::Contents &contents);
+
+} // namespace memreel::replay
