@@ -1,0 +1,19 @@
+import json
+from pathlib import Path
+
+from cli_support import HERE, compile_program, memreel
+
+SOURCE = HERE / "programs" / "overhead.c"
+
+
+def test_the_log_is_charged_to_what_caused_it(tmp_path: Path, trace: Path) -> None:
+    memreel("record", "-o", trace, compile_program(SOURCE, tmp_path / "overhead"))
+    answer = json.loads(memreel("overhead", trace, "--json", "--top", "1000").stdout)
+    lines = SOURCE.read_text().splitlines()
+
+    def events(text: str) -> int:
+        return sum(site["events"] for site in answer["sites"] if text in lines[site["line"] - 1])
+
+    assert (events("first reads"), events("second reads"), events("random()")) == (1000, 0, 2000)
+    assert answer["causes"][0]["cause"] == "no rule for fadd"
+    assert "no rule for fadd in main" in memreel("overhead", trace).stdout
