@@ -11,9 +11,11 @@ def test_the_log_is_charged_to_what_caused_it(tmp_path: Path, trace: Path) -> No
     answer = json.loads(memreel("overhead", trace, "--json", "--top", "1000").stdout)
     lines = SOURCE.read_text().splitlines()
 
-    def events(text: str) -> int:
-        return sum(site["events"] for site in answer["sites"] if text in lines[site["line"] - 1])
+    def events(cause: str, text: str) -> int:
+        sites = [site for site in answer["sites"] if site["cause"] == cause]
+        return sum(site["events"] for site in sites if text in lines[site["line"] - 1])
 
-    assert (events("first reads"), events("second reads"), events("random()")) == (1000, 0, 2000)
+    assert (events("load", "first reads"), events("load", "second reads")) == (1000, 0)
+    assert events("result of a call", "random()") == 2000
     assert answer["causes"][0]["cause"] == "no rule for fadd"
     assert "no rule for fadd in main" in memreel("overhead", trace).stdout
