@@ -19,11 +19,11 @@ int runPath(Arguments &arguments) {
 
   std::vector<unsigned> versions = pluginVersions(plugin);
   if (versions.empty())
-    throw Error(fmt::format("there is no {} plugin in {}; build and install all of memreel", plugin,
-                            partsFolder().string()));
+    throw Error(
+        fmt::format("there is no {} plugin in {}; build and install all of memreel", plugin, partsFolder().string()));
   if (version && std::ranges::count(versions, *version) == 0)
-    throw Error(fmt::format("there is no {} plugin for LLVM {}; use LLVM {}", plugin, *version,
-                            fmt::join(versions, " or ")));
+    throw Error(
+        fmt::format("there is no {} plugin for LLVM {}; use LLVM {}", plugin, *version, fmt::join(versions, " or ")));
   print(pluginPath(plugin, version.value_or(versions.front())).string() + '\n');
   return 0;
 }

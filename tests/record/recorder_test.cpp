@@ -40,7 +40,8 @@ protected:
       format::BodyReader payload(chunk.payload);
       uint64_t tick = entry.epoch.firstTick;
       EXPECT_TRUE(std::ranges::all_of(chunk.keys, [&](uint32_t key) {
-        return key == format::eventKey(tick, format::EventCode::Miss8) && payload.fixed<uint64_t>() == tick++;
+        uint64_t at = tick++;
+        return key == format::eventKey(at, format::EventCode::Miss8) && payload.fixed<uint64_t>() == at;
       }));
     }
     return ends;
