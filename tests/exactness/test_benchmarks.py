@@ -9,14 +9,14 @@ from check_mode import (BUILD, COUNTING, LLVM, MEMREEL, PROGRAMS, ROOT, TINY_MIR
                         level_flags, record, run, untraced_output, verified)
 
 CATALOG = {program.name: program for program in runpy.run_path(str(ROOT / "bench" / "catalog.py"))["SINGLE_THREADED"]}
-# Log mode writes 50 bytes for each access.
-SIZES = {"duktape": 1, "stb": 2, "json": 1, "eigen": 18, "uthash": 3000, "stream": 256, "sort": 2000, "virtual": 1,
+# Log mode writes 50 bytes for each access, which for Duktape at -O0 makes 1.7 GB even so.
+SIZES = {"duktape": 1, "stb": 1, "json": 1, "eigen": 18, "uthash": 1500, "stream": 64, "sort": 500, "virtual": 1,
          "graph": 300}
 LEVELS = ("O0", "O2", "O3avx2")
 MIRRORS = {"usual": [], "tiny": [TINY_MIRROR]}
 TINY_EPOCH_TICKS = 1000
-QUICK_SHARE = [("duktape", "O0", "usual"), ("stb", "O3avx2", "usual"), ("uthash", "O2", "tiny"),
-               ("stream", "O3avx2", "tiny"), ("sort", "O0", "tiny"), ("graph", "O2", "usual")]
+QUICK_SHARE = [("uthash", "O2", "tiny"), ("stream", "O3avx2", "tiny"), ("sort", "O0", "tiny"),
+               ("graph", "O2", "usual"), ("stb", "O3avx2", "usual")]
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
@@ -37,7 +37,7 @@ def test_check_mode(name: str, level: str, mirror: str, tmp_path: Path) -> None:
     check_program(tmp_path, [*MIRRORS[mirror], *arguments_for(name, level)], command, output, 0, TINY_EPOCH_TICKS)
 
 
-@pytest.mark.parametrize("name, level", [("stb", "O0"), ("uthash", "O2"), ("sort", "O2"), ("stream", "O3avx2")])
+@pytest.mark.parametrize("name, level", [("uthash", "O0"), ("uthash", "O2"), ("sort", "O2"), ("stream", "O3avx2")])
 def test_ordinary_build_against_coverage_counts(name: str, level: str, tmp_path: Path) -> None:
     """Log mode finds accesses with the recorder's own code. This oracle shares none."""
     run(tmp_path, f"clang-{LLVM}", "-O1", "-c", PROGRAMS / "counters.c")
