@@ -11,7 +11,7 @@ static struct {
 static const char script[] = "var counts = new Uint32Array(shared), composite = [];"
                              "for (var n = 2; n < 200000; n++) {"
                              "  if (composite[n]) continue;"
-                             "  for (var multiple = 2 * n; multiple < 200000; multiple += n) composite[multiple] = true;"
+                             "  for (var m = 2 * n; m < 200000; m += n) composite[m] = true;"
                              "  if (n > 199900) counts[n % 10]++;"
                              "}";
 

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from cli_support import MEMREEL, TIMEOUT, Word, accesses, assert_one_line, counter_values, info, memreel, one_to
+from cli_support import (HERE, MEMREEL, TIMEOUT, Word, accesses, assert_one_line, compile_program, counter_values, info,
+                         memreel, one_to)
 
 
 @contextmanager
@@ -172,3 +173,12 @@ def test_waits_for_a_daemon_until_it_ends_or_an_interrupt(steps: Path, trace: Pa
 def test_only_the_owner_can_open_the_buffers(steps: Path, trace: Path) -> None:
     result = memreel("record", "-o", trace, "sh", "-c", '"$0"; stat -Lc %a "${MEMREEL_SESSION#*:}"', steps)
     assert result.stdout == "600\n"
+
+
+def test_a_child_in_another_pid_namespace_runs_on_and_is_reported(tmp_path: Path, trace: Path) -> None:
+    program = compile_program(HERE / "programs" / "pid_namespace.c", tmp_path / "program")
+    status = memreel("record", "-o", trace, program, status=None).returncode
+    if status == 77:
+        pytest.skip("this user may not make PID namespaces")
+    assert status == 42
+    assert "1 thread" in info(trace)["gaps"][0]

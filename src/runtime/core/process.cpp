@@ -7,6 +7,7 @@
 #include "runtime/core/system.h"
 #include "runtime/core/thread.h"
 
+#include <cerrno>
 #include <fcntl.h>
 #include <sys/auxv.h>
 #include <unistd.h>
@@ -139,6 +140,10 @@ bool recorderListens() {
     return false;
   const uint32_t lock = session->recorderLock[0].load(std::memory_order_relaxed);
   return (lock & FUTEX_TID_MASK) != 0 && (lock & FUTEX_OWNER_DIED) == 0;
+}
+
+bool sharesPidsWithRecorder() {
+  return recorderListens() && systemCall(SYS_kill, process.session->recorderLock[0] & FUTEX_TID_MASK, 0) != -ESRCH;
 }
 
 void ringDoorbell() {

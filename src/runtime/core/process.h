@@ -39,6 +39,8 @@ void defineProcess(Thread &thread);
 
 /// False once the recorder has died or asked for no more.
 bool recorderListens();
+/// In another PID namespace, the recorder would watch the wrong process, and free a slot that is still in use.
+bool sharesPidsWithRecorder();
 void ringDoorbell();
 
 /// Maps a slot's first granule a second time, at `address`.

@@ -95,7 +95,7 @@ void openStream(Thread &thread, uint64_t tick) {
   thread.epochs = 0;
   thread.stamp = thread.loggedStamp = 0;
   thread.pollInterval = 0;
-  StreamSlot *slot = claimSlot();
+  StreamSlot *slot = sharesPidsWithRecorder() ? claimSlot() : nullptr;
   if (slot && !mapSlotAt(slot, thread.state())) {
     slot->status = SlotStatus::Free;
     slot = nullptr;
