@@ -1,5 +1,6 @@
 // Checks that a timer signal whose handler runs traced code thousands of times inside a hot loop loses nothing.
 //
+// flags: -fbracket-depth=1024
 // also: static
 #include "../expect.h"
 #include <signal.h>
