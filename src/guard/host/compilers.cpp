@@ -102,14 +102,14 @@ Words compilersOnPath() {
 }
 
 std::optional<std::string> findMatchingTool(const Compiler &compiler, const std::string &tool) {
-  const std::string versioned = fmt::format("{}-{}", tool, compiler.major());
+  std::string versioned = fmt::format("{}-{}", tool, compiler.major());
   if (locate(versioned))
     return versioned;
   const std::optional<Path> file = locate(compiler.command);
   if (!file)
     return std::nullopt;
   for (const std::string &name : {versioned, tool}) {
-    const std::string sibling = fs::canonical(*file).parent_path() / name;
+    std::string sibling = fs::canonical(*file).parent_path() / name;
     if (isProgram(sibling) && leadingNumber(after(run({sibling, "--version"}, {.deadline = secondsFromNow(20)}).out,
                                                   "LLVM version ")) == compiler.major())
       return sibling;

@@ -37,7 +37,7 @@ std::string portableIr(const std::string &ir) {
     if (!line.starts_with("target "))
       result.append(line).append("\n");
   for (const std::string attribute : {"target-cpu\"", "target-features\"", "tune-cpu\""})
-    result = replaceAll(result, "\"" + attribute, "\"former-" + attribute);
+    result = replaceAll(result, fmt::format("\"{}", attribute), fmt::format("\"former-{}", attribute));
   return result;
 }
 
