@@ -145,6 +145,22 @@ Value *definedConversion(IRBuilderBase &builder, CastInst &conversion, const Mac
   return builder.CreateTrunc(builder.CreateIntrinsic(signedBits <= 32 ? narrow : wide, {}, {lanes}), to);
 }
 
+/// For a result that is logged. The backend converts to a whole register and assumes that the number was in range, so
+/// the log and each user could see other bits of it. Truncating in the open leaves it nothing to assume.
+Value *widenedConversion(IRBuilderBase &builder, CastInst &conversion) {
+  Type *to = conversion.getType();
+  const unsigned bits = to->getScalarSizeInBits();
+  if (bits >= 64 || (bits == 32 && (to->isVectorTy() || isa<FPToSIInst>(conversion))))
+    return nullptr;
+  return builder.CreateTrunc(
+      builder.CreateFPToSI(conversion.getOperand(0), to->getWithNewBitWidth(bits < 32 ? 32 : 64)), to);
+}
+
+Value *pinnedConversion(IRBuilderBase &builder, CastInst &conversion, const Machine &machine) {
+  Value *defined = definedConversion(builder, conversion, machine);
+  return defined ? defined : widenedConversion(builder, conversion);
+}
+
 /// x86 converts unsigned numbers by subtracting a bias, which makes zero negative when rounding is downwards.
 Value *withoutNegativeZero(IRBuilderBase &builder, UIToFPInst &conversion, const Machine &machine) {
   Type *from = conversion.getSrcTy();
@@ -212,7 +228,7 @@ Value *defineOperation(Instruction &instruction, const Machine &machine) {
   else if (auto *choice = dyn_cast<SwitchInst>(&instruction))
     narrowSwitch(builder, *choice);
   else if (isa<FPToSIInst, FPToUIInst>(instruction))
-    return definedConversion(builder, cast<CastInst>(instruction), machine);
+    return pinnedConversion(builder, cast<CastInst>(instruction), machine);
   else if (auto *conversion = dyn_cast<UIToFPInst>(&instruction))
     return withoutNegativeZero(builder, *conversion, machine);
   else if (auto *call = dyn_cast<IntrinsicInst>(&instruction))
