@@ -3,13 +3,12 @@
 import random
 from collections.abc import Iterator
 
-from ir_program import I1, I64, PTR, Case, Type, edge_constant, edge_lane, float_bits, types
+from ir_program import FLOATS, I1, I64, PTR, Case, Type, edge_constant, edge_lane, float_bits, types
 
 INTEGERS = types("i1 i7 i8 i16 i24 i32 i48 i64 i65 i128")
 INTEGER_VECTORS = types(
     "4xi1 16xi1 3xi7 2xi8 8xi8 16xi8 32xi8 4xi16 8xi16 16xi16 2xi24 2xi32 3xi32 4xi32 8xi32 1xi64 2xi64 4xi64 2xi128"
 )
-FLOATS = types("float double")
 FLOAT_VECTORS = types("2xfloat 3xfloat 4xfloat 8xfloat 1xdouble 2xdouble 4xdouble 5xdouble")
 INTEGER_PREDICATES = "eq ne ult ule ugt uge slt sle sgt sge".split()
 FLOAT_PREDICATES = "false oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une true".split()

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Iterator
 
-from ir_program import I1, I8, I32, I64, PTR, Case, Type, edge_constant, edge_lane, types
+from ir_program import FLOATS, I1, I8, I32, I64, PTR, Case, Type, edge_constant, edge_lane, types
 
 CARRIED = types("i1 i7 i24 i32 i64 i128 i256 ptr float double 4xi1 3xi7 3xi8 3xfloat 4xi32 4xdouble")
 
@@ -91,6 +91,8 @@ def calls(rng: random.Random) -> Iterator[Case]:
             arguments = [rng.choice(list(zip(inputs, ("%a", "%b", "%c")))) for _ in range(count)]
             arguments = [(type, rng.choice([name, name, edge_constant(rng, type)])) for type, name in arguments]
             returned = rng.sample(range(count), min(count, 3))
+            # x86 would return a further float on the x87 stack, which alters NaNs. No C type is returned so.
+            returned = [place for place in returned if arguments[place][0] in FLOATS][:1] or returned
             result = "{" + ", ".join(str(arguments[place][0]) for place in returned) + "}"
             parameters = ", ".join(f"{type} %p{place}" for place, (type, _) in enumerate(arguments))
             body = "".join(

@@ -66,6 +66,7 @@ def types(text: str) -> list[Type]:
 
 
 I1, I8, I32, I64, PTR = types("i1 i8 i32 i64 ptr")
+FLOATS = types("float double")
 
 
 def float_bits(value: float, bits: int) -> int:

@@ -103,7 +103,8 @@ TEST_P(Reading, SeekingEqualsReadingOn) {
     for (uint64_t tick = 0; tick <= trace.epochs().back().endTick; tick += tick % 7 + 1) {
       const auto first = std::ranges::lower_bound(all, tick, {}, tickOf);
       const std::vector expected(first, first + std::min<ptrdiff_t>(all.end() - first, 60));
-      ASSERT_EQ(rest(trace.read(Position{trace.streams().front().id, tick}), 60), expected) << options << " at " << tick;
+      ASSERT_EQ(rest(trace.read(Position{trace.streams().front().id, tick}), 60), expected)
+          << options << " at " << tick;
     }
     EXPECT_EQ(trace.read(Position{trace.streams().front().id, trace.epochs().back().endTick}).next(), nullptr);
     EXPECT_THROW(trace.read(Position{99, 0}), Error);
