@@ -41,8 +41,8 @@ std::string Position::toString() const { return std::to_string(stream) + ":" + s
 
 std::optional<Position> Position::parse(std::string_view text) {
   Position position;
-  const char *end = text.data() + text.size();
-  const auto [colon, streamError] = std::from_chars(text.data(), end, position.stream);
+  const char *end = std::to_address(text.end());
+  const auto [colon, streamError] = std::from_chars(std::to_address(text.begin()), end, position.stream);
   if (streamError != std::errc() || colon == end || *colon != ':')
     return std::nullopt;
   const auto [rest, tickError] = std::from_chars(colon + 1, end, position.tick);
