@@ -31,6 +31,12 @@ def test_program(name: str, level: str, flags: list[str], tmp_path: Path) -> Non
         assert {"Copy", "Fill", "Written"} <= recipes(tmp_path)["main"]
 
 
+@pytest.mark.xfail(strict=True, reason="the reader flushes to zero by the rule of the processor that it runs on")
+def test_aarch64_flushes_before_rounding(tmp_path: Path) -> None:
+    arguments = [*level_flags("O2aarch64"), PROGRAMS / "barely_normal.c"]
+    check_program(tmp_path, arguments, [*launcher_for("O2aarch64"), "./program"], "", 0)
+
+
 def runnable(stress: str) -> str:
     """As generated, it loops for ever, divides by zero, overruns its variables and loads flags from any byte."""
     for pattern, replacement in (

@@ -27,12 +27,12 @@ static uint32_t below(uint32_t bound) {
   return (uint32_t)(state >> 33) % bound;
 }
 
-/// The low bit flushes results to zero and the next one inputs. AArch64 has one switch for both.
+/// The low bit flushes results to zero and the next one inputs. For AArch64, see barely_normal.c.
 static void setFlushing(uint64_t flags) {
 #ifdef __x86_64__
   __builtin_ia32_ldmxcsr((__builtin_ia32_stmxcsr() & ~0x8040U) | (flags & 1) << 15 | (flags & 2) << 5);
 #else
-  __builtin_arm_wsr64("fpcr", (__builtin_arm_rsr64("fpcr") & ~(1UL << 24)) | (flags & 1) << 24);
+  (void)flags;
 #endif
 }
 
