@@ -1,7 +1,9 @@
 #include "instrument/recording/source_table.h"
 
+#include <llvm/ADT/SmallString.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/Function.h>
+#include <llvm/Support/Path.h>
 
 using namespace llvm;
 
@@ -42,10 +44,20 @@ uint32_t SourceTable::nameIndex(const DISubprogram &subprogram) {
   return entry->second;
 }
 
+/// Clang makes an absolute path relative to as much as it shares with the working directory, which nobody could open.
+format::Location SourceTable::placeIn(const DILocalScope &scope) {
+  const DISubprogram &subprogram = *scope.getSubprogram();
+  const StringRef working = subprogram.getUnit() ? subprogram.getUnit()->getDirectory() : scope.getDirectory();
+  SmallString<256> file;
+  if (scope.getDirectory() != working && sys::path::is_relative(scope.getFilename()))
+    file = scope.getDirectory();
+  sys::path::append(file, scope.getFilename());
+  return {nameIndex(subprogram), stringIndex(file), stringIndex(working), subprogram.getLine()};
+}
+
 format::Location SourceTable::startOf(const Function &function) {
   if (const DISubprogram *source = function.getSubprogram())
-    return {nameIndex(*source), stringIndex(source->getFilename()), stringIndex(source->getDirectory()),
-            source->getLine()};
+    return placeIn(*source);
   return {stringIndex(demangle(function.getName())), stringIndex(""), stringIndex("")};
 }
 
@@ -60,9 +72,11 @@ uint32_t SourceTable::locationIndex(const DILocation *location, const Function &
   if (const auto found = known_.find(location); found != known_.end())
     return found->second;
   const DILocation *caller = location->getInlinedAt();
-  const uint32_t index = add({nameIndex(*location->getScope()->getSubprogram()), stringIndex(location->getFilename()),
-                              stringIndex(location->getDirectory()), location->getLine(), location->getColumn(),
-                              caller ? locationIndex(caller, function) + 1 : 0});
+  format::Location place = placeIn(*location->getScope());
+  place.line = location->getLine();
+  place.column = location->getColumn();
+  place.inlinedAt = caller ? locationIndex(caller, function) + 1 : 0;
+  const uint32_t index = add(place);
   return known_[location] = index;
 }
 

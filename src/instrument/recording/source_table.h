@@ -24,6 +24,7 @@ public:
 private:
   uint32_t add(const format::Location &location);
   uint32_t nameIndex(const llvm::DISubprogram &subprogram);
+  format::Location placeIn(const llvm::DILocalScope &scope);
   format::Location startOf(const llvm::Function &function);
 
   format::ModuleRecipes &module_;
