@@ -65,8 +65,11 @@ struct Access {
   uint64_t address = 0;
   std::span<const uint8_t> value; // as it stands in memory; its length is the access's size
   const Site *site = nullptr;
+  uint32_t process = 0; // the id of a Process, and so of an address space
   uint32_t pid = 0;
   uint32_t thread = 0;
+  /// IR instructions since the stream's last access in this epoch, this one's included. See Cursor::countInstructions.
+  uint32_t instructions = 0;
   /// The thread stopped near here, so this may not have happened, and a read may have had another value.
   bool uncertain = false;
 
@@ -78,6 +81,14 @@ struct CallStack {
   std::vector<const SourceLocation *> frames;
   /// There are outer frames that this part of the trace does not know.
   bool cut = false;
+};
+
+/// A chain of calls, with recursion folded: no call is in it twice. Each has one object, which lives as long as the
+/// Trace.
+struct CallPath {
+  const SourceLocation *call = nullptr; // the innermost; null in the empty path
+  const CallPath *caller = nullptr;
+  uint32_t id = 0; // small, but not the same from one reading to the next; zero for the empty path
 };
 
 struct Process {
@@ -171,9 +182,20 @@ public:
   const Access *next();
   /// The calls that led to the access that `next` last gave.
   CallStack callStack() const;
+  /// The same without the access's own position. It is cheap enough to ask at every access.
+  const CallPath &callPath() const;
 
+  // Call these before `next`.
+  /// Fills in Access::instructions, which slows replay.
+  void countInstructions();
+  /// Called as a traced function starts, with the calls that led to it and the first position reached in it.
+  using CallVisitor = std::function<void(const CallPath &path, const SourceLocation &reached)>;
+  void onCall(CallVisitor visit);
+
+  // For memreel's own use.
   class Source;
   explicit Cursor(std::unique_ptr<Source> source);
+  Source &source() const { return *source_; }
 
 private:
   std::unique_ptr<Source> source_;
@@ -207,7 +229,9 @@ public:
   /// Every allocation and release, in order. Needs no replay.
   void forEachHeapEvent(const std::function<void(const HeapEvent &)> &visit) const;
 
+  // For memreel's own use.
   class Contents;
+  const Contents &contents() const { return *contents_; }
 
 private:
   std::shared_ptr<const Contents> contents_;

@@ -95,8 +95,6 @@ private:
   std::atomic<bool> failed_ = false;
 };
 
-} // namespace
-
 int runDump(Arguments &arguments) {
   const std::map<std::string, LineFormat> formats = {
       {"text", LineFormat::Text}, {"jsonl", LineFormat::Jsonl}, {"csv", LineFormat::Csv}, {"log", LineFormat::Log}};
@@ -128,4 +126,7 @@ int runDump(Arguments &arguments) {
   return dump.failed() || (!dump.foundAny() && !filters.selectsAll()) ? kNegativeAnswer : 0;
 }
 
+const Registration kCommand({"dump", Group::Reading, 2, "Print the accesses of a trace, in order", runDump});
+
+} // namespace
 } // namespace memreel::cli

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 namespace memreel::cli {
+namespace {
 
 int runGuard(Arguments &arguments) {
   std::string program = prefixFolder() / "bin" / "memreel-guard";
@@ -19,4 +20,8 @@ int runGuard(Arguments &arguments) {
   throw Error(fmt::format("cannot run {}: {}; build and install all of memreel", program, std::strerror(errno)));
 }
 
+const Registration kCommand({"guard", Group::Tools, 5,
+                             "Run memreel-guard, which protects against an AArch64 code generation bug", runGuard});
+
+} // namespace
 } // namespace memreel::cli

@@ -4,6 +4,7 @@
 #include "output/summary.h"
 
 namespace memreel::cli {
+namespace {
 
 int runInfo(Arguments &arguments) {
   ReadingOptions options;
@@ -16,4 +17,7 @@ int runInfo(Arguments &arguments) {
   return 0;
 }
 
+const Registration kCommand({"info", Group::Reading, 1, "Say what a trace holds", runInfo});
+
+} // namespace
 } // namespace memreel::cli

@@ -4,31 +4,28 @@
 #include <algorithm>
 #include <array>
 #include <fmt/core.h>
+#include <utility>
 
 namespace memreel::cli {
 namespace {
 
-struct Command {
-  const char *name;
-  const char *summary;
-  int (*run)(Arguments &);
-};
+constexpr std::array kGroupTitles = {"Record", "Read", "Debug", "Analyse", "Other"};
 
-constexpr std::array kCommands = {
-    Command{"record", "Run a command and record every instrumented process under it", runRecord},
-    Command{"info", "Say what a trace holds", runInfo},
-    Command{"dump", "Print the accesses of a trace, in order", runDump},
-    Command{"verify", "Replay a whole trace with every check", runVerify},
-    Command{"overhead", "Show which code and operations made the log grow, and so slowed the recording", runOverhead},
-    Command{"path", "Print the path of a compiler plugin", runPath},
-    Command{"guard", "Run memreel-guard, which protects against an AArch64 code generation bug", runGuard},
-};
+std::vector<Command> &commands() {
+  static std::vector<Command> all;
+  return all;
+}
 
 std::string overview() {
   std::string text = "Records every load and store of a program, and reads them back.\n"
-                     "Usage: memreel COMMAND [OPTIONS]\n\nCommands:\n";
-  for (const Command &command : kCommands)
+                     "Usage: memreel COMMAND [OPTIONS]\n";
+  std::ranges::sort(commands(), {}, [](const Command &command) { return std::pair(command.group, command.rank); });
+  std::optional<Group> group;
+  for (const Command &command : commands()) {
+    if (std::exchange(group, command.group) != command.group)
+      text += fmt::format("\n{}:\n", kGroupTitles[static_cast<size_t>(command.group)]);
     text += fmt::format("  {:<10}{}\n", command.name, command.summary);
+  }
   return text + "\nOptions:\n"
                 "  -h,--help  Print this help; after a command, that command's\n"
                 "  --version  Print the version\n"
@@ -51,14 +48,17 @@ int dispatch(std::vector<std::string> words) {
     print(name == "--version" ? "memreel " MEMREEL_VERSION "\n" : overview());
     return 0;
   }
-  const auto *command = std::ranges::find_if(kCommands, [&](const Command &each) { return each.name == name; });
-  if (command == kCommands.end())
+  const auto command = std::ranges::find_if(commands(), [&](const Command &each) { return each.name == name; });
+  if (command == commands().end())
     throw Error(fmt::format("there is no command '{}'; see `memreel --help`", name));
   Arguments arguments(name, command->summary, std::move(words));
   return command->run(arguments);
 }
 
 } // namespace
+
+Registration::Registration(const Command &command) { commands().push_back(command); }
+
 } // namespace memreel::cli
 
 int main(int argc, char **argv) {

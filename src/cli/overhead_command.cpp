@@ -3,6 +3,7 @@
 #include "output/log_sources.h"
 
 namespace memreel::cli {
+namespace {
 
 int runOverhead(Arguments &arguments) {
   std::string path;
@@ -21,4 +22,9 @@ int runOverhead(Arguments &arguments) {
   return 0;
 }
 
+const Registration kCommand({"overhead", Group::Tools, 3,
+                             "Show which code and operations made the log grow, and so slowed the recording",
+                             runOverhead});
+
+} // namespace
 } // namespace memreel::cli

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 namespace memreel::cli {
+namespace {
 
 int runPath(Arguments &arguments) {
   std::string plugin;
@@ -28,4 +29,7 @@ int runPath(Arguments &arguments) {
   return 0;
 }
 
+const Registration kCommand({"path", Group::Tools, 4, "Print the path of a compiler plugin", runPath});
+
+} // namespace
 } // namespace memreel::cli

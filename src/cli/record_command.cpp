@@ -41,8 +41,6 @@ record::Options parse(Arguments &arguments) {
   return options;
 }
 
-} // namespace
-
 int runRecord(Arguments &arguments) {
   try {
     record::Options options = parse(arguments);
@@ -62,4 +60,8 @@ int runRecord(Arguments &arguments) {
   }
 }
 
+const Registration kCommand({"record", Group::Recording, 1,
+                             "Run a command and record every instrumented process under it", runRecord});
+
+} // namespace
 } // namespace memreel::cli

@@ -4,6 +4,7 @@
 #include "output/summary.h"
 
 namespace memreel::cli {
+namespace {
 
 int runVerify(Arguments &arguments) {
   ReadingOptions options;
@@ -16,4 +17,7 @@ int runVerify(Arguments &arguments) {
   return census.sound ? 0 : kNegativeAnswer;
 }
 
+const Registration kCommand({"verify", Group::Reading, 3, "Replay a whole trace with every check", runVerify});
+
+} // namespace
 } // namespace memreel::cli

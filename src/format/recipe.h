@@ -164,7 +164,8 @@ struct Instruction {
   uint8_t fromBits = 0;
   uint8_t ahead = 0; // ticks left in the segment, this one's included
   uint16_t lanes = 0;
-  uint32_t size = 0; // for a Call, the words of its result
+  uint16_t counted = 0; // IR instructions that a tick, range, jump or branch stands for, with those since the last one
+  uint32_t size = 0;    // for a Call, the words of its result
   uint32_t result = 0;
   std::array<Operand, 4> operands{};
   int32_t immediate = 0;

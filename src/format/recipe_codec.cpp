@@ -72,7 +72,7 @@ private:
   bool failed_ = false;
 };
 
-constexpr size_t kInstructionFields = 16;
+constexpr size_t kInstructionFields = 17;
 using Fields = std::array<uint32_t, kInstructionFields>;
 
 uint32_t zigzag(int32_t value) { return static_cast<uint32_t>(value) << 1 ^ static_cast<uint32_t>(value >> 31); }
@@ -95,7 +95,8 @@ Fields fieldsOf(const Instruction &in) {
           in.operands[2].encoded(),
           in.flags,
           in.list.first,
-          in.list.count};
+          in.list.count,
+          in.counted};
 }
 
 void transfer(Writer &out, const Instruction &instruction) {
@@ -112,7 +113,7 @@ void transfer(Writer &out, const Instruction &instruction) {
 
 void transfer(Reader &in, Instruction &instruction) {
   uint8_t opcode = 0;
-  uint16_t present = 0;
+  uint32_t present = 0;
   in.number(opcode);
   in.number(present);
   Fields fields{};
@@ -125,6 +126,7 @@ void transfer(Reader &in, Instruction &instruction) {
                  .fromBits = static_cast<uint8_t>(fields[7]),
                  .ahead = static_cast<uint8_t>(fields[10]),
                  .lanes = static_cast<uint16_t>(fields[8]),
+                 .counted = static_cast<uint16_t>(fields[16]),
                  .size = fields[3],
                  .result = fields[0],
                  .operands = {Operand::decode(fields[1]), Operand::decode(fields[2]), Operand::decode(fields[12]),
@@ -151,8 +153,7 @@ void shiftFields(Recipe &recipe, int sign) {
     Instruction &in = recipe.instructions[position];
     if (in.opcode == Opcode::Jump || in.opcode == Opcode::Branch)
       shift(in.target, position);
-    if (takesOneTick(in.opcode) || isRange(in.opcode))
-      follow(in.location, location);
+    follow(in.location, location);
     if (in.list.count > 0)
       follow(in.list.first, list);
   }

@@ -112,9 +112,11 @@ Selection::Reader::Reader(const Selection &selection, const Epoch *epoch)
                                          (selection.end_ && epoch->firstTick > selection.end_->tick)));
 }
 
-void Selection::Reader::open() {
+Cursor &Selection::Reader::cursor() {
   const Trace &trace = selection_.trace_;
-  cursor_ = epoch_ ? trace.read(*epoch_) : selection_.from_ ? trace.read(*selection_.from_) : trace.read();
+  if (!cursor_)
+    cursor_ = epoch_ ? trace.read(*epoch_) : selection_.from_ ? trace.read(*selection_.from_) : trace.read();
+  return *cursor_;
 }
 
 const Access *Selection::Reader::nextInRange() {
@@ -139,7 +141,7 @@ const Access *Selection::Reader::next() {
   while (!done_) {
     try {
       if (!cursor_)
-        open();
+        cursor();
       return nextInRange();
     } catch (const Error &error) {
       failures_.push_back(epoch_ ? describeFailure(*epoch_, error) : error.what());

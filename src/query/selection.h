@@ -19,13 +19,16 @@ public:
     /// Null at the end. An epoch that cannot be replayed is left where it fails, and named in `failures`.
     const Access *next();
     CallStack callStack() const { return cursor_->callStack(); }
+    /// To ask for more than accesses, before the first `next`.
+    Cursor &cursor();
+    /// Null if the part spans epochs.
+    const Epoch *epoch() const { return epoch_; }
     const std::vector<std::string> &failures() const { return failures_; }
 
   private:
     friend class Selection;
     Reader(const Selection &selection, const Epoch *epoch);
     const Access *nextInRange();
-    void open();
 
     const Selection &selection_;
     const Epoch *epoch_; // null if all streams are merged
@@ -36,6 +39,8 @@ public:
     std::vector<std::string> failures_;
   };
 
+  /// All parts as one.
+  Reader whole() const { return {*this, nullptr}; }
   /// The parts are the trace's epochs if one stream is selected. Otherwise the order spans streams and there is one.
   size_t partCount() const { return onlyStream_ ? trace_.epochs().size() : 1; }
   /// Calls `work` for each part, starting them in order, from `jobs` threads (zero: one for each core).

@@ -76,14 +76,15 @@ std::span<const replay::EpochEntry *const> Trace::Contents::onlyEpoch(const Epoc
   return {found, 1};
 }
 
-std::unique_ptr<replay::Machine> Trace::Contents::startReplay(const replay::EpochEntry &epoch) const {
+std::unique_ptr<replay::Machine> Trace::Contents::startReplay(const replay::EpochEntry &epoch,
+                                                              bool countsInstructions) const {
   const uint32_t process = stream(epoch.epoch.stream).process;
   std::unique_lock lock(mutex_);
-  if (programs_.size() > kKeptPrograms && !programs_.contains(process))
+  if (programs_.size() > kKeptPrograms && !programs_.contains({process, countsInstructions}))
     std::erase_if(programs_, [](const auto &entry) { return entry.second.use_count() == 1; });
-  std::shared_ptr<replay::Program> &known = programs_[process];
+  std::shared_ptr<replay::Program> &known = programs_[{process, countsInstructions}];
   if (!known)
-    known = std::make_shared<replay::Program>(catalog_, process);
+    known = std::make_shared<replay::Program>(catalog_, process, countsInstructions);
   std::shared_ptr<replay::Program> program = known;
   lock.unlock();
   return std::make_unique<replay::Machine>(file_, std::move(program), epoch);

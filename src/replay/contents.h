@@ -1,6 +1,7 @@
 // All that a Trace and its cursors share.
 #pragma once
 
+#include "replay/call_paths.h"
 #include "replay/machine.h"
 
 namespace memreel {
@@ -14,6 +15,7 @@ public:
   const replay::Catalog &catalog() const { return catalog_; }
   const std::vector<Stream> &streams() const { return streams_; }
   const std::vector<Epoch> &epochs() const { return epochs_; }
+  replay::CallPaths &callPaths() const { return callPaths_; }
 
   /// These throw Error for what the trace does not have.
   const Stream &stream(uint32_t id) const;
@@ -21,7 +23,7 @@ public:
   /// In order.
   std::span<const replay::EpochEntry *const> epochsOf(uint32_t stream) const;
 
-  std::unique_ptr<replay::Machine> startReplay(const replay::EpochEntry &epoch) const;
+  std::unique_ptr<replay::Machine> startReplay(const replay::EpochEntry &epoch, bool countsInstructions = false) const;
 
 private:
   replay::TraceFile file_;
@@ -30,7 +32,8 @@ private:
   std::vector<Epoch> epochs_;
   std::unordered_map<uint32_t, std::vector<const replay::EpochEntry *>> epochsByStream_;
   mutable std::mutex mutex_;
-  mutable std::unordered_map<uint32_t, std::shared_ptr<replay::Program>> programs_;
+  mutable std::map<std::pair<uint32_t, bool>, std::shared_ptr<replay::Program>> programs_; // by process and counting
+  mutable replay::CallPaths callPaths_;
 };
 
 } // namespace memreel

@@ -14,9 +14,13 @@ struct Record {
   const TalliedSite *site;
 };
 
+inline constexpr size_t kBatchRecords = 1024;
+/// With spare ones, so that no segment is cut by the end of a batch, nor any event's notices.
+inline constexpr size_t kBatchCapacity = kBatchRecords + 256;
+
 /// Records with these sites take no tick.
 struct Notices {
-  TalliedSite enter;    // a call from untraced code
+  TalliedSite enter;    // a call from untraced code; for a function that resumes, with its id and frame
   TalliedSite leave;    // a return from untraced code
   TalliedSite newStack; // forget all calls; the value points at the StackNode that they were made under
   TalliedSite stamp;    // the value is the new stamp
@@ -48,6 +52,8 @@ struct Core {
   Record *stop = nullptr;
   uint64_t stopTick = 0; // the tick of `stop`
   uint8_t *wide = nullptr;
+  /// Run so far. Each record's count is the value of the one kBatchCapacity further on.
+  uint64_t instructions = 0;
 
   uint8_t *mirror = nullptr;
   uint32_t missSum = 0;

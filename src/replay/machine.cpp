@@ -30,8 +30,8 @@ Machine::Machine(const TraceFile &file, std::shared_ptr<Program> program, const 
     : epoch_(epoch), program_(std::move(program)), stop_(stopOf(file, epoch.epoch)), endTick_(epoch.epoch.endTick),
       carefulFrom_(endTick_), events_(file, epoch, core_.events),
       mirror_(endTick_ - epoch.epoch.firstTick >= kLongEpochTicks || epoch.chunks.size() > 4),
-      snapshots_(program_->catalog()), records_(kBatchRecords + kSpareRecords),
-      wideValues_(records_.size() * kUncheckedValueBytes + 2 * format::kRangePieceBytes),
+      snapshots_(program_->catalog()), records_(2 * kBatchCapacity),
+      wideValues_(kBatchCapacity * kUncheckedValueBytes + 2 * format::kRangePieceBytes),
       tickOfFirstRecord_(epoch.epoch.firstTick), stamp_(epoch.stamp), checkedUntil_(epoch.epoch.firstTick) {
   if (endTick_ - epoch.epoch.firstTick > format::kMaxEpochTicks || endTick_ > kNever / 2)
     throwMalformed(fmt::format("an epoch of more than {} ticks", format::kMaxEpochTicks));
@@ -95,6 +95,7 @@ void Machine::runUntilEvent() {
       return;
     }
     if (format::isControl(op.opcode)) {
+      core_.instructions += op.counted;
       op_ = jumpTarget(op);
     } else if (op.opcode < Opcode::Load) {
       evaluate(op, core_.registers);
@@ -105,11 +106,14 @@ void Machine::runUntilEvent() {
   }
   const Op &op = *op_;
   if (format::isRange(op.opcode) && *words(op.operands[2]) == 0) {
+    core_.instructions += op.counted;
     ++op_;
     return;
   }
   if (!beginTick())
     return;
+  if (rangePiecesDone_ == 0)
+    core_.instructions += op.counted;
   switch (op.opcode) {
   case Opcode::Load:
   case Opcode::Store:
@@ -165,7 +169,7 @@ bool Machine::beginTick() {
     return false;
   }
   // Wide values have their room reserved, but for large ones.
-  const size_t reserved = (records_.data() + records_.size() - core_.out) * kUncheckedValueBytes;
+  const size_t reserved = (records_.data() + kBatchCapacity - core_.out) * kUncheckedValueBytes;
   batchIsFull_ = core_.wide + reserved + format::kRangePieceBytes + 8 > wideValues_.data() + wideValues_.size();
   if (!batchIsFull_ && tick() >= carefulFrom_ && op_->ahead != 0 && tick() + op_->ahead == endTick_)
     uncertainFrom_ = std::min(uncertainFrom_, tick());
@@ -174,8 +178,8 @@ bool Machine::beginTick() {
 
 void Machine::finish() { state_ = State::Done; }
 
-void Machine::notice(const TalliedSite &site, uint64_t value) {
-  emit(0, value, &site);
+void Machine::notice(const TalliedSite &site, uint64_t value, uint64_t address) {
+  emit(address, value, &site);
   --tickOfFirstRecord_;
 }
 

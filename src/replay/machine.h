@@ -13,6 +13,8 @@ public:
 
   /// Valid until the next call, and empty at the end. Throws Error if the replay disagrees with the log.
   std::span<const Record> nextBatch();
+  /// How many IR instructions the epoch has run up to a record of the last batch, if the program counts them.
+  static uint64_t instructionsAt(const Record &record) { return (&record)[kBatchCapacity].value; }
 
   /// The next one.
   uint64_t tick() const { return tickOfFirstRecord_ + (core_.out - records_.data()); }
@@ -30,10 +32,6 @@ private:
     Done,
   };
 
-  static constexpr size_t kBatchRecords = 1024;
-  /// So that no segment is cut by the end of a batch, nor any event's notices.
-  static constexpr size_t kSpareRecords = 256;
-
   // machine.cpp: the loop.
   void fillBatch();
   void runUntilEvent();
@@ -41,8 +39,11 @@ private:
   const Op *jumpTarget(const Op &op) const;
   bool beginTick();
   void finish();
-  void emit(uint64_t address, uint64_t value, const TalliedSite *site) { *core_.out++ = {address, value, site}; }
-  void notice(const TalliedSite &site, uint64_t value = 0);
+  void emit(uint64_t address, uint64_t value, const TalliedSite *site) {
+    core_.out[kBatchCapacity].value = core_.instructions;
+    *core_.out++ = {address, value, site};
+  }
+  void notice(const TalliedSite &site, uint64_t value = 0, uint64_t address = 0);
   const uint64_t *words(format::Operand operand) const;
 
   // machine_accesses.cpp

@@ -103,7 +103,7 @@ void Machine::predict(const Op &op) {
   applyMisses(slot, op.size);
   loadWords(core_.registers + op.result, slot, op.size);
   ++op_;
-  emit(0, 0, op.site);
+  emit(op.function->id, core_.registers[op.result], op.site);
 }
 
 /// A copy reads all of its pieces and then writes them.

@@ -106,7 +106,7 @@ void Machine::takeStack() {
   op_ += point.instruction;
   pushCall(nullptr);
   notice(kNotices.newStack, reinterpret_cast<uint64_t>(snapshots_.innermost()->caller));
-  notice(kNotices.enter);
+  notice(kNotices.enter, frame->address, function.id);
   events_.advance();
 }
 

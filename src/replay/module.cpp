@@ -56,7 +56,7 @@ TalliedSite tallied(const Site &site, std::string_view logsFor) {
   const uint64_t ofKind = site.kind == SiteKind::Read    ? one
                           : site.kind == SiteKind::Write ? one << TalliedSite::kFieldBits
                                                          : 0;
-  return {site, ofKind | (ofKind && site.library ? one << 2 * TalliedSite::kFieldBits : 0), logsFor};
+  return {site, false, ofKind | (ofKind && site.library ? one << 2 * TalliedSite::kFieldBits : 0), logsFor};
 }
 
 } // namespace
@@ -140,6 +140,7 @@ void Module::addSites(FunctionCode &code) const {
       code.sites.push_back(tallied(site, logsFor(in)));
     site.kind = kindOf(in);
     code.sites.push_back(tallied(site, logsFor(in)));
+    code.sites.back().givesFrame = in.opcode == Opcode::Predict && in.result == 0 && in.size == sizeof(uint64_t);
     site.kind = SiteKind::Other;
     if (in.opcode == Opcode::Call)
       code.sites.push_back(tallied(site, logsFor(in)));

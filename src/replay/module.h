@@ -11,6 +11,8 @@ namespace memreel::replay {
 /// Every site that a replay yields is one of these.
 struct TalliedSite : Site {
   static constexpr unsigned kFieldBits = 16;
+  /// Its record has the function's id as its address, and the frame's address as its value.
+  bool givesFrame = false;
   /// Adding these up counts reads, writes and library accesses, in fields from the lowest, without a branch.
   uint64_t tally = 0;
   /// What an event here would be for.

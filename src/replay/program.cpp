@@ -45,8 +45,9 @@ void linkOps(Function &function, const FunctionCode &code) {
 
 } // namespace
 
-Program::Program(const Catalog &catalog, uint32_t process)
-    : catalog_(catalog), process_(process), compiler_(NativeCompiler::create()) {}
+Program::Program(const Catalog &catalog, uint32_t process, bool countsInstructions)
+    : catalog_(catalog), process_(process), countsInstructions_(countsInstructions),
+      compiler_(NativeCompiler::create()) {}
 
 Program::~Program() = default;
 
@@ -68,6 +69,7 @@ const Function &Program::link(const FunctionEntry *entry) {
   function->id = entry->definition.id;
   function->module = entry->definition.module;
   function->mirrorMask = module.mirrorMask();
+  function->countsInstructions = countsInstructions_;
   function->recipe = &code.recipe;
   function->constants = code.recipe.literals;
   function->constants.insert(function->constants.end(), entry->constants.begin(), entry->constants.end());

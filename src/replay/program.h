@@ -35,6 +35,7 @@ struct Function : FunctionHead {
   uint32_t id = 0;
   uint32_t module = 0;
   uint64_t mirrorMask = 0;
+  bool countsInstructions = false; // in its compiled code; the interpreter always does
   const format::Recipe *recipe = nullptr;
   /// The literals and then the linked constants. Operands of either kind index this as a Literal.
   std::vector<uint64_t> constants;
@@ -54,7 +55,7 @@ struct Function : FunctionHead {
 /// Shared by every thread that replays the process. Its functions throw Error if the trace lacks what they seek.
 class Program {
 public:
-  Program(const Catalog &catalog, uint32_t process);
+  Program(const Catalog &catalog, uint32_t process, bool countsInstructions);
   ~Program();
 
   const Catalog &catalog() const { return catalog_; }
@@ -69,6 +70,7 @@ private:
 
   const Catalog &catalog_;
   uint32_t process_;
+  bool countsInstructions_;
   std::mutex mutex_;
   std::unordered_map<const FunctionEntry *, std::unique_ptr<Function>> functions_;
   std::unique_ptr<NativeCompiler> compiler_;

@@ -11,6 +11,9 @@ namespace memreel::replay {
 struct StackNode {
   const SourceLocation *location; // null stands for frames that are not known
   const StackNode *caller;
+  uint64_t address = 0;
+  uint32_t function = 0;
+  uint32_t depth = 0; // how many callers it has
 };
 
 class StackSnapshots {

@@ -1,129 +1,159 @@
 #include "replay/stream_reader.h"
 
+#include <utility>
+
 namespace memreel::replay {
 
-StreamReader::StreamReader(const Trace::Contents &contents, std::span<const EpochEntry *const> epochs)
-    : contents_(contents), epochsLeft_(epochs), stamp_(epochs.front()->stamp) {
+StreamReader::StreamReader(const Trace::Contents &contents, std::span<const EpochEntry *const> epochs,
+                           const Extras &extras)
+    : tick_(epochs.front()->epoch.firstTick), contents_(contents), extras_(extras), epochsLeft_(epochs),
+      stamp_(epochs.front()->stamp), calls_(contents.callPaths()) {
   const Stream &stream = contents.stream(epochs.front()->epoch.stream);
   interruptionsLeft_ = contents.index().streams.at(stream.id).interruptions;
   access_.position.stream = stream.id;
+  access_.process = stream.process;
   access_.pid = stream.pid;
   access_.thread = stream.thread;
 }
 
-const Access *StreamReader::next(uint64_t stampLimit) {
+const Access *StreamReader::search(uint64_t stampLimit) {
   while (stamp_ <= stampLimit) {
-    if (batch_.empty()) [[unlikely]] {
+    if (record_ == batchEnd_) [[unlikely]] {
       if (!refill())
         return nullptr;
       continue;
     }
-    const Record &record = batch_.front();
-    const SiteKind kind = record.site->kind;
-    if (kind <= SiteKind::Write) [[likely]] {
-      if (tick_ >= nextInterruption_ && takeInterruptions()) [[unlikely]]
-        continue;
-      batch_ = batch_.subspan(1);
-      return describe(record);
-    }
-    batch_ = batch_.subspan(1);
-    if (isNotice(record.site)) {
+    const Record &record = *record_;
+    if (isNotice(record.site)) [[unlikely]] {
+      ++record_;
       takeNotice(record);
       continue;
     }
-    ++tick_;
-    if (kind == SiteKind::Call)
-      calls_.push_back(record.site);
-    else if (kind == SiteKind::Return && !calls_.empty())
-      calls_.pop_back();
+    if (record_ >= plainEnd_ && !attend(record)) [[unlikely]]
+      continue;
+    ++record_;
+    if (record.site->kind > SiteKind::Write) {
+      takeTick(record);
+      continue;
+    }
+    if (extras_.countsInstructions)
+      countInstructions(record);
+    return describe(record);
   }
+  attendAt(0);
   return nullptr;
 }
 
-const Access *StreamReader::describe(const Record &record) {
-  uint64_t size = record.site->size;
-  const auto *bytes = reinterpret_cast<const uint8_t *>(
-      size - 1 < sizeof record.value ? reinterpret_cast<uint64_t>(&record.value) : record.value);
-  if (size == 0)
-    std::memcpy(&size, bytes - sizeof size, sizeof size);
-  access_.uncertain = tick_ >= uncertainFrom_;
-  access_.position.tick = tick_++;
-  access_.address = record.address;
-  access_.value = {bytes, size};
-  access_.site = record.site;
-  return &access_;
+void StreamReader::takeTick(const Record &record) {
+  if (record.site->kind == SiteKind::Call) {
+    calls_.push(record.site->location);
+    if (extras_.onCall) [[unlikely]] {
+      justCalled_ = true;
+      attendAt(0);
+    }
+  } else if (record.site->kind == SiteKind::Return) {
+    calls_.pop();
+  } else if (record.site->givesFrame) {
+    calls_.setFrame(record.address, record.value, tick_);
+  }
+  ++tick_;
+}
+
+void StreamReader::countInstructions(const Record &record) {
+  const uint64_t now = Machine::instructionsAt(record);
+  access_.instructions = now - std::exchange(instructions_, now);
+}
+
+void StreamReader::attendAt(uint64_t tick) {
+  attentionTick_ = tick;
+  const bool isPlain = tick > tick_ && !extras_.countsInstructions;
+  plainEnd_ = record_ + (isPlain ? std::min<uint64_t>(tick - tick_, batchEnd_ - record_) : 0);
+}
+
+/// Does what is due before the record's tick. Returns false if the stamp rose, so that others may have to go first.
+bool StreamReader::attend(const Record &record) {
+  if (tick_ < attentionTick_) {
+    attendAt(attentionTick_);
+    return true;
+  }
+  if (std::exchange(justCalled_, false))
+    extras_.onCall(calls_.path(), *record.site->location);
+  uint64_t next = feedHeap();
+
+  const uint64_t before = stamp_;
+  for (; !interruptionsLeft_.empty() && interruptionsLeft_.front().tick <= tick_;
+       interruptionsLeft_ = interruptionsLeft_.subspan(1))
+    stamp_ = std::max(stamp_, interruptionsLeft_.front().stamp);
+  if (!interruptionsLeft_.empty())
+    next = std::min(next, interruptionsLeft_.front().tick);
+
+  access_.uncertain = tick_ >= machine_->uncertainFrom();
+  if (!access_.uncertain)
+    next = std::min(next, machine_->uncertainFrom());
+  attendAt(stamp_ == before ? next : 0);
+  return stamp_ == before;
+}
+
+uint64_t StreamReader::feedHeap() {
+  return extras_.heap ? extras_.heap->catchUp(position(), stamp_, calls_, epochFirstTick_) : kNever;
 }
 
 /// An epoch starts only once its stamp has had its turn, so streams that wait hold no mirror between epochs.
 bool StreamReader::refill() {
   if (isDone())
     return false;
+  std::span<const Record> batch;
   try {
     if (!machine_) {
       const EpochEntry &epoch = *epochsLeft_.front();
       epochsLeft_ = epochsLeft_.subspan(1);
-      tick_ = epoch.epoch.firstTick;
-      machine_ = contents_.startReplay(epoch);
+      tick_ = epochFirstTick_ = epoch.epoch.firstTick;
+      instructions_ = 0;
+      machine_ = contents_.startReplay(epoch, extras_.countsInstructions);
     }
-    batch_ = machine_->nextBatch();
-    uncertainFrom_ = machine_->uncertainFrom();
+    batch = machine_->nextBatch();
+    if (batch.empty())
+      feedHeap();
   } catch (const Error &) {
     endEpoch();
     throw;
   }
-  if (batch_.empty())
+  record_ = batch.data();
+  batchEnd_ = record_ + batch.size();
+  attendAt(0);
+  if (batch.empty())
     endEpoch();
   return true;
 }
 
 void StreamReader::endEpoch() {
+  record_ = plainEnd_ = batchEnd_ = nullptr;
   machine_.reset();
-  calls_.clear();
-  outerFrames_ = nullptr;
+  calls_.endEpoch();
+  justCalled_ = false;
   if (!epochsLeft_.empty())
     stamp_ = std::max(stamp_, epochsLeft_.front()->stamp);
 }
 
 void StreamReader::takeNotice(const Record &record) {
   if (record.site == &kNotices.stamp) {
+    feedHeap();
     stamp_ = std::max(stamp_, record.value);
+    attendAt(0);
   } else if (record.site == &kNotices.enter) {
-    calls_.push_back(nullptr);
+    calls_.push(nullptr);
+    calls_.setFrame(record.address, record.value, tick_);
+    // A function that resumes has an id here, and was counted when it was called.
+    justCalled_ = extras_.onCall && record.address == 0;
+    if (justCalled_)
+      attendAt(0);
   } else if (record.site == &kNotices.newStack) {
-    calls_.clear();
-    outerFrames_ = reinterpret_cast<const StackNode *>(record.value);
-  } else if (!calls_.empty()) {
-    calls_.pop_back();
+    calls_.replaceStack(reinterpret_cast<const StackNode *>(record.value), tick_);
+    justCalled_ = false;
+  } else {
+    calls_.pop();
+    justCalled_ = false;
   }
-}
-
-/// Returns whether the stamp rose.
-bool StreamReader::takeInterruptions() {
-  const uint64_t before = stamp_;
-  for (; !interruptionsLeft_.empty() && interruptionsLeft_.front().tick <= tick_;
-       interruptionsLeft_ = interruptionsLeft_.subspan(1))
-    stamp_ = std::max(stamp_, interruptionsLeft_.front().stamp);
-  nextInterruption_ = interruptionsLeft_.empty() ? kNever : interruptionsLeft_.front().tick;
-  return stamp_ != before;
-}
-
-CallStack StreamReader::callStack() const {
-  CallStack stack;
-  const auto add = [&](const SourceLocation *location) {
-    for (; location; location = location->inlinedAt)
-      stack.frames.push_back(location);
-  };
-  if (!machine_ || !access_.site)
-    return stack;
-  add(access_.site->location);
-  for (size_t i = calls_.size(); i-- > 0;)
-    if (calls_[i])
-      add(calls_[i]->location);
-  const StackNode *node = outerFrames_;
-  for (; node && node->location; node = node->caller)
-    add(node->location);
-  stack.cut = node != nullptr;
-  return stack;
 }
 
 } // namespace memreel::replay

@@ -1,42 +1,83 @@
-// Turns the records of one stream's epochs into accesses, and keeps its call stack and stamp.
+// Turns the records of one stream's epochs into accesses, and keeps its calls and stamp.
 #pragma once
 
-#include "replay/contents.h"
+#include "replay/heap_feed.h"
 
 namespace memreel::replay {
 
+/// What a cursor has been asked for besides accesses.
+struct Extras {
+  HeapFeed *heap = nullptr;
+  Cursor::CallVisitor onCall;
+  bool countsInstructions = false;
+};
+
 class StreamReader {
 public:
-  StreamReader(const Trace::Contents &contents, std::span<const EpochEntry *const> epochs);
+  StreamReader(const Trace::Contents &contents, std::span<const EpochEntry *const> epochs, const Extras &extras);
 
   /// The next access, or null if the stream is done or has reached a stamp above `stampLimit`. After an Error, the
   /// stream goes on with its next epoch.
-  const Access *next(uint64_t stampLimit);
+  const Access *next(uint64_t stampLimit) {
+    const Access *access = nextIfPlain();
+    return access ? access : search(stampLimit);
+  }
+  /// The next access if the next record is one, and nothing has to be done first.
+  const Access *nextIfPlain() {
+    return record_ < plainEnd_ && record_->site->kind <= SiteKind::Write ? describe(*record_++) : nullptr;
+  }
+  /// Other streams have run, so look again at what is due.
+  void resume() { attendAt(0); }
 
   bool isDone() const { return !machine_ && epochsLeft_.empty(); }
   uint64_t stamp() const { return stamp_; }
-  CallStack callStack() const;
+  Position position() const { return {access_.position.stream, tick_}; }
+  CallTracker &calls() { return calls_; }
+  CallStack callStack() const {
+    return machine_ && access_.site ? calls_.stackAt(access_.site->location) : CallStack();
+  }
 
 private:
+  const Access *search(uint64_t stampLimit);
   bool refill();
   void endEpoch();
   void takeNotice(const Record &record);
-  bool takeInterruptions();
-  const Access *describe(const Record &record);
+  void takeTick(const Record &record);
+  void attendAt(uint64_t tick);
+  bool attend(const Record &record);
+  uint64_t feedHeap();
+  void countInstructions(const Record &record);
+
+  const Access *describe(const Record &record) {
+    uint64_t size = record.site->size;
+    const auto *bytes = reinterpret_cast<const uint8_t *>(
+        size - 1 < sizeof record.value ? reinterpret_cast<uint64_t>(&record.value) : record.value);
+    if (size == 0) [[unlikely]]
+      std::memcpy(&size, bytes - sizeof size, sizeof size);
+    access_.position.tick = tick_++;
+    access_.address = record.address;
+    access_.value = {bytes, size};
+    access_.site = record.site;
+    return &access_;
+  }
+
+  const Record *record_ = nullptr;
+  const Record *plainEnd_ = nullptr; // no record before it has the tick `attentionTick_`
+  const Record *batchEnd_ = nullptr;
+  uint64_t tick_;
+  uint64_t attentionTick_ = 0;
+  Access access_;
 
   const Trace::Contents &contents_;
+  const Extras &extras_;
   std::span<const EpochEntry *const> epochsLeft_;
   std::span<const format::InterruptionDefinition> interruptionsLeft_;
   std::unique_ptr<Machine> machine_;
-  std::span<const Record> batch_;
-  uint64_t tick_ = 0;
   uint64_t stamp_;
-  uint64_t uncertainFrom_ = kNever;
-  uint64_t nextInterruption_ = 0;
-
-  std::vector<const Site *> calls_; // null for one by untraced code
-  const StackNode *outerFrames_ = nullptr;
-  Access access_;
+  uint64_t epochFirstTick_ = kNever;
+  uint64_t instructions_ = 0; // in the epoch, up to the last access
+  bool justCalled_ = false;
+  CallTracker calls_;
 };
 
 } // namespace memreel::replay

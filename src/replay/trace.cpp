@@ -59,23 +59,16 @@ const std::vector<Epoch> &Trace::epochs() const { return contents_->epochs(); }
 const std::vector<Mark> &Trace::marks() const { return contents_->index().marks; }
 std::vector<UntracedCode> Trace::untracedCode() const { return contents_->catalog().untracedCode(); }
 
-Cursor Trace::read() const {
-  auto source = std::make_unique<Cursor::Source>(contents_);
-  for (const Stream &stream : streams())
-    source->add(contents_->epochsOf(stream.id));
-  return Cursor(std::move(source));
-}
-
-Cursor Trace::read(Position start) const {
-  auto source = std::make_unique<Cursor::Source>(contents_);
-  source->seek(start);
-  return Cursor(std::move(source));
-}
+Cursor Trace::read() const { return Cursor(std::make_unique<Cursor::Source>(contents_, std::nullopt)); }
+Cursor Trace::read(Position start) const { return Cursor(std::make_unique<Cursor::Source>(contents_, start)); }
 
 Cursor Trace::read(const Epoch &epoch) const {
-  auto source = std::make_unique<Cursor::Source>(contents_);
-  source->add(contents_->onlyEpoch(epoch));
-  return Cursor(std::move(source));
+  return Cursor(std::make_unique<Cursor::Source>(contents_, contents_->onlyEpoch(epoch)));
+}
+
+void Trace::forEachHeapEvent(const std::function<void(const HeapEvent &)> &visit) const {
+  for (replay::HeapMerger events(*contents_); events.peek(); events.advance())
+    visit(*events.peek());
 }
 
 EpochSummary Trace::verify(const Epoch &epoch) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/recipe.h"
+#include "instrument/recording/instruction_counts.h"
 #include "instrument/recording/library_calls.h"
 
 #include <llvm/ADT/DenseSet.h>
@@ -57,6 +58,7 @@ struct Plan {
   llvm::Function &function;
   const llvm::DataLayout &layout;
   Role role;
+  OriginalInstructions original{function};
 
   /// Keyed by the call or return itself, or else by a marker that stands where the step's code will.
   llvm::DenseMap<llvm::Instruction *, Step> steps;

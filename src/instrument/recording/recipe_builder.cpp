@@ -29,7 +29,8 @@ std::string whyLogged(const Value &value) {
 
 class RecipeBuilder {
 public:
-  RecipeBuilder(const Plan &plan, SourceTable &sources) : plan_(plan), sources_(sources), recipe_(built_.recipe) {}
+  RecipeBuilder(const Plan &plan, SourceTable &sources)
+      : plan_(plan), sources_(sources), recipe_(built_.recipe), counts_(plan.original.counts()) {}
 
   BuiltRecipe build() {
     recipe_.location = sources_.locationIndex(plan_.function);
@@ -97,8 +98,11 @@ private:
     return constant(ConstantInt::getSigned(Type::getInt64Ty(plan_.function.getContext()), value));
   }
 
-  format::Instruction &add(const format::Instruction &instruction) {
-    return recipe_.instructions.emplace_back(instruction);
+  void add(format::Instruction instruction) {
+    instruction.location = sources_.locationIndex(location_, plan_.function);
+    if (instruction.opcode >= Opcode::Load)
+      instruction.counted = std::min<uint32_t>(std::exchange(uncounted_, 0), UINT16_MAX);
+    recipe_.instructions.push_back(instruction);
   }
 
   Operand sum(Operand left, Operand right, std::optional<uint32_t> into) {
@@ -132,6 +136,8 @@ private:
     nextRegister_ = recipe_.firstLocal;
     starts_[&block] = recipe_.instructions.size();
     for (Instruction &instruction : block) {
+      location_ = instruction.getDebugLoc().get();
+      uncounted_ += counts_.lookup(&instruction);
       if (const Step *step = plan_.stepAt(instruction))
         addStep(instruction, *step);
       else if (plan_.slice.contains(&instruction) && !plan_.given.contains(&instruction) && !isa<PHINode>(instruction))
@@ -153,7 +159,6 @@ private:
 
   void addStep(Instruction &anchor, const Step &step) {
     format::Instruction out{.opcode = step.opcode, .flags = step.flags, .ahead = static_cast<uint8_t>(step.ahead)};
-    out.location = sources_.locationIndex(anchor.getDebugLoc().get(), plan_.function);
     if (step.extent)
       out.operands[2] = operandOf(step.extent);
     switch (step.opcode) {
@@ -250,7 +255,7 @@ private:
 
   void addEdge(BasicBlock *from, BasicBlock *to, bool mayFallThrough) {
     addPhiMoves(from, to);
-    if (!mayFallThrough || to != next_)
+    if (!mayFallThrough || to != next_ || (uncounted_ != 0 && !to->getSinglePredecessor()))
       add({.opcode = Opcode::Jump, .target = labelOf(to)});
   }
 
@@ -328,6 +333,9 @@ private:
   SourceTable &sources_;
   BuiltRecipe built_;
   format::Recipe &recipe_;
+  const InstructionCounts counts_;
+  uint32_t uncounted_ = 0;
+  const DILocation *location_ = nullptr; // of what is being translated
 
   DenseMap<Value *, uint32_t> registers_;
   DenseMap<Value *, Operand> constants_;

@@ -97,9 +97,13 @@ void FunctionCompiler::offerEntry(Op &op) {
 void FunctionCompiler::compileOp(Op &op) {
   if (op.opcode < Opcode::Load)
     return compilePure(op);
+  if (format::isControl(op.opcode))
+    countInstructions(op);
   switch (op.opcode) {
   case Opcode::Jump:
-    return a_.jmp(jumpTo(op.target));
+    if (Label &target = jumpTo(op.target); op.target != positionOf(op) + 1)
+      a_.jmp(target);
+    return;
   case Opcode::Branch:
     return branch(op);
   case Opcode::Switch:
@@ -119,6 +123,15 @@ void FunctionCompiler::compileOp(Op &op) {
     (&op)[1].native = a_.here();
     ticksSinceEntry_ = 0;
   }
+}
+
+/// Leaves the sum in rax, and the flags alone.
+void FunctionCompiler::countInstructions(const Op &op) {
+  if (!function_.countsInstructions)
+    return;
+  a_.mov(rax, coreField(offsetof(Core, instructions)));
+  a_.lea(rax, ptr[rax + op.counted]);
+  a_.mov(coreField(offsetof(Core, instructions)), rax);
 }
 
 void FunctionCompiler::compilePure(const Op &op) {

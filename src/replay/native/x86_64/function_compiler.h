@@ -20,6 +20,7 @@ private:
   // function_compiler.cpp
   void findTargets();
   void compileOp(Op &op);
+  void countInstructions(const Op &op);
   void compilePure(const Op &op);
   void copyWords(uint32_t result, format::Operand from, uint32_t words);
   void choose(const Op &op);
@@ -39,10 +40,10 @@ private:
   // tick_compiler.cpp
   bool compileTick(Op &op);
   void awaitTick(const Op &op, std::optional<Xbyak::RegExp> loadedPlace = std::nullopt);
-  void emitRecord(const TalliedSite *site);
+  void emitRecord(const Op &op, const TalliedSite *site);
   void takeWords(format::EventCode code, uint32_t words, uint32_t into, uint32_t skipped, Xbyak::Label &otherwise);
   void callUntraced(const Op &op, Xbyak::Label &otherwise);
-  void enterAgain(Xbyak::Label &otherwise);
+  void enterAgain(const Op &op, Xbyak::Label &otherwise);
   void access(const Op &op);
   void predict(const Op &op);
   void moveBytes(const Op &op, const Xbyak::RegExp &place, format::Operand stored, bool records);

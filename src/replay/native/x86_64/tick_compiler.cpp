@@ -38,7 +38,7 @@ bool FunctionCompiler::compileTick(Op &op) {
     return true;
   case Opcode::Tick:
     awaitTick(op);
-    emitRecord(op.site);
+    emitRecord(op, op.site);
     return true;
   case Opcode::Call:
     if (std::max(op.list.count, op.size) > kMaxPassedWords)
@@ -73,7 +73,10 @@ void FunctionCompiler::awaitTick(const Op &op, std::optional<RegExp> loadedPlace
   }));
 }
 
-void FunctionCompiler::emitRecord(const TalliedSite *site) {
+void FunctionCompiler::emitRecord(const Op &op, const TalliedSite *site) {
+  countInstructions(op);
+  if (function_.countsInstructions)
+    a_.mov(recordField(kBatchCapacity * sizeof(Record) + offsetof(Record, value)), rax);
   a_.loadAddress(rax, site);
   a_.mov(recordField(offsetof(Record, site)), rax);
   a_.add(kOut, sizeof(Record));
@@ -142,15 +145,19 @@ void FunctionCompiler::access(const Op &op) {
   }
   awaitTick(op, loads ? std::optional(place) : std::nullopt);
   moveBytes(op, place, loads ? Operand() : op.operands[3], true);
-  emitRecord(op.site);
+  emitRecord(op, op.site);
 }
 
 void FunctionCompiler::predict(const Op &op) {
   const RegExp place = kMirror + (int64_t{op.immediate} - format::kMirrorOrigin);
   const bool loads = op.opcode == Opcode::Predict;
   awaitTick(op, loads ? std::optional(place) : std::nullopt);
-  moveBytes(op, place, loads ? Operand() : Operand(Operand::Register, op.result), false);
-  emitRecord(op.site);
+  moveBytes(op, place, loads ? Operand() : Operand(Operand::Register, op.result), op.site->givesFrame);
+  if (op.site->givesFrame) {
+    a_.mov(eax, function_.id);
+    a_.mov(recordField(offsetof(Record, address)), rax);
+  }
+  emitRecord(op, op.site);
 }
 
 /// Copies the words of a short event, but for the first `skipped`, to the frame.
@@ -172,11 +179,11 @@ void FunctionCompiler::callUntraced(const Op &op, Label &otherwise) {
   if (op.flags & format::kTail)
     return a_.jmp(otherwise);
   takeWords(format::EventCode::Return, op.size, op.result, 0, otherwise);
-  emitRecord(op.site + 1);
+  emitRecord(op, op.site + 1);
 }
 
 /// A callback is mostly followed by another of itself, which leaves the call stack as it is.
-void FunctionCompiler::enterAgain(Label &otherwise) {
+void FunctionCompiler::enterAgain(const Op &op, Label &otherwise) {
   a_.mov(rax, eventField(offsetof(EventWindow, payload)));
   a_.add(rax, sizeof(uint64_t));
   a_.cmp(rax, eventField(offsetof(EventWindow, payloadEnd)));
@@ -184,7 +191,7 @@ void FunctionCompiler::enterAgain(Label &otherwise) {
   a_.cmp(dword[rax - sizeof(uint64_t)], function_.id);
   a_.jne(otherwise);
   takeWords(format::EventCode::Enter, function_.parameterWords, 1, 1, otherwise);
-  emitRecord(&kIdleSite);
+  emitRecord(op, &kIdleSite);
   a_.jmp(jumpTo(0));
 }
 
@@ -228,7 +235,7 @@ void FunctionCompiler::call(Op &op) {
   uint32_t parameter = frameWords;
   for (const uint32_t argument : function_.entries(op.list))
     a_.mov(qword[frameWord(++parameter)], cache_.word(function_.linked(Operand::decode(argument))));
-  emitRecord(op.site);
+  emitRecord(op, op.site);
   if (isTail) {
     for (uint32_t word = 1; word <= op.list.count; ++word) {
       a_.mov(rax, qword[frameWord(frameWords + word)]);
@@ -261,7 +268,7 @@ void FunctionCompiler::leave(const Op &op) {
   a_.cmp(rsp, coreField(offsetof(Core, nativeStack)));
   const auto nativeReturn =
       reinterpret_cast<const uint8_t *>(&op.nativeReturn) - reinterpret_cast<const uint8_t *>(&op);
-  a_.je(rarely([this, &exit, nativeReturn, back = a_.getCurr() + kJumpBytes] {
+  a_.je(rarely([this, &op, &exit, nativeReturn, back = a_.getCurr() + kJumpBytes] {
     a_.mov(rax, qword[kCalls - 8]);
     Label toUntracedCode;
     a_.test(rax, rax);
@@ -272,9 +279,9 @@ void FunctionCompiler::leave(const Op &op) {
     a_.push(rax);
     a_.jmp(back);
     a_.L(toUntracedCode);
-    enterAgain(exit);
+    enterAgain(op, exit);
   }));
-  emitRecord(op.site);
+  emitRecord(op, op.site);
   if (op.size > 1) {
     // A late write-back could land on the result.
     cache_.save(cache_.contents(), positionOf(op));
