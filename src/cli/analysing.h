@@ -1,0 +1,62 @@
+// What the analysis commands have in common.
+//
+//   AnalysisOptions options;
+//   addAnalysisOptions(arguments, options);
+//   addGrouping(arguments, options);
+//   arguments.parse();
+//   AnalysisRun run(options);
+//   run.feed({&top});
+//   TopResult result = top.result(run.grouping());
+//   return options.reading.json ? run.answer(topJson(result, options.top)) : run.answer(topText(result, options.top));
+#pragma once
+
+#include "analysis/replay.h"
+#include "cli/reading.h"
+#include "output/table.h"
+
+namespace memreel::cli {
+
+struct AnalysisOptions {
+  ReadingOptions reading;
+  analysis::ReplayOptions replay;
+  analysis::GroupBy by = analysis::GroupBy::Line;
+  size_t top = 10; // SIZE_MAX for all
+};
+
+/// TRACE, --json, --jobs, --top, --innermost and the filters. The help gives `options.top` as the default.
+void addAnalysisOptions(Arguments &arguments, AnalysisOptions &options);
+/// --by. The help gives `options.by` as the default.
+void addGrouping(Arguments &arguments, AnalysisOptions &options);
+/// --warm-up.
+void addWarmUp(Arguments &arguments, AnalysisOptions &options);
+
+/// Opens the trace, and warns of what it lacks.
+class AnalysisRun {
+public:
+  explicit AnalysisRun(const AnalysisOptions &options);
+
+  /// Replays with progress, and warns of epochs that fail and of missing debug information.
+  void feed(const std::vector<analysis::Analysis *> &analyses, const std::string &label = "analysing");
+
+  const Trace &trace() const { return trace_; }
+  analysis::Replay &replay() { return replay_; }
+  // After `feed`.
+  const analysis::ReplaySummary &summary() const { return summary_; }
+  analysis::Grouping grouping() const { return {replay_.contexts(), by_}; }
+  /// Whether the trace has no gap, and all of it replayed.
+  bool complete() const { return trace_.gaps().empty() && summary_.failures.empty(); }
+  /// These print, and return the exit status: 1 if an epoch failed or no access was counted. JSON gains `complete`.
+  int answer(const std::string &text) const;
+  int answer(output::Json json) const;
+
+private:
+  int status() const;
+
+  Trace trace_;
+  analysis::Replay replay_;
+  analysis::GroupBy by_;
+  analysis::ReplaySummary summary_;
+  bool warned_ = false;
+};
+
+} // namespace memreel::cli
