@@ -59,6 +59,7 @@ struct Batch {
   Position start;       // of the first touch
   uint64_t index = 0;   // how many touches came before, counted or not
   bool inWindow = true; // false before `--from` and during the warm-up
+  bool uncertain = false;
 
   std::span<const uint8_t> value(size_t i) const {
     const size_t size = touches[i].size;
@@ -82,6 +83,8 @@ public:
   virtual Needs needs() const = 0;
   virtual void see(const Batch &batch) = 0;
   virtual void seeHeap(const HeapChange &) {}
+  /// Accesses are missing here, since an epoch did not replay.
+  virtual void seeGap() {}
   /// After the last of them.
   virtual void finish() {}
 };

@@ -31,7 +31,9 @@ std::optional<GroupBy> parseGroupBy(std::string_view name) {
   return found == kNames.end() ? std::nullopt : std::optional(static_cast<GroupBy>(found - kNames.begin()));
 }
 
-Needs needsOf(GroupBy by) { return {.objects = by == GroupBy::Object || by == GroupBy::Field, .stacks = by == GroupBy::Stack}; }
+Needs needsOf(GroupBy by) {
+  return {.objects = by == GroupBy::Object || by == GroupBy::Field, .stacks = by == GroupBy::Stack};
+}
 
 Group groupOf(const Context &context, GroupBy by) {
   Group group;
