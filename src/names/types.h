@@ -10,12 +10,15 @@ struct Type;
 enum class TypeKind : uint8_t { Signed, Unsigned, Bool, Char, Float, Pointer, Enum, Array, Struct, Union, Opaque };
 
 struct Field {
-  std::string_view name; // empty for a base class or an anonymous member
-  const Type *type = nullptr;
+  std::string_view name;      // empty for a base class or an anonymous member
+  const Type *type = nullptr; // never null
   uint64_t offset = 0;
   uint32_t bitOffset = 0; // from the lowest bit of the byte at `offset`
   uint32_t bitSize = 0;   // zero unless it is a bit-field
   bool isBase = false;
+
+  /// The bytes from `offset` on that hold it.
+  uint64_t size() const;
 };
 
 struct Enumerator {
@@ -33,6 +36,9 @@ struct Type {
   std::vector<Field> fields;     // by offset
   std::vector<Enumerator> enumerators;
   const SourceLocation *declared = nullptr;
+  bool isX87 = false; // a Float of which only the first 10 bytes count
 };
+
+inline uint64_t Field::size() const { return bitSize ? (uint64_t{bitOffset} + bitSize + 7) / 8 : type->size; }
 
 } // namespace memreel::names
