@@ -28,7 +28,7 @@ const TalliedSite kIdleSite{{.location = &kNowhere}};
 
 Machine::Machine(const TraceFile &file, std::shared_ptr<Program> program, const EpochEntry &epoch)
     : epoch_(epoch), program_(std::move(program)), stop_(stopOf(file, epoch.epoch)), endTick_(epoch.epoch.endTick),
-      carefulFrom_(endTick_), events_(file, epoch, core_.events),
+      carefulFrom_(endTick_), nativeUntil_(endTick_), events_(file, epoch, core_.events),
       mirror_(endTick_ - epoch.epoch.firstTick >= kLongEpochTicks || epoch.chunks.size() > 4),
       snapshots_(program_->catalog()), records_(2 * kBatchCapacity),
       wideValues_(kBatchCapacity * kUncheckedValueBytes + 2 * format::kRangePieceBytes),
@@ -37,8 +37,16 @@ Machine::Machine(const TraceFile &file, std::shared_ptr<Program> program, const 
     throwMalformed(fmt::format("an epoch of more than {} ticks", format::kMaxEpochTicks));
   if (stop_ && stop_->kind != StopKind::Settled)
     carefulFrom_ -= std::min<uint64_t>(endTick_, format::kMaxSegmentTicks);
+  nativeUntil_ = carefulFrom_;
   core_.mirror = mirror_.bytes();
   core_.out = records_.data();
+}
+
+/// Compiled code also runs the operations that lead up to a tick, so it has to stop one tick early.
+void Machine::watch(Watcher &watcher, uint64_t from) {
+  watcher_ = &watcher;
+  watchFrom_ = from;
+  nativeUntil_ = std::min(carefulFrom_, std::max<uint64_t>(from, 1) - 1);
 }
 
 std::span<const Record> Machine::nextBatch() {
@@ -65,7 +73,8 @@ void Machine::fillBatch() {
     // Whether the last segment happened is only known at its end.
     if (core_.out >= records_.data() + kBatchRecords + (tick() > carefulFrom_ ? format::kMaxSegmentTicks : 0))
       return;
-    if (tick() >= endTick_ && carefulFrom_ != endTick_)
+    // A watcher is also shown what follows the last tick, which may be what failed.
+    if (tick() >= endTick_ && carefulFrom_ != endTick_ && !(watcher_ && state_ == State::Running))
       return finish();
     if (events_.tick() < tick())
       throw Error("the log has an event that the recipes do not expect");
@@ -87,9 +96,11 @@ void Machine::fillBatch() {
 /// Runs compiled code as far as it gets, and then interprets up to one tick.
 void Machine::runUntilEvent() {
   while (true) {
-    if (op_->native && tick() < carefulFrom_)
+    if (op_->native && tick() < nativeUntil_)
       runNative();
     const Op &op = *op_;
+    if (isWatched() && (op.opcode < Opcode::Load || format::isControl(op.opcode))) [[unlikely]]
+      watcher_->before(op, core_.registers, 0);
     if (op.opcode == Opcode::Unreachable) {
       state_ = State::Outside;
       return;
@@ -99,6 +110,8 @@ void Machine::runUntilEvent() {
       op_ = jumpTarget(op);
     } else if (op.opcode < Opcode::Load) {
       evaluate(op, core_.registers);
+      if (isWatched()) [[unlikely]]
+        watcher_->after(op, core_.registers);
       ++op_;
     } else {
       break;
@@ -106,12 +119,16 @@ void Machine::runUntilEvent() {
   }
   const Op &op = *op_;
   if (format::isRange(op.opcode) && *words(op.operands[2]) == 0) {
+    if (isWatched()) [[unlikely]]
+      watcher_->before(op, core_.registers, 0);
     core_.instructions += op.counted;
     ++op_;
     return;
   }
   if (!beginTick())
     return;
+  if (isWatched()) [[unlikely]]
+    watcher_->before(op, core_.registers, rangePiecesDone_);
   if (rangePiecesDone_ == 0)
     core_.instructions += op.counted;
   switch (op.opcode) {
@@ -137,7 +154,7 @@ void Machine::runNative() {
   const uint64_t now = tick();
   const Record *batchEnd = records_.data() + kBatchRecords;
   const uint64_t room = core_.out < batchEnd ? batchEnd - core_.out : 0;
-  core_.stopTick = std::min(now + room, carefulFrom_);
+  core_.stopTick = std::min(now + room, nativeUntil_);
   core_.stop = core_.out + (core_.stopTick - now);
   core_.limit = core_.out + (std::min(core_.stopTick, std::max(events_.tick(), now)) - now);
   op_ = program_->compiler()->run(core_, *op_);
@@ -176,7 +193,11 @@ bool Machine::beginTick() {
   return !batchIsFull_;
 }
 
-void Machine::finish() { state_ = State::Done; }
+void Machine::finish() {
+  if (isWatched() && state_ == State::Running)
+    watcher_->stopsAt(*op_, core_.registers);
+  state_ = State::Done;
+}
 
 void Machine::notice(const TalliedSite &site, uint64_t value, uint64_t address) {
   emit(address, value, &site);

@@ -4,6 +4,7 @@
 #include "replay/core.h"
 #include "replay/mirror.h"
 #include "replay/stack_snapshots.h"
+#include "replay/watcher.h"
 
 namespace memreel::replay {
 
@@ -15,6 +16,13 @@ public:
   std::span<const Record> nextBatch();
   /// How many IR instructions the epoch has run up to a record of the last batch, if the program counts them.
   static uint64_t instructionsAt(const Record &record) { return (&record)[kBatchCapacity].value; }
+
+  /// Shows `watcher` all that happens from the tick `from` on, which is then interpreted. Call this before a batch.
+  void watch(Watcher &watcher, uint64_t from);
+  /// The batch as far as it has come, for a watcher.
+  std::span<const Record> batchSoFar() const { return {records_.data(), core_.out}; }
+  /// Owns the operations that a watcher sees.
+  const std::shared_ptr<Program> &program() const { return program_; }
 
   /// The next one.
   uint64_t tick() const { return tickOfFirstRecord_ + (core_.out - records_.data()); }
@@ -39,6 +47,7 @@ private:
   const Op *jumpTarget(const Op &op) const;
   bool beginTick();
   void finish();
+  bool isWatched() const { return watcher_ && tick() >= watchFrom_; }
   void emit(uint64_t address, uint64_t value, const TalliedSite *site) {
     core_.out[kBatchCapacity].value = core_.instructions;
     *core_.out++ = {address, value, site};
@@ -80,6 +89,9 @@ private:
   std::optional<format::Stop> stop_; // if the stream ends with this epoch
   uint64_t endTick_;
   uint64_t carefulFrom_; // from this tick on, the last segment may have begun
+  uint64_t nativeUntil_; // from this tick on, only the interpreter runs
+  Watcher *watcher_ = nullptr;
+  uint64_t watchFrom_ = kNever;
 
   Core core_;
   EventReader events_;

@@ -86,6 +86,8 @@ void Machine::access(const Op &op) {
   applyMisses(place, op.size);
   if (op.opcode == Opcode::Load)
     loadWords(core_.registers + op.result, place, op.size);
+  if (isWatched()) [[unlikely]]
+    watcher_->after(op, core_.registers);
   uint64_t value = 0;
   if (op.size <= sizeof value) {
     std::memcpy(&value, place, op.size);
@@ -102,6 +104,8 @@ void Machine::predict(const Op &op) {
     std::memcpy(slot, core_.registers + op.result, op.size);
   applyMisses(slot, op.size);
   loadWords(core_.registers + op.result, slot, op.size);
+  if (isWatched()) [[unlikely]]
+    watcher_->after(op, core_.registers);
   ++op_;
   emit(op.function->id, core_.registers[op.result], op.site);
 }

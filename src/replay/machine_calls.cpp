@@ -62,8 +62,12 @@ void Machine::call(const Op &op) {
 void Machine::resolveCall() {
   const bool leftSight =
       events_.tick() == tick() && events_.code() >= EventCode::Enter && events_.code() <= EventCode::Stack;
-  if (!leftSight && tick() < endTick_)
-    return enter(calleeOf(*op_));
+  if (!leftSight && tick() < endTick_) {
+    enter(calleeOf(*op_));
+    if (isWatched()) [[unlikely]]
+      watcher_->enters(*op_->function, core_.registers, nullptr);
+    return;
+  }
   state_ = State::Outside;
   // After a tail call, untraced code stands in for the caller.
   if ((op_->flags & format::kTail) && core_.calls[-1] == nullptr) {
@@ -108,6 +112,8 @@ void Machine::returnTo(const Op &call, const void *result, uint32_t resultWords)
   core_.registers -= call.function->registers;
   if (const uint32_t count = std::min(call.size, resultWords))
     std::memmove(core_.registers + call.result, result, count * sizeof(uint64_t));
+  if (isWatched()) [[unlikely]]
+    watcher_->after(call, core_.registers);
   op_ = &call + 1;
   state_ = State::Running;
 }

@@ -76,6 +76,8 @@ void Machine::takeEntry(bool isCheckpoint) {
   std::memcpy(core_.registers + 1, parameters, bytes);
   pushCall(nullptr);
   notice(kNotices.enter);
+  if (isWatched()) [[unlikely]]
+    watcher_->enters(function, core_.registers, nullptr);
   events_.advance();
 }
 
@@ -107,6 +109,8 @@ void Machine::takeStack() {
   pushCall(nullptr);
   notice(kNotices.newStack, reinterpret_cast<uint64_t>(snapshots_.innermost()->caller));
   notice(kNotices.enter, frame->address, function.id);
+  if (isWatched()) [[unlikely]]
+    watcher_->enters(function, core_.registers, &point);
   events_.advance();
 }
 
