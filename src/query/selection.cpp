@@ -107,7 +107,7 @@ void Selection::forEachPart(const std::function<void(size_t, Reader &)> &work, u
 
 Selection::Reader::Reader(const Selection &selection, const Epoch *epoch)
     : selection_(selection), epoch_(epoch), filter_(selection.options_) {
-  done_ = selection.empty_ || (epoch && (epoch->stream != selection.onlyStream_ ||
+  done_ = selection.empty_ || (epoch && ((selection.onlyStream_ && epoch->stream != selection.onlyStream_) ||
                                          (selection.from_ && epoch->endTick <= selection.from_->tick) ||
                                          (selection.end_ && epoch->firstTick > selection.end_->tick)));
 }

@@ -41,6 +41,10 @@ public:
 
   /// All parts as one.
   Reader whole() const { return {*this, nullptr}; }
+  /// Whether each epoch can be read by itself: not if `from` or `to` has to be placed among several streams.
+  bool splitsByEpoch() const { return onlyStream_ || (!options_.from && !options_.to); }
+  /// Only if it splits by epoch.
+  Reader only(const Epoch &epoch) const { return {*this, &epoch}; }
   /// The parts are the trace's epochs if one stream is selected. Otherwise the order spans streams and there is one.
   size_t partCount() const { return onlyStream_ ? trace_.epochs().size() : 1; }
   /// Calls `work` for each part, starting them in order, from `jobs` threads (zero: one for each core).
