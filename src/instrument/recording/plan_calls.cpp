@@ -203,6 +203,17 @@ void CallPlanner::planCalls(Plan &plan) const {
   }
 }
 
+SmallVector<unsigned, 4> listedPointers(const CallBase &call, const DataLayout &layout) {
+  constexpr unsigned kMostArguments = 16;
+  SmallVector<unsigned, 4> indices;
+  if (call.isInlineAsm() || isa<IntrinsicInst>(call))
+    return indices;
+  for (unsigned i = 0; i < std::min(call.arg_size(), kMostArguments); ++i)
+    if (Type *type = call.getArgOperand(i)->getType(); type->isPointerTy() && layout.getTypeSizeInBits(type) == 64)
+      indices.push_back(i);
+  return indices;
+}
+
 int32_t signatureOf(FunctionType *type, CallingConv::ID convention, const AttributeList &attributes) {
   std::string text;
   raw_string_ostream out(text);

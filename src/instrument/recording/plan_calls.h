@@ -27,4 +27,7 @@ private:
 /// Mixed into a call's token; odd.
 int32_t signatureOf(llvm::FunctionType *type, llvm::CallingConv::ID convention, const llvm::AttributeList &attributes);
 
+/// The arguments of a library call that its recipe lists, so that a fault under it can be traced to one of them.
+llvm::SmallVector<unsigned, 4> listedPointers(const llvm::CallBase &call, const llvm::DataLayout &layout);
+
 } // namespace memreel::instrument

@@ -3,6 +3,7 @@
 #include "format/limits.h"
 #include "format/log.h"
 #include "instrument/recording/operations.h"
+#include "instrument/recording/plan_calls.h"
 #include "instrument/recording/value_layout.h"
 
 #include <llvm/IR/InstIterator.h>
@@ -26,6 +27,9 @@ public:
       const auto *branch = dyn_cast<BranchInst>(&instruction);
       if ((branch && branch->isConditional()) || isa<SwitchInst, IndirectBrInst>(instruction))
         need(instruction.getOperand(0), instruction);
+      // It may trap, and then a reader has to find it.
+      if (instruction.isIntDivRem() && !isa<Constant>(instruction.getOperand(1)))
+        need(&instruction, instruction);
     }
     while (!pending_.empty())
       explain(*pending_.pop_back_val());
@@ -56,9 +60,14 @@ private:
     need(step.extent, anchor);
     if (step.opcode != Opcode::Load)
       need(step.value, anchor);
-    if (step.opcode != Opcode::Call || step.callKind == CallKind::Library)
+    if (step.opcode != Opcode::Call || !isa<CallBase>(anchor))
       return;
     auto &call = cast<CallBase>(anchor);
+    if (step.callKind == CallKind::Library) {
+      for (const unsigned i : listedPointers(call, plan_.layout))
+        need(call.getArgOperand(i), call);
+      return;
+    }
     for (unsigned i = 0; i < call.getFunctionType()->getNumParams(); ++i)
       need(call.getArgOperand(i), call);
     if (step.callKind == CallKind::Announced)

@@ -204,10 +204,18 @@ private:
       out.result = registerOf(&anchor);
       out.size = words(&anchor);
     }
-    if (step.callKind == CallKind::Library)
+    if (!isa<CallBase>(anchor))
       return;
     auto &call = cast<CallBase>(anchor);
     SmallVector<uint32_t> arguments;
+    if (step.callKind == CallKind::Library) {
+      for (const unsigned i : listedPointers(call, plan_.layout)) {
+        arguments.push_back(operandOf(call.getArgOperand(i)).encoded());
+        out.immediate |= 1 << i;
+      }
+      out.list = addList(arguments);
+      return;
+    }
     for (unsigned i = 0; i < call.getFunctionType()->getNumParams(); ++i) {
       const uint32_t count = words(call.getArgOperand(i));
       const Operand argument = count > 0 ? operandOf(call.getArgOperand(i)) : Operand();
