@@ -1,0 +1,94 @@
+// Who allocates, how long the blocks live, and how much they are used. Time is counted in accesses since `--from`.
+#pragma once
+
+#include "analysis/grouping.h"
+#include "analysis/replay.h"
+
+namespace memreel::analysis {
+
+struct HeapOptions {
+  /// A row's peak is not the sum of its parts' peaks, so this must be known beforehand. By field, rows are by object.
+  GroupBy by = GroupBy::Stack;
+  /// Choose blocks by their allocation: its thread, process, code and address. Only blocks that are allocated between
+  /// the replay's `--from` and `--to` count, and the replay's other filters choose the accesses.
+  query::FilterOptions blocks;
+  bool offsets = false; // fill HeapRow::accessesByOffset
+};
+
+struct HeapAmount {
+  uint64_t blocks = 0;
+  uint64_t bytes = 0;
+
+  HeapAmount &operator+=(const HeapAmount &other);
+  HeapAmount &operator-=(const HeapAmount &other);
+};
+
+struct HeapCounts {
+  HeapAmount allocated;
+  HeapAmount peak;         // when the most bytes of these were live
+  HeapAmount atPeak;       // when the most bytes of the whole heap were
+  HeapAmount neverFreed;   // live at the end
+  HeapAmount neverUsed;    // neither read nor written by traced code, whatever the filters
+  HeapAmount neverRead;    // but written
+  uint64_t lifetimes = 0;  // summed over the blocks; one that is never freed lives to the end
+  uint64_t shortLived = 0; // blocks that were freed within kShortLife accesses
+  uint64_t readBytes = 0;
+  uint64_t writtenBytes = 0;
+};
+inline constexpr uint64_t kShortLife = 1000;
+inline constexpr uint64_t kMaxOffsetsBytes = 1024;
+
+struct HeapRow {
+  Group group;       // of the allocating call; it names nothing if no traced code was running
+  bool pool = false; // of an annotated allocator. Such blocks lie in other memory, so they are not in the total
+  HeapCounts counts;
+  /// How many accesses touched each byte. Empty unless all blocks have one size, of at most kMaxOffsetsBytes.
+  std::vector<uint64_t> accessesByOffset;
+};
+
+struct HeapFieldCounts {
+  uint64_t readBytes = 0;
+  uint64_t writtenBytes = 0;
+
+  HeapFieldCounts &operator+=(const HeapFieldCounts &other);
+};
+
+struct HeapPoint {
+  uint64_t peakBytes = 0; // the most that were live in this window
+  uint64_t endBytes = 0;
+  uint64_t allocations = 0;
+};
+
+enum class HeapOrder : uint8_t { Bytes, Blocks, Peak, NeverFreed, NeverUsed };
+
+struct HeapResult {
+  GroupBy by = GroupBy::Stack;
+  HeapCounts total;
+  std::vector<HeapRow> rows;
+  std::vector<Row<HeapFieldCounts>> fields; // only by field
+  uint32_t processes = 0;                   // that allocated; their blocks are added up
+  uint64_t duration = 0;
+  uint64_t peakTime = 0;
+  std::optional<Position> peakPosition;
+  uint64_t window = 1;             // point i starts at time i * `window`
+  std::vector<HeapPoint> timeline; // at most 256
+};
+
+class Heap : public Analysis {
+public:
+  explicit Heap(const Replay &replay, const HeapOptions &options = {});
+  ~Heap() override;
+
+  Needs needs() const override { return {.objects = true}; }
+  void see(const Batch &batch) override;
+  void seeHeap(const HeapChange &change) override;
+  void finish() override;
+
+  HeapResult result(HeapOrder order = HeapOrder::Bytes) const;
+
+private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+} // namespace memreel::analysis
