@@ -58,6 +58,19 @@ void addWarmUp(Arguments &arguments, AnalysisOptions &options) {
                    0, UINT64_MAX, [&](uint64_t count) { options.replay.warmUp = count; });
 }
 
+void addSorting(Arguments &arguments, std::vector<std::string> names, const std::function<void(size_t)> &take) {
+  std::string choices;
+  for (const std::string &name : names)
+    choices += (choices.empty() ? "" : &name == &names.back() ? " or " : ", ") + name;
+  const std::string help = fmt::format("Rank by {} (default: {})", choices, names.front());
+  arguments.option("--sort", "WHAT", help, choices, [names = std::move(names), take](const std::string &text) {
+    const auto found = std::ranges::find(names, text);
+    if (found != names.end())
+      take(found - names.begin());
+    return found != names.end();
+  });
+}
+
 AnalysisRun::AnalysisRun(const AnalysisOptions &options)
     : trace_(openTrace(options.reading)), replay_(trace_, replayOptions(options)), by_(options.by) {}
 

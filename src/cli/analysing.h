@@ -29,6 +29,8 @@ void addAnalysisOptions(Arguments &arguments, AnalysisOptions &options);
 void addGrouping(Arguments &arguments, AnalysisOptions &options);
 /// --warm-up.
 void addWarmUp(Arguments &arguments, AnalysisOptions &options);
+/// --sort, which takes one of `names` and gives its index. The help gives the first as the default.
+void addSorting(Arguments &arguments, std::vector<std::string> names, const std::function<void(size_t)> &take);
 
 /// Opens the trace, and warns of what it lacks.
 class AnalysisRun {

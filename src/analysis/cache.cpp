@@ -1,0 +1,175 @@
+#include "analysis/cache.h"
+
+#include "analysis/miss_causes.h"
+
+namespace memreel::analysis {
+
+CacheCounts &CacheCounts::operator+=(const CacheCounts &other) {
+  reads += other.reads;
+  writes += other.writes;
+  lookups += other.lookups;
+  for (size_t i = 0; i < levels.size(); ++i)
+    for (auto count : {&LevelCounts::readMisses, &LevelCounts::writeMisses, &LevelCounts::compulsory,
+                       &LevelCounts::capacity, &LevelCounts::conflict, &LevelCounts::coherence})
+      levels[i].*count += other.levels[i].*count;
+  tlbMisses += other.tlbMisses;
+  writeBacks += other.writeBacks;
+  usedBytes += other.usedBytes;
+  strides += other.strides;
+  sweeps += other.sweeps;
+  neighbourSweeps += other.neighbourSweeps;
+  return *this;
+}
+
+struct Cache::CoreState {
+  NearLevel tlb;
+  uint64_t clock = 0;
+  std::array<std::optional<MissCauses>, 2> causes{};
+};
+
+template <bool WithCauses>
+struct Cache::Observer : CacheObserver {
+  Cache &cache;
+  CoreState *core = nullptr;
+  Sweep *sweeps = nullptr;
+  uint32_t thread = 0;
+  const Touch *touch = nullptr;
+
+  CacheCounts &counts() { return cache.counts_[touch->counted ? touch->context + 1 : 0]; }
+  MissCauses &causesOf(CoreState &state, CacheLevel level) {
+    return level == CacheLevel::Last ? *cache.llCauses_ : *state.causes[static_cast<size_t>(level)];
+  }
+
+  void hit(CacheLevel level, uint64_t address) {
+    if constexpr (WithCauses)
+      causesOf(*core, level).hit(address);
+  }
+  [[gnu::always_inline]] void miss(CacheLevel level, uint64_t address) {
+    LevelCounts &of = counts().levels[static_cast<size_t>(level)];
+    ++(touch->write ? of.writeMisses : of.readMisses);
+    if constexpr (WithCauses) {
+      const std::array<uint64_t *, kMissCauses> byCause = {&of.compulsory, &of.capacity, &of.conflict, &of.coherence};
+      ++*byCause[static_cast<size_t>(causesOf(*core, level).miss(address))];
+    }
+    if (level == CacheLevel::First)
+      cache.followMiss(sweeps[cache.walkers_.of(touch->context).expression], touch->address, thread, counts());
+  }
+  void writeBack(uint64_t) { ++counts().writeBacks; }
+  void invalidated(unsigned number, CacheLevel level, uint64_t address) {
+    if constexpr (WithCauses)
+      causesOf(*cache.cores_[number], level).invalidate(address);
+  }
+  void retired(uint32_t owner, uint32_t usedBytes) { cache.counts_[owner].usedBytes += usedBytes; }
+};
+
+Cache::Cache(const CacheOptions &options)
+    : options_(options), model_(options.shape), cores_(options.shape.cores),
+      llCauses_(options.causes ? std::make_unique<MissCauses>(options.shape.ll) : nullptr), counts_(1), accesses_(1) {}
+
+Cache::~Cache() = default;
+
+void Cache::see(const Batch &batch) {
+  counts_.resize(batch.contextCount + 1);
+  accesses_.resize(batch.contextCount + 1);
+  walkers_.extend(*batch.contexts, batch.contextCount);
+  CacheModel::Core &core = model_.coreOf(batch.thread);
+  std::unique_ptr<CoreState> &state = cores_[core.number];
+  if (!state) {
+    state = std::make_unique<CoreState>(CoreState{NearLevel(options_.shape.tlb)});
+    if (options_.causes)
+      state->causes[0].emplace(options_.shape.l1);
+    if (options_.causes && options_.shape.l2)
+      state->causes[1].emplace(*options_.shape.l2);
+  }
+  options_.causes ? simulate<true>(batch, core, *state) : simulate<false>(batch, core, *state);
+}
+
+template <bool WithCauses>
+void Cache::simulate(const Batch &batch, CacheModel::Core &core, CoreState &state) {
+  Observer<WithCauses> observer{{}, *this, &state, walkers_.statesOf(sweeps_, batch.thread).data(), batch.thread};
+  const uint32_t process = batch.process;
+  const unsigned pageShift = std::countr_zero(options_.shape.tlb.line);
+  const uint32_t smallest = std::min(options_.shape.l1.line, options_.shape.tlb.line);
+  auto *accesses = accesses_.data();
+  for (const Touch &touch : batch.touches) {
+    const uint32_t owner = touch.counted ? touch.context + 1 : 0;
+    const uint64_t address = globalAddress(process, touch.address);
+    ++accesses[owner][touch.write];
+    NearLevel::Way &entry = state.tlb.guess(address >> pageShift);
+    if (entry.line == address >> pageShift && (address & (smallest - 1)) + touch.size <= smallest) [[likely]]
+      entry.lastUse = ++state.clock;
+    else
+      translate(state, address, touch.size, counts_[owner]);
+    observer.touch = &touch;
+    model_.access(core, address, touch.size, touch.write, observer, owner);
+  }
+}
+
+/// Also counts the lookups beyond the first of an access that spans lines.
+void Cache::translate(CoreState &state, uint64_t address, uint32_t size, CacheCounts &counts) {
+  const uint64_t last = address + size - 1;
+  const unsigned lineShift = std::countr_zero(options_.shape.l1.line);
+  counts.lookups += (last >> lineShift) - (address >> lineShift);
+  const unsigned pageShift = std::countr_zero(options_.shape.tlb.line);
+  for (uint64_t page = address >> pageShift; page <= last >> pageShift; ++page) {
+    NearLevel::Way *entry = &state.tlb.guess(page);
+    if (entry->line != page)
+      entry = &state.tlb.choose(page);
+    counts.tlbMisses += entry->line != page;
+    entry->line = page;
+    entry->lastUse = ++state.clock;
+  }
+}
+
+void Cache::followMiss(Sweep &sweep, uint64_t address, uint32_t thread, CacheCounts &counts) const {
+  const Step step = sweep.walk.moveTo(address, thread);
+  const int64_t stride = sweep.walk.stride();
+  if (step == Step::Strided) {
+    counts.strides.add(stride);
+    sweep.length += 1;
+  } else if (step == Step::Irregular && sweep.length > 1 && (sweep.walk.lastStep() < 0) != (stride < 0)) {
+    // The first few accesses of a sweep may hit, so whole strides between the two starts do not matter.
+    auto magnitude = [](uint64_t bytes) { return std::min(bytes, -bytes); };
+    const uint64_t distance = magnitude(address - sweep.start);
+    const uint64_t rest = distance % magnitude(stride);
+    const uint64_t aside = std::min(rest, magnitude(stride) - rest);
+    ++counts.sweeps;
+    counts.neighbourSweeps += aside != 0 && aside < options_.shape.l1.line && distance / magnitude(stride) < sweep.length;
+    sweep.start = address;
+    sweep.length = 0;
+  }
+}
+
+void Cache::finish() {
+  Observer<false> observer{{}, *this};
+  model_.retireAll(observer);
+  for (size_t owner = 0; owner < counts_.size(); ++owner) {
+    CacheCounts &counts = counts_[owner];
+    counts.reads = accesses_[owner][0];
+    counts.writes = accesses_[owner][1];
+    counts.lookups += counts.accesses();
+  }
+  counts_.erase(counts_.begin());
+}
+
+CacheResult Cache::result(const Grouping &grouping, CacheOrder order) const {
+  auto rank = [&](const Grouping &groups, CacheOrder by) {
+    return groups.rank(counts_, [by](const CacheCounts &counts) {
+      const std::array misses = {counts.l1().misses(), counts.l2().misses(), counts.ll().misses(), counts.tlbMisses};
+      return std::tuple(misses[static_cast<size_t>(by)], counts.l1().misses(), counts.accesses());
+    });
+  };
+  CacheResult result;
+  result.options = options_;
+  result.by = grouping.by();
+  result.coresUsed = std::ranges::count_if(cores_, [](const auto &core) { return core != nullptr; });
+  result.rows = rank(grouping, order);
+  for (const Row<CacheCounts> &row : result.rows)
+    result.total += row.counts;
+  const bool isByLine = grouping.by() == GroupBy::Line && order == CacheOrder::L1;
+  result.advice = adviseOn(isByLine ? result.rows : rank(Grouping(grouping.contexts(), GroupBy::Line), CacheOrder::L1),
+                           result.total, options_.shape.l1.line);
+  return result;
+}
+
+} // namespace memreel::analysis

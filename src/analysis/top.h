@@ -1,0 +1,48 @@
+// Who reads and writes the most, and in what pattern.
+#pragma once
+
+#include "analysis/grouping.h"
+#include "analysis/strides.h"
+
+namespace memreel::analysis {
+
+struct TopCounts {
+  uint64_t reads = 0;
+  uint64_t writes = 0;
+  uint64_t readBytes = 0;
+  uint64_t writtenBytes = 0;
+  // By the step from the last access of the same code in the same thread. It takes one or two accesses to tell.
+  uint64_t constant = 0;
+  uint64_t strided = 0;
+  uint64_t irregular = 0;
+  Strides strides;
+
+  uint64_t accesses() const { return reads + writes; }
+  uint64_t bytes() const { return readBytes + writtenBytes; }
+  /// The most common.
+  Step pattern() const;
+  TopCounts &operator+=(const TopCounts &other);
+};
+
+enum class TopOrder : uint8_t { Accesses, Reads, Writes, Bytes };
+
+struct TopResult {
+  GroupBy by = GroupBy::Line;
+  TopCounts total;
+  std::vector<Row<TopCounts>> rows;
+};
+
+class Top : public Analysis {
+public:
+  Needs needs() const override { return {}; }
+  void see(const Batch &batch) override;
+
+  TopResult result(const Grouping &grouping, TopOrder order = TopOrder::Accesses) const;
+
+private:
+  std::vector<TopCounts> byContext_;
+  Walkers walkers_;
+  std::vector<std::vector<Walk>> walks_;
+};
+
+} // namespace memreel::analysis
