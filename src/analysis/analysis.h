@@ -37,9 +37,10 @@ struct Touch {
 
 /// Where the first byte of an access lies.
 struct Placement {
-  uint64_t objectAddress; // with the process, this tells live objects apart; zero if there is none
-  uint32_t recordOffset;  // within the instance of Context::member's record, if there is one
-  bool recordIsElement;   // the object is that record, or an array of nothing else
+  uint64_t objectAddress;   // with the process, this tells live objects apart; zero if there is none
+  const names::Type *outer; // the struct that the object is, or is an array of; null if there is none
+  uint32_t outerOffset;     // within that instance of it
+  uint32_t recordOffset;    // within the instance of Context::member's record, if there is one
 };
 
 /// Accesses of one stream with nothing in between. Not empty, but short where threads take turns or the heap changes.

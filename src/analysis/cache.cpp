@@ -134,7 +134,8 @@ void Cache::followMiss(Sweep &sweep, uint64_t address, uint32_t thread, CacheCou
     const uint64_t rest = distance % magnitude(stride);
     const uint64_t aside = std::min(rest, magnitude(stride) - rest);
     ++counts.sweeps;
-    counts.neighbourSweeps += aside != 0 && aside < options_.shape.l1.line && distance / magnitude(stride) < sweep.length;
+    counts.neighbourSweeps +=
+        aside != 0 && aside < options_.shape.l1.line && distance / magnitude(stride) < sweep.length;
     sweep.start = address;
     sweep.length = 0;
   }

@@ -105,12 +105,14 @@ private:
   std::unique_ptr<MissCauses> llCauses_;
   // By owner: one more than a context, or zero for accesses that are not counted. After `finish`, by context.
   std::vector<CacheCounts> counts_;
-  std::vector<std::array<uint64_t, 2>> accesses_; // reads and writes, apart from the rest since every access adds to them
+  std::vector<std::array<uint64_t, 2>>
+      accesses_; // reads and writes, apart from the rest since every access adds to them
   Walkers walkers_;
   std::vector<std::vector<Sweep>> sweeps_;
 };
 
 /// From the rows of a result by line, in the order of their L1 misses.
-std::vector<CacheAdvice> adviseOn(const std::vector<Row<CacheCounts>> &lines, const CacheCounts &total, uint32_t lineBytes);
+std::vector<CacheAdvice> adviseOn(const std::vector<Row<CacheCounts>> &lines, const CacheCounts &total,
+                                  uint32_t lineBytes);
 
 } // namespace memreel::analysis

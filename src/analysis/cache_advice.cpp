@@ -33,7 +33,8 @@ std::optional<CacheAdvice> adviseOn(const Row<CacheCounts> &row, uint32_t lineBy
 
 } // namespace
 
-std::vector<CacheAdvice> adviseOn(const std::vector<Row<CacheCounts>> &lines, const CacheCounts &total, uint32_t lineBytes) {
+std::vector<CacheAdvice> adviseOn(const std::vector<Row<CacheCounts>> &lines, const CacheCounts &total,
+                                  uint32_t lineBytes) {
   std::vector<CacheAdvice> all;
   for (const Row<CacheCounts> &row : lines) {
     const uint64_t misses = row.counts.l1().misses();

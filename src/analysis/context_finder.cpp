@@ -15,7 +15,9 @@ ContextFinder::ContextFinder(Contexts &contexts, const query::Filter &filter, bo
 void ContextFinder::load(Entry &entry, const Site *site) {
   auto known = sites_.find(site);
   if (known == sites_.end())
-    known = sites_.emplace(site, Traits{innermost_ ? site->location : ownLine(site->location), filter_.matchesSite(*site)}).first;
+    known =
+        sites_.emplace(site, Traits{innermost_ ? site->location : ownLine(site->location), filter_.matchesSite(*site)})
+            .first;
   entry = {.last = {site, &kUnset},
            .write = site->kind == SiteKind::Write,
            .selected = known->second.selected,

@@ -10,7 +10,8 @@ constexpr size_t kRingBlocks = 16;
 
 unsigned usableCores() {
   cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : std::thread::hardware_concurrency();
+  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
+                                                             : std::thread::hardware_concurrency();
 }
 
 } // namespace
@@ -79,7 +80,8 @@ void Pipeline::workUntil(Lock &lock, const Condition &isDone) {
 /// Takes several blocks in a row, while the analysis's state is in this core's cache.
 void Pipeline::catchUp(Lock &lock, Consumer &consumer) {
   consumer.busy = true;
-  for (const uint64_t end = std::min(available(), consumer.next + kRingBlocks / 2); consumer.next < end && !stopping_;) {
+  for (const uint64_t end = std::min(available(), consumer.next + kRingBlocks / 2);
+       consumer.next < end && !stopping_;) {
     const Block *block = consumer.next < published_ ? &ring_[consumer.next % ring_.size()] : nullptr;
     std::exception_ptr failure;
     lock.unlock();

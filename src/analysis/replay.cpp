@@ -13,13 +13,26 @@ namespace memreel::analysis {
 namespace {
 
 Placement placementOf(const names::Target &target, uint64_t address) {
-  Placement placement{target.object ? target.object->address : 0, 0, false};
-  if (target.member && target.object) {
-    const names::Type *type = target.object->type;
-    while (type && type->kind == names::TypeKind::Array)
-      type = type->element;
-    placement.recordOffset = address - target.recordAddress;
-    placement.recordIsElement = type == target.member->record;
+  const names::Object *object = target.object;
+  if (!object)
+    return {};
+  Placement placement{object->address, nullptr, 0,
+                      target.member ? static_cast<uint32_t>(address - target.recordAddress) : 0};
+  const names::Type *type = object->type;
+  while (type && type->kind == names::TypeKind::Array)
+    type = type->element;
+  if (!type || type->kind != names::TypeKind::Struct || type->size == 0)
+    return placement;
+  uint64_t offset = address - target.recordAddress;
+  if (!target.member || target.member->record != type) {
+    // What follows the last value belongs to its flexible array, if it has one.
+    offset = address - object->address + object->offset;
+    const uint64_t count = std::max<uint64_t>(object->count * object->type->size / type->size, 1);
+    offset -= std::min(offset / type->size, count - 1) * type->size;
+  }
+  if (offset <= UINT32_MAX) {
+    placement.outer = type;
+    placement.outerOffset = offset;
   }
   return placement;
 }

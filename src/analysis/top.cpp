@@ -4,7 +4,10 @@ namespace memreel::analysis {
 
 Step TopCounts::pattern() const {
   const uint64_t most = std::max({constant, strided, irregular});
-  return most == 0 ? Step::Unknown : most == irregular ? Step::Irregular : most == strided ? Step::Strided : Step::Constant;
+  return most == 0           ? Step::Unknown
+         : most == irregular ? Step::Irregular
+         : most == strided   ? Step::Strided
+                             : Step::Constant;
 }
 
 TopCounts &TopCounts::operator+=(const TopCounts &other) {
@@ -48,9 +51,9 @@ void Top::see(const Batch &batch) {
 
 TopResult Top::result(const Grouping &grouping, TopOrder order) const {
   TopResult result{.by = grouping.by(), .total = {}, .rows = grouping.rank(byContext_, [&](const TopCounts &counts) {
-    const std::array weights = {counts.accesses(), counts.reads, counts.writes, counts.bytes()};
-    return std::pair(weights[static_cast<size_t>(order)], counts.accesses());
-  })};
+                     const std::array weights = {counts.accesses(), counts.reads, counts.writes, counts.bytes()};
+                     return std::pair(weights[static_cast<size_t>(order)], counts.accesses());
+                   })};
   for (const Row<TopCounts> &row : result.rows)
     result.total += row.counts;
   return result;

@@ -53,9 +53,10 @@ void addGrouping(Arguments &arguments, AnalysisOptions &options) {
 }
 
 void addWarmUp(Arguments &arguments, AnalysisOptions &options) {
-  arguments.number("--warm-up",
-                   "Start cold at --from, and simulate N accesses before counting (default: simulate all before --from)",
-                   0, UINT64_MAX, [&](uint64_t count) { options.replay.warmUp = count; });
+  arguments.number(
+      "--warm-up",
+      "Start cold at --from, and simulate N accesses before counting (default: simulate all before --from)", 0,
+      UINT64_MAX, [&](uint64_t count) { options.replay.warmUp = count; });
 }
 
 void addSorting(Arguments &arguments, std::vector<std::string> names, const std::function<void(size_t)> &take) {

@@ -13,7 +13,8 @@ int runCache(Arguments &arguments) {
   analysis::CacheOrder order{};
   bool causes = false;
   addGrouping(arguments, options);
-  addSorting(arguments, {"l1", "l2", "ll", "tlb"}, [&](size_t index) { order = static_cast<analysis::CacheOrder>(index); });
+  addSorting(arguments, {"l1", "l2", "ll", "tlb"},
+             [&](size_t index) { order = static_cast<analysis::CacheOrder>(index); });
   arguments.flag("--causes", causes, "Split misses into compulsory, capacity, conflict and coherence; slower");
   shape.addTo(arguments);
   shape.addTlbTo(arguments);
@@ -33,7 +34,8 @@ int runCache(Arguments &arguments) {
                               : run.answer(output::cacheText(result, options.top));
 }
 
-const Registration kCommand({"cache", Group::Analysis, 2, "Simulate caches and a TLB, and show whose misses they are", runCache});
+const Registration kCommand({"cache", Group::Analysis, 2, "Simulate caches and a TLB, and show whose misses they are",
+                             runCache});
 
 } // namespace
 } // namespace memreel::cli

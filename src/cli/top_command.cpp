@@ -24,7 +24,8 @@ int runTop(Arguments &arguments) {
                               : run.answer(output::topText(result, options.top));
 }
 
-const Registration kCommand({"top", Group::Analysis, 1, "Show who reads and writes the most, and in what pattern", runTop});
+const Registration kCommand({"top", Group::Analysis, 1, "Show who reads and writes the most, and in what pattern",
+                             runTop});
 
 } // namespace
 } // namespace memreel::cli

@@ -49,7 +49,8 @@ std::string levelsText(const CacheResult &result) {
 
   uint64_t lookups = total.lookups;
   auto add = [&](const char *name, const LevelCounts &level, const std::string &description) {
-    std::vector<std::string> cells = {name, grouped(lookups), grouped(level.misses()), percent(level.misses(), lookups)};
+    std::vector<std::string> cells = {name, grouped(lookups), grouped(level.misses()),
+                                      percent(level.misses(), lookups)};
     addCauses(cells, result, &level);
     cells.push_back(description);
     table.add(cells);
@@ -92,7 +93,10 @@ std::string rowsText(const CacheResult &result, size_t top) {
 Json levelJson(const LevelCounts &level, bool withCauses) {
   Json json = {{"misses", level.misses()}, {"read_misses", level.readMisses}, {"write_misses", level.writeMisses}};
   if (withCauses)
-    json.update({{"compulsory", level.compulsory}, {"capacity", level.capacity}, {"conflict", level.conflict}, {"coherence", level.coherence}});
+    json.update({{"compulsory", level.compulsory},
+                 {"capacity", level.capacity},
+                 {"conflict", level.conflict},
+                 {"coherence", level.coherence}});
   return json;
 }
 
@@ -127,7 +131,9 @@ std::string shapeText(const CacheShape &shape) {
 }
 
 Json shapeJson(const analysis::HierarchyShape &shape) {
-  auto level = [](const CacheShape &cache) { return Json{{"size", cache.size}, {"ways", cache.ways}, {"line_size", cache.line}}; };
+  auto level = [](const CacheShape &cache) {
+    return Json{{"size", cache.size}, {"ways", cache.ways}, {"line_size", cache.line}};
+  };
   return {{"l1", level(shape.l1)},
           {"l2", shape.l2 ? level(*shape.l2) : Json()},
           {"ll", level(shape.ll)},
@@ -137,29 +143,35 @@ Json shapeJson(const analysis::HierarchyShape &shape) {
 
 std::string adviceText(const CacheAdvice &advice, const CacheResult &result) {
   const LevelCounts &l1 = advice.counts.l1();
-  const std::string share = fmt::format("It has {} of the L1 misses.", percent(l1.misses(), result.total.l1().misses()));
-  const std::string use = fmt::format("only {} of each cache line that it fetches is used", lineUse(advice.counts, result));
+  const std::string share =
+      fmt::format("It has {} of the L1 misses.", percent(l1.misses(), result.total.l1().misses()));
+  const std::string use =
+      fmt::format("only {} of each cache line that it fetches is used", lineUse(advice.counts, result));
   const auto stride = static_cast<uint64_t>(advice.stride);
   const std::string step = grouped(std::min(stride, -stride));
   switch (advice.kind) {
   case CacheAdvice::Kind::LoopOrder:
     return fmt::format("{} Its inner loop steps {} bytes at a time while an outer loop moves on to the neighbouring "
-                       "bytes, so {}. Swap the loops, so that the inner one walks through neighbours.", share, step, use);
+                       "bytes, so {}. Swap the loops, so that the inner one walks through neighbours.",
+                       share, step, use);
   case CacheAdvice::Kind::Stride:
     return fmt::format("{} It steps {} bytes at a time, and {}. Keep the data that it needs together; if that is a few "
-                       "fields of a struct, `memreel layout` suggests an order.", share, step, use);
+                       "fields of a struct, `memreel layout` suggests an order.",
+                       share, step, use);
   case CacheAdvice::Kind::Scattered:
     return fmt::format("{} It jumps about, and {}. Visit the data in the order in which it lies, or keep what is used "
-                       "together in one line; `memreel layout` shows how for a struct.", share, use);
+                       "together in one line; `memreel layout` shows how for a struct.",
+                       share, use);
   case CacheAdvice::Kind::Conflict:
     return fmt::format("{} Of those, {} are conflicts: the data would fit, but its addresses compete for a few sets. "
-                       "Pad rows or arrays by a cache line, so that they are not a power of two apart.", share,
-                       percent(l1.conflict, l1.misses()));
+                       "Pad rows or arrays by a cache line, so that they are not a power of two apart.",
+                       share, percent(l1.conflict, l1.misses()));
   case CacheAdvice::Kind::Coherence:
     break;
   }
   return fmt::format("{} Of those, {} follow another thread's write to the same cache line. `memreel sharing` tells "
-                     "whether padding would cure that.", share, percent(l1.coherence, l1.misses()));
+                     "whether padding would cure that.",
+                     share, percent(l1.coherence, l1.misses()));
 }
 
 std::string cacheText(const CacheResult &result, size_t top) {
@@ -174,9 +186,9 @@ std::string cacheText(const CacheResult &result, size_t top) {
 }
 
 Json cacheJson(const CacheResult &result, size_t top) {
-  Json json = {{"by", nameOf(result.by)},     {"shape", shapeJson(result.options.shape)},
-               {"cores_used", result.coresUsed}, {"total", Json::object()},
-               {"row_count", result.rows.size()}, {"rows", Json::array()}, {"advice", Json::array()}};
+  Json json = {{"by", nameOf(result.by)}, {"shape", shapeJson(result.options.shape)}, {"cores_used", result.coresUsed},
+               {"total", Json::object()}, {"row_count", result.rows.size()},          {"rows", Json::array()},
+               {"advice", Json::array()}};
   addCounts(json["total"], result.total, result);
   for (const auto &[group, counts] : firstRows(result.rows, top)) {
     Json row = groupJson(group);

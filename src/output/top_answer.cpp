@@ -37,7 +37,8 @@ std::string patternText(const TopCounts &counts) {
   if (all == 0)
     return "-";
   auto shareOf = [&](uint64_t count) { return 100 * static_cast<double>(count) / static_cast<double>(all); };
-  std::vector<std::pair<uint64_t, std::string>> parts = {{counts.constant, "constant"}, {counts.irregular, "irregular"}};
+  std::vector<std::pair<uint64_t, std::string>> parts = {{counts.constant, "constant"},
+                                                         {counts.irregular, "irregular"}};
   uint64_t otherStrides = counts.strided;
   for (const auto &[bytes, count] : counts.strides.ranked()) {
     if (shareOf(count) < kMinorPercent)
@@ -69,7 +70,8 @@ std::string topText(const analysis::TopResult &result, size_t top) {
 }
 
 Json topJson(const analysis::TopResult &result, size_t top) {
-  Json json = {{"by", nameOf(result.by)}, {"total", Json::object()}, {"row_count", result.rows.size()}, {"rows", Json::array()}};
+  Json json = {
+      {"by", nameOf(result.by)}, {"total", Json::object()}, {"row_count", result.rows.size()}, {"rows", Json::array()}};
   addCounts(json["total"], result.total);
   for (const auto &[group, counts] : firstRows(result.rows, top)) {
     Json row = groupJson(group);
