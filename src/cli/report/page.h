@@ -1,0 +1,11 @@
+// The report's HTML. Its scripts build all that it shows from the data.
+#pragma once
+
+#include <string>
+
+namespace memreel::cli {
+
+/// The whole file, for the JSON of a report.
+std::string reportPage(std::string_view json);
+
+} // namespace memreel::cli

@@ -1,0 +1,116 @@
+// The heat map's cells, unpacked, and where each row lies.
+
+const BASE64 = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+const LEAST_BAND_SHARE = 0.07;
+
+/** Five bits a letter, lowest first; the sixth says that more follow. @param {string} letters */
+function unpackNumbers(letters) {
+  const digits = new Uint8Array(128);
+  [...BASE64].forEach((letter, digit) => (digits[letter.charCodeAt(0)] = digit));
+  const numbers = [];
+  for (let at = 0, number = 0, scale = 1; at < letters.length; at++) {
+    const digit = digits[letters.charCodeAt(at)];
+    number += (digit & 31) * scale;
+    scale *= 32;
+    if (digit < 32) {
+      numbers.push(number);
+      number = 0;
+      scale = 1;
+    }
+  }
+  return numbers;
+}
+
+class HeatGrid {
+  /** @param {HeatMap} map */
+  constructor(map) {
+    this.map = map;
+    /** @type {{band: HeatBand, pid: number, address: number}[]} */
+    this.rows = [];
+    /** The top of each row and the bottom of the last, from 0 to 1. Small bands get more than their share. */
+    this.edges = [0];
+    /** @type {{band: HeatBand, first: number, end: number}[]} */
+    this.bands = [];
+    this.layOutRows();
+
+    // Cells are numbered through the columns. These arrays have an entry for each.
+    const columns = map.columns.map(column => unpackNumbers(column.cells));
+    const count = columns.reduce((sum, numbers) => sum + numbers.length / 4, 0);
+    this.row = new Uint16Array(count);
+    this.column = new Uint16Array(count);
+    this.read = new Float64Array(count);
+    this.written = new Float64Array(count);
+    this.example = new Uint32Array(count);
+    this.mixed = new Uint8Array(count);
+    this.columnStart = [0];
+    let cell = 0;
+    columns.forEach((numbers, column) => {
+      for (let at = 0, row = -1; at < numbers.length; at += 4, cell++) {
+        row += numbers[at] + 1;
+        this.row[cell] = row;
+        this.column[cell] = column;
+        this.read[cell] = numbers[at + 1];
+        this.written[cell] = numbers[at + 2];
+        this.example[cell] = numbers[at + 3] >> 1;
+        this.mixed[cell] = numbers[at + 3] & 1;
+      }
+      this.columnStart.push(cell);
+    });
+    this.rowObjects = this.findRowObjects();
+  }
+
+  layOutRows() {
+    for (const band of this.map.bands) {
+      const first = this.rows.length;
+      for (const { pid, addr, rows } of band.ranges)
+        for (let row = 0; row < rows; row++) this.rows.push({ band, pid, address: Number(addr) + row * band.row_bytes });
+      this.bands.push({ band, first, end: this.rows.length });
+    }
+    for (const { first, end } of this.bands) {
+      const height = Math.max(1, (LEAST_BAND_SHARE * this.rows.length) / (end - first));
+      for (let row = first; row < end; row++) this.edges.push(this.edges[row] + height);
+    }
+    const total = this.edges[this.rows.length];
+    this.edges = this.edges.map(edge => edge / total);
+  }
+
+  /** For each row, the object of its busiest cell. */
+  findRowObjects() {
+    const busiest = new Float64Array(this.rows.length);
+    const examples = new Uint32Array(this.rows.length);
+    this.row.forEach((row, cell) => {
+      const bytes = this.read[cell] + this.written[cell];
+      if (bytes <= busiest[row]) return;
+      busiest[row] = bytes;
+      examples[row] = this.example[cell];
+    });
+    return Array.from(examples, example => this.map.examples[example].object);
+  }
+
+  /** Runs of rows in one band that have the same object. */
+  objectRuns() {
+    /** @type {{name: string, first: number, end: number}[]} */
+    const runs = [];
+    this.rowObjects.forEach((name, row) => {
+      const last = runs[runs.length - 1];
+      if (last && last.end === row && last.name === name && this.rows[row].band === this.rows[row - 1].band) last.end++;
+      else if (name) runs.push({ name, first: row, end: row + 1 });
+    });
+    return runs;
+  }
+
+  /** How many accesses came before a column. @param {number} column */
+  timeAt(column) {
+    return Math.min(column * this.map.column_accesses, this.map.accesses);
+  }
+
+  /** @param {number} column @returns {number} from 0 to 1 */
+  columnEdge(column) {
+    return this.timeAt(column) / this.map.accesses;
+  }
+
+  /** @param {number} x from 0 to 1 */
+  columnAt(x) {
+    return clamp(Math.floor((x * this.map.accesses) / this.map.column_accesses), 0, this.map.columns.length - 1);
+  }
+}

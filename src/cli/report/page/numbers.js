@@ -1,0 +1,49 @@
+// Numbers as text, and arithmetic that several parts share.
+
+const GROUPED = new Intl.NumberFormat("en-US");
+const BRIEF = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+
+/** "1,234,567" @param {number} number */
+function grouped(number) {
+  return GROUPED.format(number);
+}
+
+/** "1,234", "1.23M". G stands for a billion, since B stands for bytes. @param {number} number */
+function brief(number) {
+  return number < 10000 ? grouped(Math.round(number)) : BRIEF.format(number).replace("B", "G");
+}
+
+/** "512 B", "1.5 MiB" @param {number} bytes */
+function byteSize(bytes) {
+  const units = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
+  const power = clamp(Math.floor(Math.log2(bytes) / 10), 0, units.length - 1);
+  const scaled = bytes / 1024 ** power;
+  return `${Number(scaled.toFixed(scaled < 100 ? 1 : 0))} ${units[power]}`;
+}
+
+/** Never rounds to none or all. @param {number} share */
+function percent(share) {
+  if (share > 0 && share < 0.001) return "<0.1%";
+  if (share < 1 && share > 0.99) return ">99%";
+  return `${Number((100 * share).toFixed(share < 0.1 ? 1 : 0))}%`;
+}
+
+/** "1 thread", "2 threads" @param {number} number @param {string} one @param {string} many */
+function counted(number, one, many = `${one}s`) {
+  return `${grouped(number)} ${number === 1 ? one : many}`;
+}
+
+/** @param {number} part @param {number} whole */
+function ratio(part, whole) {
+  return whole ? part / whole : 0;
+}
+
+/** @param {number} value @param {number} least @param {number} greatest */
+function clamp(value, least, greatest) {
+  return Math.max(least, Math.min(value, greatest));
+}
+
+/** @param {number[]} values none negative */
+function greatestOf(values) {
+  return values.reduce((greatest, value) => Math.max(greatest, value), 0);
+}
