@@ -15,3 +15,7 @@ add_custom_command(
 add_library(memreel-report-page STATIC page.cpp page.inc)
 target_include_directories(memreel-report-page PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(memreel PRIVATE memreel-report-page)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/page\\.cpp$")
+target_sources(memreel PRIVATE ${sources})

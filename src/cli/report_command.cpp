@@ -1,0 +1,99 @@
+#include "cli/cache_options.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/report/data.h"
+#include "cli/report/page.h"
+#include "output/text.h"
+#include "record/output_file.h"
+
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <filesystem>
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+namespace memreel::cli {
+namespace {
+
+constexpr size_t kDefaultRows = 100;
+constexpr mode_t kReadAndWrite = 0666;
+
+void publish(record::OutputFile &file, const std::string &path, std::string_view page) {
+  auto failure = [&] {
+    return Error(fmt::format("cannot write {}: {}; make room, or choose another path with -o", output::printable(path),
+                             std::strerror(errno)));
+  };
+  std::signal(SIGXFSZ, SIG_IGN); // so that a limit on file size is an error like any other
+  while (!page.empty()) {
+    const ssize_t written = write(file.descriptor(), page.data(), page.size());
+    if (written < 0 && errno != EINTR)
+      throw failure();
+    page.remove_prefix(std::max<ssize_t>(written, 0));
+  }
+  // Unlike a trace, a page holds none of the program's values, and is made to be passed on.
+  const mode_t mask = umask(0);
+  umask(mask);
+  if (file.isRegular())
+    fchmod(file.descriptor(), kReadAndWrite & ~mask);
+  if (!file.publish())
+    throw failure();
+}
+
+std::string summaryText(const std::vector<Finding> &findings, const std::string &path, size_t bytes) {
+  std::string text;
+  for (const Finding &finding : findings) {
+    text += "- " + output::paragraph(output::printable(finding.title), "  ");
+    for (const SourceLocation *place : finding.places)
+      text += "    " + output::lineLabel(*place) + '\n';
+  }
+  return fmt::format("{}{}Wrote {} ({}). Open it in a browser.\n", text, text.empty() ? "" : "\n",
+                     output::printable(path), output::byteSize(bytes));
+}
+
+int runReport(Arguments &arguments) {
+  AnalysisOptions options;
+  options.top = kDefaultRows;
+  CacheShapeOptions shape;
+  std::optional<std::string> given;
+  bool causes = false;
+  arguments.text("-o,--output", "FILE", "Write the page here, or with - to standard output (default: report.html)",
+                 given);
+  arguments.flag("--causes", causes, "Split misses into compulsory, capacity, conflict and coherence; slower");
+  shape.addTo(arguments);
+  shape.addTlbTo(arguments);
+  addWarmUp(arguments, options);
+  addAnalysisOptions(arguments, options);
+  arguments.example("memreel report trace.reel -o report.html");
+  arguments.parse();
+
+  const std::string path = given.value_or("report.html");
+  if (std::error_code ignored; std::filesystem::equivalent(path, options.reading.path, ignored))
+    throw arguments.usageError("-o names the trace itself, so choose another path for the page");
+  if (path == "-" && options.reading.json)
+    throw arguments.usageError("the page and --json cannot share standard output, so give -o a file");
+  const analysis::CacheOptions cacheOptions{shape.shape(), causes};
+  AnalysisRun run(options);
+  std::optional<record::OutputFile> file; // opened before the long work, which a bad path would waste
+  if (path != "-")
+    file.emplace(path);
+
+  Results results(run, cacheOptions);
+  const std::vector<Finding> findings = findingsOf(results);
+  const std::string page = reportPage(pageData(run, results, findings, options));
+  if (!file) {
+    print(page);
+  } else {
+    publish(*file, path, page);
+    if (options.reading.json)
+      print(summaryJson(run, results, findings, path, page.size()));
+    else if (file->isRegular())
+      print(summaryText(findings, path, page.size()));
+  }
+  return run.summary().failures.empty() ? 0 : kNegativeAnswer;
+}
+
+const Registration kCommand({"report", Group::Analysis, 8, "Put all the analyses on one HTML page", runReport});
+
+} // namespace
+} // namespace memreel::cli
