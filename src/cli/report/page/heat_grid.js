@@ -84,7 +84,14 @@ class HeatGrid {
       busiest[row] = bytes;
       examples[row] = this.example[cell];
     });
-    return Array.from(examples, example => this.map.examples[example].object);
+    return Array.from(examples, example => this.map.texts[this.map.examples[example][0]]);
+  }
+
+  /** One of a cell's accesses. @param {number} cell */
+  exampleOf(cell) {
+    const { texts, examples } = this.map;
+    const [object, field, inFunction, file, line] = examples[this.example[cell]];
+    return { object: texts[object], field: texts[field], function: texts[inFunction], file: texts[file], line };
   }
 
   /** Runs of rows in one band that have the same object. */

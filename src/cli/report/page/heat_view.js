@@ -191,7 +191,7 @@ class HeatView {
   }
 
   openLine() {
-    const target = this.cell >= 0 && this.sources.address(this.grid.map.examples[this.grid.example[this.cell]]);
+    const target = this.cell >= 0 && this.sources.address(this.grid.exampleOf(this.cell));
     if (target) goTo(target);
   }
 
@@ -239,7 +239,7 @@ class HeatView {
   describe(cell) {
     const { grid } = this;
     const { band, pid, address } = grid.rows[grid.row[cell]];
-    const example = grid.map.examples[grid.example[cell]];
+    const example = grid.exampleOf(cell);
     const several = grid.rows.some(row => row.pid !== pid);
     const column = grid.column[cell];
     const name = example.object ? code(example.object) : "Memory without a name";

@@ -1,7 +1,6 @@
 // Annotated source, and links to its lines. The address of a line is #source-FILE-LINE, where FILE is an index.
 
-/** @type {[title: string, key: "reads" | "writes" | "l1_misses" | "ll_misses"][]} */
-const LINE_COUNTS = [["Reads", "reads"], ["Writes", "writes"], ["L1 misses", "l1_misses"], ["LL misses", "ll_misses"]];
+const LINE_COUNTS = ["Reads", "Writes", "L1 misses", "LL misses"];
 
 class Sources {
   /** @param {SourceFile[]} files */
@@ -10,11 +9,13 @@ class Sources {
     /** A name that several files have is null, since a row does not say which it means. */
     this.byName = /** @type {Map<string, {index: number, texts: Map<number, string>} | null>} */ (new Map());
     files.forEach(({ file, lines }, index) => {
-      const texts = new Map(lines.map(({ line, text }) => [line, text]));
+      const texts = new Map(lines.map(([line, text]) => [line, text]));
       this.byName.set(file, this.byName.has(file) ? null : { index, texts });
     });
     this.chooser = element("select", { "aria-label": "Source file" });
+    this.notice = element("p", { class: "notice", hidden: "" });
     this.listing = element("div", { class: "listing", tabindex: "0", role: "region", "aria-label": "Source lines" });
+    this.shown = -1;
     /** @type {Map<number, HTMLElement>} */
     this.rows = new Map();
   }
@@ -46,51 +47,71 @@ class Sources {
   }
 
   build() {
-    this.chooser.append(...this.files.map(({ file, accesses }) =>
-      element("option", {}, accesses ? `${file} (${brief(accesses)} accesses)` : file)));
-    this.chooser.addEventListener("change", () => this.show(this.chooser.selectedIndex));
-    this.show(0);
+    if (!this.files.length) return [paragraph("lead", "There is no source to show without debug information.")];
+    this.chooser.append(...this.files.map(({ file, directory, accesses }) => element("option", {},
+      file, !this.byName.get(file) && ` in ${directory}`, accesses > 0 && ` (${brief(accesses)} accesses)`)));
+    this.chooser.addEventListener("change", () => this.showBusiest(this.chooser.selectedIndex));
     addEventListener("hashchange", () => this.follow());
-    return [element("div", { class: "toolbar" }, this.chooser), this.listing];
+    // A long listing is slow to lay out, so it waits until it is near.
+    const onApproach = (/** @type {IntersectionObserverEntry[]} */ seen) => {
+      if (this.shown < 0 && seen.some(entry => entry.isIntersecting)) this.showBusiest(0);
+    };
+    new IntersectionObserver(onApproach, { rootMargin: "600px" }).observe(this.listing);
+    const busiest = button("Go to the busiest line", () => this.showBusiest(this.chooser.selectedIndex));
+    return [element("div", { class: "toolbar" }, this.chooser, busiest), this.notice, this.listing];
   }
 
   /** Goes to the line that the page's address names, if any. */
   follow() {
     const match = /^#source-(\d+)-(\d+)$/.exec(location.hash);
     if (!match || !this.files[Number(match[1])]) return;
-    this.show(Number(match[1]));
-    const row = this.rows.get(Number(match[2]));
-    if (!row) return;
-    row.setAttribute("aria-current", "location");
+    this.show(Number(match[1]), Number(match[2]));
     byId("source").scrollIntoView();
-    this.listing.scrollTop = row.offsetTop - this.listing.clientHeight / 3;
     this.listing.focus({ preventScroll: true });
   }
 
   /** @param {number} index */
-  show(index) {
+  showBusiest(index) {
     const { lines } = this.files[index];
-    const greatest = LINE_COUNTS.map(([, key]) => greatestOf(lines.map(line => line[key] || 0)));
+    const accesses = lines.map(([line, , reads = 0, writes = 0]) => (line ? reads + writes : 0));
+    this.show(index, lines[accesses.indexOf(greatestOf(accesses))][0]);
+  }
+
+  /** @param {number} index @param {number} line */
+  show(index, line) {
+    if (index !== this.shown) this.list(this.files[index]);
+    this.shown = this.chooser.selectedIndex = index;
+    for (const marked of this.listing.querySelectorAll("[aria-current]")) marked.removeAttribute("aria-current");
+    const row = this.rows.get(line);
+    if (!row) return;
+    row.setAttribute("aria-current", "location");
+    this.listing.scrollTop = row.offsetTop - this.listing.clientHeight / 3;
+  }
+
+  /** @param {SourceFile} file */
+  list({ file, lines, readable, goes_on: goesOn }) {
+    this.notice.hidden = readable;
+    this.notice.replaceChildren(code(file), " is missing or has changed since it was compiled, so only its counts are " +
+      "shown. Make the report where the program was built.");
+    const greatest = LINE_COUNTS.map((_, column) => greatestOf(lines.map(([, , ...counts]) => counts[column] || 0)));
+    const gap = () => element("tr", { class: "skipped" }, element("td", { colspan: "5" }), element("td", {}, "⋯"));
     const body = element("tbody");
     this.rows.clear();
     let next = 1;
-    for (const line of lines) {
-      if (line.line !== next)
-        body.append(element("tr", { class: "skipped" }, element("td", { colspan: "5" }), element("td", {}, "⋯")));
-      next = line.line + 1;
-      const counts = LINE_COUNTS.map(([, key], column) => {
-        const count = line[key];
+    for (const [line, text, ...counts] of lines) {
+      if (readable && line > next) body.append(gap());
+      next = line + 1;
+      const cells = greatest.map((most, column) => {
+        const count = counts[column];
         if (!count) return element("td");
-        const cell = element("td", { class: "warmed", title: grouped(count) }, brief(count));
-        return filled(cell, (0.5 * count) / greatest[column]);
+        return filled(element("td", { class: "warmed", title: grouped(count) }, brief(count)), (0.5 * count) / most);
       });
-      const row = element("tr", {}, counts, element("td", {}, String(line.line)), element("td", {}, line.text));
-      this.rows.set(line.line, body.appendChild(row));
+      const content = line ? text : element("span", { class: "faint" }, "Code that the compiler gave no line");
+      const row = element("tr", {}, cells, element("td", {}, line > 0 && String(line)), element("td", {}, content));
+      this.rows.set(line, body.appendChild(row));
     }
-    const titles = [...LINE_COUNTS.map(([title]) => title), "Line", ""];
-    const head = element("thead", {}, element("tr", {}, titles.map(title => element("th", { scope: "col" }, title))));
-    this.chooser.selectedIndex = index;
-    this.listing.replaceChildren(element("table", {}, head, body));
-    this.listing.scrollTop = 0;
+    if (goesOn) body.append(gap());
+    const titles = [...LINE_COUNTS, "Line", "Text"].map(title => element("th", { scope: "col" }, title));
+    this.listing.replaceChildren(element("table", {}, element("thead", {}, element("tr", {}, titles)), body));
   }
 }

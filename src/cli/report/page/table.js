@@ -45,8 +45,9 @@ function tableCell(column, row, fullBar) {
  * @template Row
  * @param {string} label @param {Row[]} rows @param {Column<Row>[]} columns
  * @param {string} [sortedBy] the title of a column; without it, the rows start in their own order
+ * @param {Child} [note] shown with the last row
  */
-function rankedTable(label, rows, columns, sortedBy) {
+function rankedTable(label, rows, columns, sortedBy, note) {
   let sorted = columns.find(column => column.title === sortedBy);
   let descending = true;
   let whole = rows.length <= FIRST_ROWS + 2;
@@ -56,6 +57,7 @@ function rankedTable(label, rows, columns, sortedBy) {
     draw();
   });
   more.hidden = whole;
+  const ending = element("div", {}, note);
 
   const headings = columns.map(column => {
     const sort = () => {
@@ -81,14 +83,17 @@ function rankedTable(label, rows, columns, sortedBy) {
     });
     /** @param {Row} row */
     const cells = row => columns.map(column => tableCell(column, row, column === sorted ? fullBar : 0));
-    body.replaceChildren(...ordered.slice(0, whole ? rows.length : FIRST_ROWS).map(row => element("tr", {}, cells(row))));
+    const shown = whole ? ordered : ordered.slice(0, FIRST_ROWS);
+    body.replaceChildren(...shown.map(row => element("tr", {}, cells(row))));
+    ending.hidden = !whole;
     more.textContent = whole ? "Show fewer rows" : `Show ${grouped(rows.length)} rows`;
   }
 
   draw();
   const head = element("thead", {}, element("tr", {}, headings));
   const table = element("table", { class: "ranked", "aria-label": label }, head, body);
-  return element("div", {}, element("div", { class: "scroller" }, table), element("div", { class: "toolbar" }, more));
+  const toolbar = element("div", { class: "toolbar" }, more, ending);
+  return element("div", {}, element("div", { class: "scroller" }, table), toolbar);
 }
 
 const NATURAL_ORDER = new Intl.Collator("en", { numeric: true });
