@@ -12,8 +12,9 @@ constexpr unsigned kFinestShift = 2;
 constexpr unsigned kAddressBits = 48;
 constexpr unsigned kBandShift = 56;
 constexpr uint64_t kAddressMask = (uint64_t{1} << kAddressBits) - 1;
-constexpr std::array<std::optional<ObjectKind>, 6> kKinds = {
-    ObjectKind::Global, ObjectKind::ThreadLocal, ObjectKind::Heap, ObjectKind::Mapping, ObjectKind::Stack, std::nullopt};
+constexpr std::array<std::optional<ObjectKind>, 6> kKinds = {ObjectKind::Global, ObjectKind::ThreadLocal,
+                                                             ObjectKind::Heap,   ObjectKind::Mapping,
+                                                             ObjectKind::Stack,  std::nullopt};
 
 size_t bandOf(uint64_t key) { return key >> kBandShift; }
 size_t processOf(uint64_t key) { return (key >> kAddressBits) & 0xff; }

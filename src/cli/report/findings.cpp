@@ -53,7 +53,8 @@ public:
 
 private:
   double weightOf(uint64_t count, double cost) const {
-    return static_cast<double>(count) * cost / (static_cast<double>(accesses_) + kMissCost * static_cast<double>(misses_));
+    return static_cast<double>(count) * cost /
+           (static_cast<double>(accesses_) + kMissCost * static_cast<double>(misses_));
   }
 
   void addCacheAdvice() {
@@ -68,8 +69,13 @@ private:
     for (const analysis::CacheAdvice &advice : output::firstRows(cache.advice, kMaxOfAnAnalysis)) {
       const auto [kind, title] = kKinds[static_cast<size_t>(advice.kind)];
       const uint64_t misses = advice.counts.l1().misses();
-      found_.push_back({kind, "cache", fmt::format(fmt::runtime(title), functionOf(*advice.line)),
-                        output::adviceText(advice, cache), ratio(misses, misses_), "L1 misses", {advice.line},
+      found_.push_back({kind,
+                        "cache",
+                        fmt::format(fmt::runtime(title), functionOf(*advice.line)),
+                        output::adviceText(advice, cache),
+                        ratio(misses, misses_),
+                        "L1 misses",
+                        {advice.line},
                         weightOf(misses, kMissCost)});
     }
   }
@@ -89,23 +95,31 @@ private:
     const auto &[group, counts] = cache.rows.front();
     const uint64_t misses = counts.l1().misses();
     found_.push_back(
-        {"most_misses", "cache", "The most cache misses are in " + functionOf(*group.location),
+        {"most_misses",
+         "cache",
+         "The most cache misses are in " + functionOf(*group.location),
          fmt::format("It misses L1 {}, which is {} of its lookups, and {} of the bytes that it fetches are used. The "
                      "whole run misses in {} of its lookups.",
                      counted(misses, "time"), percent(misses, counts.lookups),
                      percent(counts.usedBytes, misses * cache.options.shape.l1.line),
                      percent(misses_, cache.total.lookups)),
-         ratio(misses, misses_), "L1 misses", {group.location}});
+         ratio(misses, misses_),
+         "L1 misses",
+         {group.location}});
   }
 
   void addBusiestLine() {
     const auto &[group, counts] = results_.topByLine().rows.front();
     const std::string pattern = output::patternText(counts);
-    found_.push_back({"most_accesses", "top", "The most accesses are in " + functionOf(*group.location),
+    found_.push_back({"most_accesses",
+                      "top",
+                      "The most accesses are in " + functionOf(*group.location),
                       fmt::format("It makes {} and {}, of {} in all.{}", counted(counts.reads, "read"),
                                   counted(counts.writes, "write"), output::byteSize(counts.bytes()),
                                   pattern == "-" ? "" : " Their pattern: " + pattern + '.'),
-                      ratio(counts.accesses(), accesses_), "accesses", {group.location}});
+                      ratio(counts.accesses(), accesses_),
+                      "accesses",
+                      {group.location}});
   }
 
   const Results &results_;

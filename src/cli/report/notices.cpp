@@ -19,7 +19,8 @@ void addSome(std::vector<std::string> &notices, const std::vector<std::string> &
     notices.push_back(warning.append(ending));
   }
   if (warnings.size() > kMaxOfAKind)
-    notices.push_back(fmt::format("And {} more like that; `memreel verify` lists them.", warnings.size() - kMaxOfAKind));
+    notices.push_back(
+        fmt::format("And {} more like that; `memreel verify` lists them.", warnings.size() - kMaxOfAKind));
 }
 
 std::string whyNoAccesses(AnalysisRun &run) {

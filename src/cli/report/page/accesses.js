@@ -5,9 +5,9 @@ function heatMapSection(report, sources) {
   const map = report.heat_map;
   if (!map) return [paragraph("lead", "The map does not fit in the page. Narrow the report with filters.")];
   const lead = "Which memory was read and written, and when. Addresses rise downwards; untouched ones are left out.";
-  const leftOut = `There are too many processes for one map, so it lacks ${counted(map.left_out, "access", "accesses")}` +
-    " of the later ones. Choose one with `--pid`.";
-  return [paragraph("lead", lead), map.left_out > 0 && paragraph("notice", leftOut), new HeatView(map, sources).build()];
+  const leftOut = map.left_out > 0 && paragraph("notice", "There are too many processes for one map, so it lacks " +
+    `${counted(map.left_out, "access", "accesses")} of the later ones. Choose one with \`--pid\`.`);
+  return [paragraph("lead", lead), leftOut, new HeatView(map, sources).build()];
 }
 
 /** @param {CacheShape} shape @returns {[name: string, level: CacheLevel][]} */
@@ -33,7 +33,8 @@ function causeColumns(cache) {
 function cacheSection(report, sources) {
   const [cache] = report.cache;
   const { shape, total } = cache;
-  const levels = cacheLevels(shape).map(([name, { size, ways }]) => `${name} ${byteSize(size)}, ${counted(ways, "way")}`);
+  const levels = cacheLevels(shape).map(([name, { size, ways }]) =>
+    `${name} ${byteSize(size)}, ${counted(ways, "way")}`);
   const lead = `Simulated with ${levels.join("; ")}; ${shape.l1.line_size}-byte lines and ` +
     `${counted(shape.tlb.entries, "TLB entry", "TLB entries")}. It has no prefetcher, so steady strides cost less ` +
     "than they seem to.";

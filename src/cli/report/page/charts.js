@@ -11,7 +11,10 @@
  * @property {{label: string, x: number}[]} [marks]
  */
 
-/** A round step in binary units, where Chart.js would choose a decimal one. @param {number} greatest */
+/**
+ * A round step in binary units, where Chart.js would choose a decimal one.
+ * @param {number} greatest
+ */
 function byteStep(greatest) {
   return 2 ** Math.max(0, Math.ceil(Math.log2(greatest / 5)));
 }
@@ -38,7 +41,10 @@ function chartScales({ points, across, up }) {
   return { x: { ...x, title, grid: { ...grid, display: false } }, y: { min: 0, ticks, grid } };
 }
 
-/** Draws a labelled upright line at each mark. @param {{label: string, x: number}[]} marks */
+/**
+ * Draws a labelled upright line at each mark.
+ * @param {{label: string, x: number}[]} marks
+ */
 function marksPlugin(marks) {
   return {
     id: "marks",
@@ -65,7 +71,8 @@ function marksPlugin(marks) {
 /** @param {LineChart} chart */
 function lineChart(chart) {
   const { title, points, describe } = chart;
-  const canvas = element("canvas", { tabindex: "0", role: "application", "aria-label": `${title}; arrow keys read it` });
+  const label = `${title}; arrow keys read it`;
+  const canvas = element("canvas", { tabindex: "0", role: "application", "aria-label": label });
   const spoken = element("div", { class: "spoken", role: "status" });
   const frame = element("div", { class: "chart" }, canvas, spoken);
   /** @type {Chart | null} */

@@ -58,7 +58,10 @@ function choices(label, names, choose) {
   return element("span", { class: "choices", role: "group", "aria-label": label }, buttons);
 }
 
-/** Tells the style sheet how much of an element to fill. @param {HTMLElement} target @param {number} share */
+/**
+ * Tells the style sheet how much of an element to fill.
+ * @param {HTMLElement} target @param {number} share
+ */
 function filled(target, share) {
   target.style.setProperty("--share", `${(100 * share).toFixed(1)}%`);
   return target;

@@ -27,7 +27,10 @@ function capitalised(word) {
   return word[0].toUpperCase() + word.slice(1);
 }
 
-/** Says so if the page lacks some rows. @param {{rows: unknown[], row_count: number}} table @param {string} command */
+/**
+ * Says so if the page lacks some rows.
+ * @param {{rows: unknown[], row_count: number}} table @param {string} command
+ */
 function rowsLeftOut({ rows, row_count: count }, command) {
   const text = `The page holds the first ${grouped(rows.length)} of ${grouped(count)} rows, and sorts among those. ` +
     `\`memreel ${command} --top all\` lists the rest.`;

@@ -3,7 +3,10 @@
 const BASE64 = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 const LEAST_BAND_SHARE = 0.07;
 
-/** Five bits a letter, lowest first; the sixth says that more follow. @param {string} letters */
+/**
+ * Five bits a letter, lowest first; the sixth says that more follow.
+ * @param {string} letters
+ */
 function unpackNumbers(letters) {
   const digits = new Uint8Array(128);
   [...BASE64].forEach((letter, digit) => (digits[letter.charCodeAt(0)] = digit));
@@ -63,7 +66,8 @@ class HeatGrid {
     for (const band of this.map.bands) {
       const first = this.rows.length;
       for (const { pid, addr, rows } of band.ranges)
-        for (let row = 0; row < rows; row++) this.rows.push({ band, pid, address: Number(addr) + row * band.row_bytes });
+        for (let row = 0; row < rows; row++)
+          this.rows.push({ band, pid, address: Number(addr) + row * band.row_bytes });
       this.bands.push({ band, first, end: this.rows.length });
     }
     for (const { first, end } of this.bands) {
@@ -87,7 +91,10 @@ class HeatGrid {
     return Array.from(examples, example => this.map.texts[this.map.examples[example][0]]);
   }
 
-  /** One of a cell's accesses. @param {number} cell */
+  /**
+   * One of a cell's accesses.
+   * @param {number} cell
+   */
   exampleOf(cell) {
     const { texts, examples } = this.map;
     const [object, field, inFunction, file, line] = examples[this.example[cell]];
@@ -106,7 +113,10 @@ class HeatGrid {
     return runs;
   }
 
-  /** How many accesses came before a column. @param {number} column */
+  /**
+   * How many accesses came before a column.
+   * @param {number} column
+   */
   timeAt(column) {
     return Math.min(column * this.map.column_accesses, this.map.accesses);
   }

@@ -8,7 +8,10 @@ const BAND_NAMES = {
 };
 const LABEL_HEIGHT = 13;
 
-/** Sizes a canvas for the screen and clears it; drawing is then in CSS pixels. @param {HTMLCanvasElement} canvas */
+/**
+ * Sizes a canvas for the screen and clears it; drawing is then in CSS pixels.
+ * @param {HTMLCanvasElement} canvas
+ */
 function freshContext(canvas) {
   canvas.width = Math.round(canvas.clientWidth * devicePixelRatio);
   canvas.height = Math.round(canvas.clientHeight * devicePixelRatio);
@@ -23,9 +26,15 @@ class HeatPicture {
     this.grid = grid;
     this.canvas = canvas;
     this.runs = grid.objectRuns();
-    /** The part that is shown, in a map whose sides are 1. @type {Box} */
+    /**
+     * The part that is shown, in a map whose sides are 1.
+     * @type {Box}
+     */
     this.view = { left: 0, top: 0, width: 1, height: 1 };
-    /** Where it is shown, in pixels. @type {Box} */
+    /**
+     * Where it is shown, in pixels.
+     * @type {Box}
+     */
     this.plot = { left: 0, top: 0, width: 1, height: 1 };
     /** For each pixel, the busiest of its cells, or -1. */
     this.shown = new Int32Array(0);
@@ -33,7 +42,10 @@ class HeatPicture {
     this.levels = new Uint8Array(grid.row.length);
   }
 
-  /** Colours by the logarithm of bytes. @param {boolean} reads @param {boolean} writes */
+  /**
+   * Colours by the logarithm of bytes.
+   * @param {boolean} reads @param {boolean} writes
+   */
   measure(reads, writes) {
     const { read, written } = this.grid;
     const bytes = read.map((count, cell) => (reads ? count : 0) + (writes ? written[cell] : 0));
@@ -108,7 +120,10 @@ class HeatPicture {
     return layer;
   }
 
-  /** The pixels that some rows take, of those in view. @param {{first: number, end: number}} rows */
+  /**
+   * The pixels that some rows take, of those in view.
+   * @param {{first: number, end: number}} rows
+   */
   extent(rows) {
     return [rows.first, rows.end].map(row => clamp(Math.floor(this.plotY(this.grid.edges[row])), 0, this.plot.height));
   }

@@ -21,7 +21,10 @@ class HeatView {
     this.tip = element("div", { class: "tip", role: "status" });
     this.range = element("p", { class: "faint small", id: "map-range" });
     this.legend = [element("span"), heatRamp(), element("span")];
-    /** In the plot. @type {Point | null} */
+    /**
+     * In the plot.
+     * @type {Point | null}
+     */
     this.cursor = null;
     /** @type {Point | null} */
     this.dragStart = null;
@@ -35,7 +38,8 @@ class HeatView {
       this.paint();
     });
     const zooming = element("span", { class: "choices end" },
-      button("Zoom in", () => this.zoom(0.5)), button("Zoom out", () => this.zoom(2)), button("Reset", () => this.reset()));
+      button("Zoom in", () => this.zoom(0.5)), button("Zoom out", () => this.zoom(2)),
+      button("Reset", () => this.reset()));
     this.measure("All");
     new ResizeObserver(() => this.paint()).observe(this.overlay);
     document.addEventListener("themechange", () => this.paint());
@@ -76,7 +80,8 @@ class HeatView {
       this.zoom(2 ** clamp(event.deltaY / 100, -0.5, 0.5), this.pointOf(event));
     }, { passive: false });
     overlay.addEventListener("keydown", event => {
-      if (!event.ctrlKey && !event.metaKey && !event.altKey && this.press(event.key, event.shiftKey)) event.preventDefault();
+      if (event.ctrlKey || event.metaKey || event.altKey) return;
+      if (this.press(event.key, event.shiftKey)) event.preventDefault();
     });
   }
 
@@ -123,7 +128,10 @@ class HeatView {
     this.paintCursor();
   }
 
-  /** At an edge, the view moves instead. @param {number} right @param {number} down */
+  /**
+   * At an edge, the view moves instead.
+   * @param {number} right @param {number} down
+   */
   step(right, down) {
     const from = this.cursor || this.moveTo(this.middle());
     const to = this.moveTo({ x: from.x + right, y: from.y + down });
@@ -135,7 +143,10 @@ class HeatView {
     });
   }
 
-  /** A drag along one axis zooms only that one. @param {boolean} clickOpensLine */
+  /**
+   * A drag along one axis zooms only that one.
+   * @param {boolean} clickOpensLine
+   */
   release(clickOpensLine) {
     const [from, to] = [this.dragStart, this.cursor];
     this.dragStart = null;
@@ -186,7 +197,8 @@ class HeatView {
   /** @param {Box} wanted */
   show(wanted) {
     const { width, height } = this.allowedSize(wanted.width, wanted.height);
-    this.picture.view = { left: clamp(wanted.left, 0, 1 - width), top: clamp(wanted.top, 0, 1 - height), width, height };
+    const [left, top] = [clamp(wanted.left, 0, 1 - width), clamp(wanted.top, 0, 1 - height)];
+    this.picture.view = { left, top, width, height };
     this.paint();
   }
 
@@ -205,7 +217,8 @@ class HeatView {
     let text = `Accesses ${grouped(grid.timeAt(first) + 1)} to ${grouped(grid.timeAt(last + 1))}, ` +
       `${grouped(perColumn)} to a column.`;
     if (width < 1 && perColumn > 1)
-      text += ` For a finer map of this stretch, make a report with \`--from ${columns[first].from} --to ${columns[last].to}\`.`;
+      text += " For a finer map of this stretch, make a report with " +
+        `\`--from ${columns[first].from} --to ${columns[last].to}\`.`;
     this.range.replaceChildren(...prose(text));
   }
 
@@ -246,8 +259,8 @@ class HeatView {
     return [
       element("div", {}, element("strong", {}, name), grid.mixed[cell] === 1 && " among others"),
       element("div", {}, `${byteSize(grid.read[cell])} read, ${byteSize(grid.written[cell])} written`),
-      element("div", {}, "For example ", example.field && [code(example.field), " "], "in ", code(shortName(example.function)),
-        example.file && ` at ${lineName(example)}`),
+      element("div", {}, "For example ", example.field && [code(example.field), " "],
+        "in ", code(shortName(example.function)), example.file && ` at ${lineName(example)}`),
       element("div", { class: "faint" }, `${byteSize(band.row_bytes)} at `, code(`0x${address.toString(16)}`),
         several && ` of process ${pid}`,
         `, accesses ${grouped(grid.timeAt(column) + 1)} to ${grouped(grid.timeAt(column + 1))}`),

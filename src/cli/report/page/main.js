@@ -40,7 +40,10 @@ function keyFigures(report) {
   ]);
 }
 
-/** Marks the link of the section that is being read. @param {HTMLElement[]} sections @param {HTMLElement[]} links */
+/**
+ * Marks the link of the section that is being read.
+ * @param {HTMLElement[]} sections @param {HTMLElement[]} links
+ */
 function followScrolling(sections, links) {
   const mark = () => {
     const passed = sections.filter(section => section.getBoundingClientRect().top < innerHeight / 3).length;

@@ -3,17 +3,26 @@
 const GROUPED = new Intl.NumberFormat("en-US");
 const BRIEF = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
 
-/** "1,234,567" @param {number} number */
+/**
+ * "1,234,567"
+ * @param {number} number
+ */
 function grouped(number) {
   return GROUPED.format(number);
 }
 
-/** "1,234", "1.23M". G stands for a billion, since B stands for bytes. @param {number} number */
+/**
+ * "1,234", "1.23M". G stands for a billion, since B stands for bytes.
+ * @param {number} number
+ */
 function brief(number) {
   return number < 10000 ? grouped(Math.round(number)) : BRIEF.format(number).replace("B", "G");
 }
 
-/** "512 B", "1.5 MiB" @param {number} bytes */
+/**
+ * "512 B", "1.5 MiB"
+ * @param {number} bytes
+ */
 function byteSize(bytes) {
   const units = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
   const power = clamp(Math.floor(Math.log2(bytes) / 10), 0, units.length - 1);
@@ -21,14 +30,20 @@ function byteSize(bytes) {
   return `${Number(scaled.toFixed(scaled < 100 ? 1 : 0))} ${units[power]}`;
 }
 
-/** Never rounds to none or all. @param {number} share */
+/**
+ * Never rounds to none or all.
+ * @param {number} share
+ */
 function percent(share) {
   if (share > 0 && share < 0.001) return "<0.1%";
   if (share < 1 && share > 0.99) return ">99%";
   return `${Number((100 * share).toFixed(share < 0.1 ? 1 : 0))}%`;
 }
 
-/** "1 thread", "2 threads" @param {number} number @param {string} one @param {string} many */
+/**
+ * "1 thread", "2 threads"
+ * @param {number} number @param {string} one @param {string} many
+ */
 function counted(number, one, many = `${one}s`) {
   return `${grouped(number)} ${number === 1 ? one : many}`;
 }

@@ -2,7 +2,10 @@
 
 const LONG_NAME = 60;
 
-/** Leaves out the template arguments of a long name. @param {string} name */
+/**
+ * Leaves out the template arguments of a long name.
+ * @param {string} name
+ */
 function shortName(name) {
   if (name.length <= LONG_NAME) return name || "unknown code";
   let bare = "";
@@ -15,13 +18,19 @@ function shortName(name) {
   return depth === 0 ? bare : name;
 }
 
-/** "list.c:12", without the folders. @param {Line} place */
+/**
+ * "list.c:12", without the folders.
+ * @param {Line} place
+ */
 function lineName(place) {
   const file = place.file.slice(place.file.lastIndexOf("/") + 1);
   return place.line ? `${file}:${place.line}` : file;
 }
 
-/** Unlike a plain link, also acts if the address is the current one. @param {string} address */
+/**
+ * Unlike a plain link, also acts if the address is the current one.
+ * @param {string} address
+ */
 function goTo(address) {
   if (location.hash === address) dispatchEvent(new HashChangeEvent("hashchange"));
   else location.hash = address;

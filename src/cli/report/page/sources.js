@@ -26,7 +26,10 @@ class Sources {
     return file && file.texts.has(place.line) ? `#source-${file.index}-${place.line}` : null;
   }
 
-  /** A link if the page has the line, and text if not. @param {Line} place */
+  /**
+   * A link if the page has the line, and text if not.
+   * @param {Line} place
+   */
   link(place) {
     if (!place.file) return null;
     const address = this.address(place);
@@ -34,7 +37,10 @@ class Sources {
     return address ? link(address, code(lineName(place)), title) : element("code", { title }, lineName(place));
   }
 
-  /** "list.c:12 push" @param {CodeLine} place */
+  /**
+   * "list.c:12 push"
+   * @param {CodeLine} place
+   */
   label(place) {
     const kind = place.file ? "faint" : "";
     return [this.link(place), " ", element("code", { class: kind, title: place.function }, shortName(place.function))];
@@ -91,8 +97,8 @@ class Sources {
   /** @param {SourceFile} file */
   list({ file, lines, readable, goes_on: goesOn }) {
     this.notice.hidden = readable;
-    this.notice.replaceChildren(code(file), " is missing or has changed since it was compiled, so only its counts are " +
-      "shown. Make the report where the program was built.");
+    this.notice.replaceChildren(code(file), " is missing or has changed since it was compiled, so only its " +
+      "counts are shown. Make the report where the program was built.");
     const greatest = LINE_COUNTS.map((_, column) => greatestOf(lines.map(([, , ...counts]) => counts[column] || 0)));
     const gap = () => element("tr", { class: "skipped" }, element("td", { colspan: "5" }), element("td", {}, "⋯"));
     const body = element("tbody");

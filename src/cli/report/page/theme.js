@@ -16,7 +16,10 @@ function startTheme() {
   apply(system.matches);
 }
 
-/** Paints now, and again whenever the theme changes. @param {() => void} paint */
+/**
+ * Paints now, and again whenever the theme changes.
+ * @param {() => void} paint
+ */
 function paintInTheme(paint) {
   paint();
   document.addEventListener("themechange", paint);
@@ -37,7 +40,10 @@ function heatColours() {
   };
 }
 
-/** Black or white, whichever reads better. @param {Rgb} background */
+/**
+ * Black or white, whichever reads better.
+ * @param {Rgb} background
+ */
 function inkOn(background) {
   const [red, green, blue] = background.map(channel => (channel / 255) ** 2.2);
   return 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.18 ? "#000" : "#fff";
