@@ -69,6 +69,34 @@ interface CacheTable extends Table<CacheRow> {
   total: CacheCounts;
 }
 
+interface StructField {
+  name: string;
+  type: string;
+  offset: number;
+  size: number;
+  bit_offset: number;
+  bit_size: number;
+  reads: number;
+  writes: number;
+  l1_misses: number;
+  heat: string;
+  never_read: boolean;
+  padding_after: number;
+}
+interface Struct extends Line {
+  struct: string;
+  size: number;
+  accesses: number;
+  l1_misses: number;
+  padding: number;
+  fields: StructField[];
+  suggestion: null | {
+    size: number;
+    text: string;
+    order: { index: number; offset: number; size: number; bit_offset: number }[];
+  };
+}
+
 interface HeatBand {
   kind: string;
   row_bytes: number;
@@ -107,6 +135,7 @@ interface Report {
   findings: Finding[];
   top: Table<TopRow>[];
   cache: CacheTable[];
+  layout: { structs: Struct[] };
   sources: SourceFile[];
   heat_map: HeatMap | null;
 }

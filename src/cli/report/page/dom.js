@@ -72,3 +72,10 @@ function figures(pairs) {
   const items = pairs.map(([label, value]) => element("div", {}, element("dt", {}, label), element("dd", {}, value)));
   return element("dl", { class: "figures" }, items);
 }
+
+/** @param {string} summary @param {() => Node} build called when it is first opened */
+function folded(summary, build) {
+  const details = element("details", {}, element("summary", {}, summary));
+  details.addEventListener("toggle", () => details.append(build()), { once: true });
+  return details;
+}
