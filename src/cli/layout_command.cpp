@@ -1,0 +1,54 @@
+#include "analysis/layout.h"
+#include "cli/analysing.h"
+#include "cli/cache_options.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "output/json.h"
+#include "output/layout_answer.h"
+
+namespace memreel::cli {
+namespace {
+
+int runLayout(Arguments &arguments) {
+  AnalysisOptions options;
+  CacheShapeOptions shape;
+  analysis::LayoutChoice choice;
+  options.by = analysis::GroupBy::Field;
+  options.top = choice.top;
+  arguments.option("--struct", "NAME", "Only this struct or class; may be a glob", "a name",
+                   [&](const std::string &name) {
+                     choice.names.push_back(name);
+                     return !name.empty();
+                   });
+  addGrouping(arguments, options);
+  shape.addTo(arguments);
+  addWarmUp(arguments, options);
+  addAnalysisOptions(arguments, options);
+  arguments.example("memreel layout trace.reel --struct Particle --by line");
+  arguments.parse();
+  choice.top = options.top;
+  choice.withSystemStructs = options.replay.innermost;
+
+  analysis::Layout layout(shape.shape());
+  AnalysisRun run(options);
+  run.feed({&layout});
+  analysis::LayoutResult result = layout.result(run.grouping(), choice);
+  if (const std::unique_ptr<analysis::Analysis> check = layout.checkOf(result))
+    run.feed({check.get()}, "simulating the new orders");
+
+  const int status =
+      options.reading.json ? run.answer(output::layoutJson(result)) : run.answer(output::layoutText(result));
+  if (result.structCount != 0 || result.total.accesses == 0)
+    return status;
+  say(choice.names.empty()
+          ? "no access lies in a struct of the program's own; --innermost adds those of system headers, and "
+            "`memreel top --by object` shows what there is"
+          : "no access lies in a struct of that name; leave out --struct to see those that there are");
+  return kNegativeAnswer;
+}
+
+const Registration kCommand({"layout", Group::Analysis, 5,
+                             "Show each struct's hot and cold fields, and a better order for them", runLayout});
+
+} // namespace
+} // namespace memreel::cli
