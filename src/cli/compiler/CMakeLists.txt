@@ -1,4 +1,4 @@
-# memreel-cc and memreel-c++.
+# memreel-cc and memreel-c++, and the wrapper that `memreel cargo` puts around rustc.
 
 add_library(memreel-compiler STATIC clang_command.cpp invocation.cpp response_file.cpp toolchain.cpp)
 target_compile_definitions(memreel-compiler PRIVATE MEMREEL_HOST_ARCH="${CMAKE_SYSTEM_PROCESSOR}")
@@ -11,6 +11,12 @@ foreach(wrapper memreel-cc memreel-c++)
   target_link_options(${wrapper} PRIVATE -static-libstdc++ -static-libgcc)
   install(TARGETS ${wrapper} RUNTIME DESTINATION bin)
 endforeach()
+
+add_executable(rust-wrapper rust_wrapper.cpp)
+target_link_libraries(rust-wrapper PRIVATE memreel-compiler)
+set_target_properties(rust-wrapper PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+install(TARGETS rust-wrapper RUNTIME DESTINATION ${MEMREEL_PARTS_DIR})
+add_dependencies(memreel rust-wrapper)
 
 # The wrappers look for the public headers where an installed prefix has them.
 if(NOT PROJECT_BINARY_DIR STREQUAL PROJECT_SOURCE_DIR)

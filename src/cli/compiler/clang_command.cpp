@@ -98,6 +98,8 @@ bool isBitcode(const std::string &file) {
   return std::string_view(magic, sizeof magic) == "BC\xC0\xDE";
 }
 
+bool isFromRustc(const std::string &object) { return object.ends_with(".rcgu.o"); }
+
 /// Bitcode is instrumented when it is linked, after the last inlining, and only lld can load the plugins for that.
 Words linkTimeFlags(const Invocation &invocation, const Clang &clang) {
   const std::string chosen = invocation.linkerPath.empty() ? invocation.linker : invocation.linkerPath;
@@ -120,8 +122,12 @@ Words linkTimeFlags(const Invocation &invocation, const Clang &clang) {
   }
   for (const std::string &plugin : plugins(clang))
     append(flags, {"-Xlinker", "--load-pass-plugin=" + plugin});
-  // At level 0 ThinLTO runs no plugin's passes. Functions compiled with -O0 stay unoptimised at level 1.
-  if (invocation.linksAtO0)
+  // At level 0 ThinLTO runs no plugin's passes. Functions compiled with clang -O0 stay unoptimised at level 1, but
+  // rustc's do not, so there the pass is named.
+  if (invocation.linksAtO0 && std::ranges::any_of(invocation.objects, isFromRustc))
+    append(flags, {"-Xlinker",
+                   "--lto-newpm-passes=" + (invocation.records() ? "memreel-" + invocation.mode : "memory-trace")});
+  else if (invocation.linksAtO0)
     append(flags, {"-Xlinker", "--lto-O1"});
   return flags;
 }

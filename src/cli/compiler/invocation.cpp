@@ -80,10 +80,16 @@ public:
 
 private:
   bool takeOwnFlag(const std::string &word) {
+    if (std::exchange(awaitsCompiler_, false)) {
+      result_.replacedCompiler = word;
+      return true;
+    }
     if (!flagAwaitingValue_.empty() || onlyInputsFollow_ || !word.starts_with("--memreel"))
       return false;
     if (word == "--memreel-log")
       result_.mode = "log";
+    else if (word == "--memreel-launch")
+      awaitsCompiler_ = true;
     else if (word == "--memreel-check")
       result_.mode = "check";
     else if (const auto only = valueAfter("--memreel-only=", word); only && !only->empty())
@@ -198,6 +204,7 @@ private:
   std::string flagAwaitingValue_;
   std::string language_ = "none";
   bool onlyInputsFollow_ = false;
+  bool awaitsCompiler_ = false;
 };
 
 } // namespace

@@ -15,6 +15,7 @@ struct Invocation {
   std::vector<std::string> only;
   std::vector<std::string> skip;
   std::optional<unsigned> mirrorBits;
+  std::string replacedCompiler; // when a build system runs the wrapper as a launcher
 
   bool asksForHelp = false;
   bool hasInputs = false;

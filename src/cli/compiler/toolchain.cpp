@@ -13,6 +13,7 @@
 #include <stdexcept>
 
 namespace fs = std::filesystem;
+using namespace std::string_literals;
 
 namespace memreel::cli::compiler {
 namespace {
@@ -97,13 +98,6 @@ unsigned clangVersion(const fs::path &program) {
   return start == std::string::npos ? 0 : leadingNumber(macros.substr(start + kDefinition.size()));
 }
 
-std::string nameClangs(const std::vector<unsigned> &versions) {
-  std::string names;
-  for (const unsigned version : versions)
-    names += (names.empty() ? "clang-" : " or clang-") + std::to_string(version);
-  return names;
-}
-
 Clang requestedClang(const std::string &name, const std::vector<unsigned> &supported) {
   const std::optional<fs::path> path = findProgram(name);
   const unsigned version = path ? clangVersion(*path) : 0;
@@ -117,18 +111,43 @@ Clang requestedClang(const std::string &name, const std::vector<unsigned> &suppo
 
 } // namespace
 
-Clang findClang() {
-  const std::vector<unsigned> supported = pluginVersions("tracer");
+std::vector<unsigned> supportedVersions() {
+  std::vector<unsigned> supported = pluginVersions("tracer");
   if (supported.empty())
     throw std::runtime_error("no tracer plugin in " + partsFolder().string() + "; build or install all of memreel");
+  return supported;
+}
+
+std::string nameClangs(const std::vector<unsigned> &versions) {
+  std::string names;
+  for (const unsigned version : versions)
+    names += (names.empty() ? "clang-" : " or clang-") + std::to_string(version);
+  return names;
+}
+
+std::optional<Clang> asSupportedClang(const std::string &name) {
+  const std::optional<fs::path> path = findProgram(name);
+  const unsigned version = path ? clangVersion(*path) : 0;
+  return std::ranges::count(supportedVersions(), version) != 0 ? std::optional(Clang{*path, version}) : std::nullopt;
+}
+
+std::optional<Clang> findClang(unsigned version) {
+  const char *chosen = std::getenv("MEMREEL_CLANG");
+  for (const std::string &name : {std::string(chosen ? chosen : ""), "clang-" + std::to_string(version), "clang"s})
+    if (std::optional<Clang> clang = asSupportedClang(name); clang && clang->version == version)
+      return clang;
+  return std::nullopt;
+}
+
+Clang findClang() {
+  const std::vector<unsigned> supported = supportedVersions();
   if (const char *name = std::getenv("MEMREEL_CLANG"); name && *name)
     return requestedClang(name, supported);
   for (const unsigned version : supported)
     if (const auto path = findProgram("clang-" + std::to_string(version)))
       return {*path, version};
-  if (const auto path = findProgram("clang"))
-    if (const unsigned version = clangVersion(*path); std::ranges::count(supported, version) != 0)
-      return {*path, version};
+  if (const std::optional<Clang> clang = asSupportedClang("clang"))
+    return *clang;
   throw std::runtime_error("no supported clang on the PATH; install " + nameClangs(supported) +
                            ", or set MEMREEL_CLANG to its path");
 }
@@ -145,9 +164,9 @@ std::optional<fs::path> findLld(const Clang &clang) {
   return std::nullopt;
 }
 
-void execute(std::vector<std::string> command) {
-  execv(command[0].c_str(), pointersTo(command).data());
-  throw std::runtime_error("cannot run " + command[0] + ": " + std::strerror(errno) + "; check MEMREEL_CLANG");
+void execute(std::vector<std::string> command, const std::string &nextStep) {
+  execvp(command[0].c_str(), pointersTo(command).data());
+  throw std::runtime_error("cannot run " + command[0] + ": " + std::strerror(errno) + "; " + nextStep);
 }
 
 } // namespace memreel::cli::compiler

@@ -1,0 +1,14 @@
+// How `memreel cargo` instructs the program that stands between cargo and rustc or rustdoc.
+#pragma once
+
+namespace memreel::cli::compiler {
+
+inline constexpr const char *kRustWrapper = "rust-wrapper";
+
+inline constexpr const char *kRustFlagsVariable = "MEMREEL_RUST_FLAGS";
+inline constexpr char kRustFlagSeparator = '\x1f';
+// What the user had set in the variables that now name the wrapper.
+inline constexpr const char *kNextWrapperVariable = "MEMREEL_RUST_NEXT_WRAPPER";
+inline constexpr const char *kRustdocVariable = "MEMREEL_RUSTDOC";
+
+} // namespace memreel::cli::compiler

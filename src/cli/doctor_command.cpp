@@ -1,0 +1,103 @@
+#include "cli/checkup.h"
+#include "cli/commands.h"
+#include "cli/compiler/toolchain.h"
+#include "cli/console.h"
+#include "cli/parts.h"
+#include "guard/host/process.h"
+#include "output/json.h"
+#include "output/text.h"
+
+#include <fmt/core.h>
+#include <span>
+
+namespace memreel::cli {
+namespace {
+
+using Status = Checkup::Status;
+
+constexpr size_t kOutputLines = 8;
+
+const char *nameOf(Status status) {
+  return status == Status::Works ? "works" : status == Status::Fails ? "fails" : "unsupported";
+}
+
+std::string asText(const Checkup &checkup) {
+  std::string text = fmt::format("{:<12} {:<10} {:<5} {}", output::printable(checkup.compiler),
+                                 output::printable(checkup.version), checkup.language, nameOf(checkup.status));
+  if (checkup.status == Status::Fails && checkup.step != "find")
+    text += " to " + checkup.step;
+  if (!checkup.problem.empty())
+    text += ": " + output::printable(checkup.problem);
+  const std::vector<std::string_view> lines = guard::splitLines(checkup.output);
+  for (const std::string_view line : std::span(lines).first(std::min(lines.size(), kOutputLines)))
+    if (!guard::contains(line, checkup.problem))
+      text += "\n    | " + output::printable(line);
+  return text + '\n';
+}
+
+output::Json asJson(const Checkup &checkup) {
+  const auto orNull = [](const std::string &text) { return text.empty() ? output::Json() : output::Json(text); };
+  return {{"compiler", checkup.compiler},         {"version", orNull(checkup.version)},
+          {"language", orNull(checkup.language)}, {"status", nameOf(checkup.status)},
+          {"step", orNull(checkup.step)},         {"problem", orNull(checkup.problem)},
+          {"output", orNull(checkup.output)}};
+}
+
+/// What stands in the user's way, if anything. A compiler that merely lies on the PATH need not be supported.
+std::optional<std::string> verdict(const std::vector<Checkup> &checkups, const std::vector<std::string> &asked) {
+  const char *chosen = std::getenv("MEMREEL_CLANG");
+  const auto failures = std::ranges::count_if(checkups, [&](const Checkup &checkup) {
+    const bool wanted = !asked.empty() || (chosen && checkup.compiler == chosen);
+    return checkup.status == Status::Fails || (checkup.status == Status::Unsupported && wanted);
+  });
+  if (failures != 0)
+    return fmt::format("{} of {} failed", failures, output::counted(checkups.size(), "check"));
+  if (std::ranges::count(checkups, Status::Works, &Checkup::status) == 0)
+    return "no supported compiler is on the PATH; install " + compiler::nameClangs(compiler::supportedVersions());
+  return std::nullopt;
+}
+
+int runDoctor(Arguments &arguments) {
+  std::vector<std::string> asked;
+  bool json = false;
+  arguments.option("--compiler", "PROGRAM", "Try only this clang, or cargo; repeatable", "a clang or cargo",
+                   [&](const std::string &name) {
+                     asked.push_back(name);
+                     return !name.empty();
+                   });
+  arguments.flag("--json", json, "Answer in JSON");
+  arguments.example("memreel doctor --compiler clang-22 --compiler cargo");
+  arguments.parse();
+
+  const std::vector<unsigned> versions = compiler::supportedVersions();
+  guard::catchInterruptions();
+  std::vector<Checkup> checkups;
+  for (const std::string &command : asked.empty() ? compilersToCheck() : asked)
+    for (const Checkup &checkup : checkCompiler(command)) {
+      checkups.push_back(checkup);
+      if (!json)
+        print(asText(checkup));
+    }
+
+  const std::optional<std::string> problem = verdict(checkups, asked);
+  if (json) {
+    output::Json list = output::Json::array();
+    for (const Checkup &checkup : checkups)
+      list.push_back(asJson(checkup));
+    print(output::toText({{"ok", !problem},
+                          {"problem", output::orNull(problem)},
+                          {"prefix", prefixFolder().string()},
+                          {"llvm_versions", versions},
+                          {"checks", list}}));
+  } else {
+    print(problem.value_or("memreel works in " + output::printable(prefixFolder().string())) + '\n');
+  }
+  return problem ? kNegativeAnswer : 0;
+}
+
+const Registration kCommand({"doctor", Group::Tools, 1,
+                             "Compile, record and replay a small program with each compiler, and explain what fails",
+                             runDoctor});
+
+} // namespace
+} // namespace memreel::cli
