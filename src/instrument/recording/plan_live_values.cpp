@@ -31,6 +31,10 @@ void planLiveValues(Plan &plan) {
         append_range(pending, predecessors(block));
     }
   }
+  // The recipe takes a result from the log even if only a landing needs it.
+  for (auto &[block, point] : plan.points)
+    if (point.result && plan.slice.contains(point.result) && !is_contained(point.live, point.result))
+      point.live.insert(point.live.begin(), point.result);
 }
 
 } // namespace memreel::instrument
