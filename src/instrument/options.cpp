@@ -40,6 +40,15 @@ Mode requestedMode(LLVMContext &context) {
   return {};
 }
 
+/// A linker cannot pass options to a plugin, so the environment may hold them, one a line.
+std::vector<std::string> requestedGlobs(const cl::list<std::string> &option, const char *variable) {
+  if (!option.empty())
+    return {option.begin(), option.end()};
+  SmallVector<StringRef> lines;
+  StringRef(std::getenv(variable)).split(lines, '\n', /*MaxSplit=*/-1, /*KeepEmpty=*/false);
+  return {lines.begin(), lines.end()};
+}
+
 unsigned flagValue(const Module &module, StringRef name) {
   const auto *value = mdconst::extract_or_null<ConstantInt>(module.getModuleFlag(name));
   return value ? value->getZExtValue() : 0;
@@ -49,8 +58,8 @@ unsigned flagValue(const Module &module, StringRef name) {
 
 Options optionsFor(Module &module) {
   Options options;
-  options.only.assign(onlyOption.begin(), onlyOption.end());
-  options.skip.assign(skipOption.begin(), skipOption.end());
+  options.only = requestedGlobs(onlyOption, "MEMREEL_ONLY");
+  options.skip = requestedGlobs(skipOption, "MEMREEL_SKIP");
   options.recording.forJit = jitOption;
   unsigned &mirrorBits = options.recording.mirrorBits;
   if (module.getModuleFlag(kMirrorBitsFlag)) {

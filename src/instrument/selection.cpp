@@ -37,6 +37,11 @@ struct Spellings {
         names.emplace_back(qualified);
         std::free(qualified);
       }
+    // A Rust method demangles as `<path::Type>::method`.
+    if (const std::string demangled = names[2]; symbol.starts_with("_R") && demangled.starts_with('<')) {
+      const auto [type, method] = StringRef(demangled).drop_front().split(">::");
+      names.push_back((type + "::" + method).str());
+    }
     if (!function.isDeclaration())
       addSourceOf(function);
   }

@@ -17,6 +17,9 @@ std::string qualifiedName(const DISubprogram &subprogram) {
   for (const DIScope *scope = subprogram.getScope(); scope; scope = scope->getScope())
     if (isa<DINamespace, DIType, DISubprogram>(scope) && !scope->getName().empty())
       name.insert(0, scope->getName().str() + "::");
+  // Rust's debug information only numbers the implementations of traits; the symbol says which they are.
+  if (subprogram.getLinkageName().starts_with("_R") && StringRef(name).contains("{impl#"))
+    return demangle(subprogram.getLinkageName());
   return name;
 }
 
