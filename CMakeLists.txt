@@ -1,10 +1,18 @@
 cmake_minimum_required(VERSION 3.25)
-project(memreel VERSION 0.1.0 LANGUAGES C CXX)
+project(memreel VERSION 0.1.0 DESCRIPTION "Records every load and store of a program" LANGUAGES NONE)
 
-option(MEMREEL_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+include(cmake/ChooseCompiler.cmake)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  include(cmake/Subproject.cmake)
+  return()
+endif()
+memreel_prefer_clang()
+enable_language(C CXX)
+
+option(MEMREEL_TESTS "Build the tests" ON)
 option(MEMREEL_WERROR "Treat compiler warnings as errors" OFF)
 
-if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
@@ -27,6 +35,9 @@ add_subdirectory(src/cli)
 add_custom_target(tracing-tools)
 add_dependencies(tracing-tools memreel memreel-cc memreel-c++ runtime-${CMAKE_SYSTEM_PROCESSOR}
                  tracer-${MEMREEL_NEWEST_LLVM_VERSION} guard-${MEMREEL_NEWEST_LLVM_VERSION})
+
+include(cmake/Install.cmake)
+include(cmake/DebianPackage.cmake)
 
 if(MEMREEL_TESTS)
   enable_testing()

@@ -5,8 +5,6 @@
 #   llvm-N-library         the headers and libLLVM, for programs
 #   MEMREEL_LLVM_N_BINDIR  where that version's tools are
 
-set(MEMREEL_LLVM_VERSIONS "22;19" CACHE STRING "LLVM versions to build for, newest first; missing ones are left out")
-
 function(memreel_ask_llvm_config result version flag)
   execute_process(COMMAND ${MEMREEL_LLVM_${version}_CONFIG} ${flag} ${ARGN} OUTPUT_VARIABLE answer
                   OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
@@ -24,6 +22,7 @@ foreach(version IN LISTS MEMREEL_LLVM_VERSIONS)
     continue()
   endif()
   memreel_ask_llvm_config(library ${version} --link-shared --libfiles)
+  file(REAL_PATH ${library} library) # the link belongs to llvm-N-dev, which users of a package need not have
   memreel_ask_llvm_config(MEMREEL_LLVM_${version}_BINDIR ${version} --bindir)
 
   add_library(llvm-${version}-headers INTERFACE IMPORTED)

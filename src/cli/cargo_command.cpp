@@ -74,7 +74,7 @@ int runCargo(Arguments &arguments) {
 }
 
 const Registration kCommand({"cargo", Group::Recording, 2,
-                             "Build a Rust project for tracing; COMMAND is build, or run or test, which record",
+                             "Build a Rust project for tracing, and record it; COMMAND is build, run or test",
                              runCargo});
 
 } // namespace

@@ -30,7 +30,6 @@ foreach(version IN LISTS MEMREEL_FOUND_LLVM_VERSIONS)
   install(TARGETS memreel-guard-${version} ARCHIVE DESTINATION lib)
   install(TARGETS guard-${version} LIBRARY DESTINATION ${MEMREEL_PARTS_DIR})
 endforeach()
-install(FILES ${PROJECT_SOURCE_DIR}/include/memreel/guard.h DESTINATION include/memreel)
 
 # What memreel-guard does by running other programs. It does not link LLVM.
 find_package(fmt REQUIRED)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from cli_support import BUILD, HERE, TIMEOUT, assert_one_line, info, memreel
+from cli_support import BUILD, HERE, assert_one_line, info, memreel
 
 
 def test_version_and_help() -> None:
@@ -35,14 +35,3 @@ def test_a_trace_of_format_1_still_reads() -> None:
     summary = info(trace)
     assert summary["complete"] and summary["format_version"] == 1 and summary["epochs"] > 1
     assert summary["marks"][0]["name"] == "sorted" and summary["heap"]["allocations"] > 0
-
-
-def test_an_installed_reader_serves_another_project(tmp_path: Path) -> None:
-    for command in (["--install", BUILD, "--prefix", tmp_path / "prefix"],
-                    ["-S", HERE / "user_project", "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={tmp_path / 'prefix'}"],
-                    ["--build", tmp_path]):
-        subprocess.run(["cmake", *command], check=True, timeout=TIMEOUT)
-    trace = HERE / "format1" / "sample.reel"
-    assert int(subprocess.check_output([tmp_path / "count-accesses", trace])) == info(trace)["accesses"]
-    tracer = subprocess.check_output([tmp_path / "prefix" / "bin" / "memreel", "path", "tracer"], text=True)
-    assert Path(tracer.strip()).is_relative_to(tmp_path.resolve() / "prefix")

@@ -55,11 +55,13 @@ Words plugins(const Clang &clang) {
 }
 
 Words compileFlags(const Invocation &invocation, const Clang &clang) {
-  // -fplugin loads the tracer early enough for its options to be known.
-  Words flags = {"-g", "-fplugin=" + pluginPath("tracer", clang.version).string()};
+  // With -fstandalone-debug each module has its types in full. -fplugin loads the tracer early enough for its options
+  // to be known.
+  Words flags = {"-g", "-fstandalone-debug", "-fplugin=" + pluginPath("tracer", clang.version).string()};
   for (const std::string &plugin : plugins(clang))
     flags.push_back("-fpass-plugin=" + plugin);
-  append(flags, {"-idirafter", prefixFolder() / "include"});
+  // The prefix's own include folder may be /usr/include, which a cross build or -nostdinc must not see.
+  append(flags, {"-idirafter", partsFolder() / "include"});
   if (invocation.records())
     flags.emplace_back("-D__MEMREEL__=1");
 

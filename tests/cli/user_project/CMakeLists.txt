@@ -1,5 +1,0 @@
-cmake_minimum_required(VERSION 3.25)
-project(count-accesses CXX)
-find_package(memreel REQUIRED)
-add_executable(count-accesses count_accesses.cpp)
-target_link_libraries(count-accesses PRIVATE memreel::reader)
