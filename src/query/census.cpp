@@ -2,6 +2,7 @@
 
 #include "query/selection.h"
 
+#include <future>
 #include <mutex>
 #include <tuple>
 
@@ -72,13 +73,16 @@ Census takeCensus(const Trace &trace, unsigned jobs, const std::function<void(ui
     }
     advance(epoch.endTick - epoch.firstTick);
   };
+  // With cores to spare, the heap events are read beside the epochs.
+  auto heap = std::async(jobs == 1 ? std::launch::deferred : std::launch::async,
+                         [&] { trace.forEachHeapEvent([&](const HeapEvent &event) { add(census.heap, event); }); });
   trace.forEachEpoch(replay, jobs);
   census.failedEpochs = failures.size();
   for (auto &[index, failure] : failures)
     census.failures.push_back(std::move(failure));
 
   try {
-    trace.forEachHeapEvent([&](const HeapEvent &event) { add(census.heap, event); });
+    heap.get();
   } catch (const Error &error) {
     census.failures.push_back(std::string("the heap events cannot all be read: ") + error.what());
   }

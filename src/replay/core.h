@@ -41,6 +41,8 @@ struct CachedCallee {
 inline constexpr unsigned kCalleeCacheBits = 8;
 inline constexpr unsigned kCalleeHashShift = 4;
 
+class Machine;
+
 struct Core {
   uint64_t *registers = nullptr;    // of the running function; during a call, where the callee's go
   uint64_t *registersEnd = nullptr; // leaves room for any arguments beyond a frame that ends here
@@ -58,6 +60,9 @@ struct Core {
   uint8_t *mirror = nullptr;
   uint32_t missSum = 0;
   const void *nativeStack = nullptr; // as compiled code found it
+  Machine *machine = nullptr;
+  /// Runs an access that has no compiled code. Returns false if the interpreter has to go on with it.
+  bool (*runAccess)(Core &, const Op &) = nullptr;
   EventWindow events;
   std::array<CachedCallee, 1U << kCalleeCacheBits> callees{};
 

@@ -40,6 +40,8 @@ Machine::Machine(const TraceFile &file, std::shared_ptr<Program> program, const 
   nativeUntil_ = carefulFrom_;
   core_.mirror = mirror_.bytes();
   core_.out = records_.data();
+  core_.machine = this;
+  core_.runAccess = [](Core &core, const Op &op) { return core.machine->runAccessForNative(op); };
 }
 
 /// Compiled code also runs the operations that lead up to a tick, so it has to stop one tick early.
@@ -156,8 +158,44 @@ void Machine::runNative() {
   const uint64_t room = core_.out < batchEnd ? batchEnd - core_.out : 0;
   core_.stopTick = std::min(now + room, nativeUntil_);
   core_.stop = core_.out + (core_.stopTick - now);
-  core_.limit = core_.out + (std::min(core_.stopTick, std::max(events_.tick(), now)) - now);
+  setNativeLimit();
   op_ = program_->compiler()->run(core_, *op_);
+  if (nativeFailure_) [[unlikely]]
+    std::rethrow_exception(nativeFailure_);
+}
+
+void Machine::setNativeLimit() {
+  const uint64_t now = tick();
+  core_.limit = core_.out + (std::min(core_.stopTick, std::max(events_.tick(), now)) - now);
+}
+
+/// Leaving compiled code would drop its calls from the processor's stack, and each of their returns would mispredict.
+bool Machine::runAccessForNative(const Op &op) noexcept {
+  const bool isRange = format::isRange(op.opcode);
+  op_ = &op;
+  try {
+    do {
+      if (core_.out >= core_.stop || (events_.tick() == tick() && events_.code() > format::EventCode::MissAt) ||
+          !hasRoomForWideValue())
+        return false;
+      if (rangePiecesDone_ == 0)
+        core_.instructions += op.counted;
+      if (isRange && *words(op.operands[2]) == 0)
+        return true;
+      isRange ? rangePiece(op) : access(op);
+    } while (op_ == &op);
+  } catch (...) {
+    nativeFailure_ = std::current_exception();
+    return false;
+  }
+  setNativeLimit();
+  return true;
+}
+
+/// Wide values have their room reserved, but for large ones.
+bool Machine::hasRoomForWideValue() const {
+  const size_t reserved = (records_.data() + kBatchCapacity - core_.out) * kUncheckedValueBytes;
+  return core_.wide + reserved + format::kRangePieceBytes + 8 <= wideValues_.data() + wideValues_.size();
 }
 
 const Op *Machine::jumpTarget(const Op &op) const {
@@ -185,9 +223,7 @@ bool Machine::beginTick() {
     finish();
     return false;
   }
-  // Wide values have their room reserved, but for large ones.
-  const size_t reserved = (records_.data() + kBatchCapacity - core_.out) * kUncheckedValueBytes;
-  batchIsFull_ = core_.wide + reserved + format::kRangePieceBytes + 8 > wideValues_.data() + wideValues_.size();
+  batchIsFull_ = !hasRoomForWideValue();
   if (!batchIsFull_ && tick() >= carefulFrom_ && op_->ahead != 0 && tick() + op_->ahead == endTick_)
     uncertainFrom_ = std::min(uncertainFrom_, tick());
   return !batchIsFull_;

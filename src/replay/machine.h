@@ -11,6 +11,8 @@ namespace memreel::replay {
 class Machine {
 public:
   Machine(const TraceFile &file, std::shared_ptr<Program> program, const EpochEntry &epoch);
+  Machine(const Machine &) = delete;
+  Machine &operator=(const Machine &) = delete;
 
   /// Valid until the next call, and empty at the end. Throws Error if the replay disagrees with the log.
   std::span<const Record> nextBatch();
@@ -44,6 +46,9 @@ private:
   void fillBatch();
   void runUntilEvent();
   void runNative();
+  void setNativeLimit();
+  bool runAccessForNative(const Op &op) noexcept;
+  bool hasRoomForWideValue() const;
   const Op *jumpTarget(const Op &op) const;
   bool beginTick();
   void finish();
@@ -109,6 +114,7 @@ private:
   uint64_t calledAddress_ = 0;
   uint64_t tickOfFirstRecord_; // less one for each notice so far in the batch
   bool batchIsFull_ = false;
+  std::exception_ptr nativeFailure_; // cannot be thrown through compiled code
   uint64_t stamp_;
   uint32_t floatMode_ = 0;
 

@@ -116,7 +116,7 @@ void Machine::rangePiece(const Op &op) {
   const uint64_t pieces = (length - 1) / format::kRangePieceBytes + 1;
   const bool copies = op.opcode == Opcode::Copy;
   const bool reads = copies && rangePiecesDone_ < pieces;
-  const uint64_t start = rangePiecesDone_ % pieces * format::kRangePieceBytes;
+  const uint64_t start = (rangePiecesDone_ - (copies && !reads ? pieces : 0)) * format::kRangePieceBytes;
   const uint64_t size = std::min<uint64_t>(length - start, format::kRangePieceBytes);
   const uint64_t address = *words(op.operands[reads ? 1 : 0]) + start;
 

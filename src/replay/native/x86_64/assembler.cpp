@@ -35,6 +35,7 @@ Assembler::Assembler(const CodeMemory &memory) : CodeGenerator(CodeMemory::kByte
   setDefaultJmpNEAR(true);
   emitEntryAndExit();
   emitInterpret();
+  emitRunAccess();
   emitTakeShortEvent();
   for (unsigned sizeLog2 = 0; sizeLog2 < applyMiss.size(); ++sizeLog2)
     emitApplyMiss(sizeLog2);
@@ -68,18 +69,38 @@ void Assembler::emitEntryAndExit() {
   ret();
 }
 
+/// Calls the C++ function at rcx, on an aligned stack.
+void Assembler::emitCallOut() {
+  mov(rax, rsp);
+  and_(rsp, -16);
+  push(rax);
+  push(rax);
+  call(rcx);
+  pop(rsp);
+}
+
 void Assembler::emitInterpret() {
   align(16);
   interpret = getCurr();
   mov(rdi, rax);
   mov(rsi, kRegisters);
-  mov(rax, rsp);
-  and_(rsp, -16);
-  push(rax);
-  push(rax);
-  loadAddress(rax, reinterpret_cast<const void *>(&evaluate));
-  call(rax);
-  pop(rsp);
+  loadAddress(rcx, reinterpret_cast<const void *>(&evaluate));
+  emitCallOut();
+  ret();
+}
+
+void Assembler::emitRunAccess() {
+  align(16);
+  runAccess = getCurr();
+  mov(rdi, kCore);
+  mov(rsi, rax);
+  mov(coreField(offsetof(Core, registers)), kRegisters);
+  mov(coreField(offsetof(Core, out)), kOut);
+  mov(coreField(offsetof(Core, limit)), kLimit);
+  mov(rcx, coreField(offsetof(Core, runAccess)));
+  emitCallOut();
+  mov(kOut, coreField(offsetof(Core, out)));
+  mov(kLimit, coreField(offsetof(Core, limit)));
   ret();
 }
 

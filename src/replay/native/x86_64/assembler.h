@@ -55,6 +55,8 @@ public:
   const uint8_t *exit = nullptr;
   /// Call with an operation in rax to interpret it. Keeps only the named registers.
   const uint8_t *interpret = nullptr;
+  /// Likewise for Core::runAccess, whose answer is in al.
+  const uint8_t *runAccess = nullptr;
   /// Call with a place in the mirror in rcx. If the tick's only event is a miss of 1 << index bytes, applies it, moves
   /// kLimit on, and clears the carry flag. Changes rax and rdx.
   std::array<const uint8_t *, 6> applyMiss{};
@@ -64,7 +66,9 @@ public:
 
 private:
   void emitEntryAndExit();
+  void emitCallOut();
   void emitInterpret();
+  void emitRunAccess();
   void emitStepToNextKey(Xbyak::Label &refuse);
   void emitAdvance(Xbyak::Label &refuse);
   void emitTakeShortEvent();

@@ -45,6 +45,7 @@ private:
   void callUntraced(const Op &op, Xbyak::Label &otherwise);
   void enterAgain(const Op &op, Xbyak::Label &otherwise);
   void access(const Op &op);
+  void interpretAccess(Op &op);
   void predict(const Op &op);
   void moveBytes(const Op &op, const Xbyak::RegExp &place, format::Operand stored, bool records);
   void call(Op &op);

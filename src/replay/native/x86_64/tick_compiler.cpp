@@ -26,9 +26,7 @@ bool FunctionCompiler::compileTick(Op &op) {
   switch (op.opcode) {
   case Opcode::Load:
   case Opcode::Store:
-    if (!isCompiledSize(op.size))
-      return false;
-    access(op);
+    isCompiledSize(op.size) ? access(op) : interpretAccess(op);
     return true;
   case Opcode::Predict:
   case Opcode::Pin:
@@ -54,7 +52,8 @@ bool FunctionCompiler::compileTick(Op &op) {
     leave(op);
     return true;
   default:
-    return false;
+    interpretAccess(op);
+    return true;
   }
 }
 
@@ -148,6 +147,17 @@ void FunctionCompiler::access(const Op &op) {
   emitRecord(op, op.site);
 }
 
+void FunctionCompiler::interpretAccess(Op &op) {
+  cache_.save(cache_.contents(), positionOf(op));
+  cache_.forgetAll();
+  a_.loadAddress(rax, &op);
+  a_.call(a_.runAccess);
+  a_.test(al, al);
+  a_.jz(exitAt(op));
+  (&op)[1].native = a_.here();
+  ticksSinceEntry_ = 0;
+}
+
 void FunctionCompiler::predict(const Op &op) {
   const RegExp place = kMirror + (int64_t{op.immediate} - format::kMirrorOrigin);
   const bool loads = op.opcode == Opcode::Predict;
@@ -195,7 +205,7 @@ void FunctionCompiler::enterAgain(const Op &op, Label &otherwise) {
   a_.jmp(jumpTo(0));
 }
 
-/// An event just after the call's tick would say that the callee is not traced.
+/// An event just after the call's tick says that the callee is not traced, unless it is a miss.
 void FunctionCompiler::call(Op &op) {
   const bool isIndirect = op.operands[0].kind() == Operand::Register;
   const Reg64 address = isIndirect ? cache_.word(op.operands[0]) : rax;
@@ -204,7 +214,13 @@ void FunctionCompiler::call(Op &op) {
   const uint32_t frameWords = function_.registers;
   a_.lea(rax, ptr[kOut + sizeof(Record)]);
   a_.cmp(rax, kLimit);
-  a_.jae(rarely([this, &op, &exit] {
+  a_.jae(rarely([this, &op, &exit, back = a_.getCurr() + kJumpBytes] {
+    a_.ja(exit);
+    a_.cmp(kLimit, coreField(offsetof(Core, stop)));
+    a_.jae(exit);
+    a_.mov(rax, eventField(offsetof(EventWindow, key)));
+    a_.cmp(byte[rax], static_cast<uint32_t>(format::EventCode::MissAt));
+    a_.jbe(back);
     callUntraced(op, exit);
     a_.jmp(a_.written((&op)[1].native));
   }));
