@@ -12,6 +12,8 @@ namespace memreel::analysis {
 struct SharingOptions {
   uint32_t lineBytes = 64; // a power of two from 16 to 64
   uint64_t least = 100;    // possible transfers, below which a pair is not listed
+  /// Following a byte takes about two. Memory that is first touched once this is used up is not followed.
+  uint64_t maxMemory = uint64_t{1} << 30;
 };
 
 /// A transfer is an access to a line that another thread wrote since this thread last touched it.
@@ -71,6 +73,7 @@ struct SharingResult {
   uint32_t threads = 0; // the most in one process
   SharingCounts total;
   uint64_t crowdedLines = 0; // shared lines with so many uses that the rarest were left out
+  uint64_t unfollowed = 0;   // counted accesses that SharingOptions::maxMemory left out
   std::vector<Row<SharingCounts>> rows;
   std::vector<SharingPair> pairs; // false sharing first, then the most possible transfers
 };

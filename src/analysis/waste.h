@@ -31,7 +31,11 @@ struct WasteCounts {
   uint64_t accesses = 0; // a store that is dead in part counts if its first byte is
   uint64_t bytes = 0;
 
-  WasteCounts &operator+=(const WasteCounts &other);
+  WasteCounts &operator+=(const WasteCounts &other) {
+    accesses += other.accesses;
+    bytes += other.bytes;
+    return *this;
+  }
 };
 
 struct WasteRow {

@@ -1,0 +1,50 @@
+// Who touches which bytes of one cache line, and which of them would take it from one another.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace memreel::analysis {
+
+/// The accesses of one thread, through one source, to one line.
+struct LineUse {
+  uint64_t mask; // a bit for each byte
+  uint32_t source;
+  uint32_t thread;
+  uint64_t count : 44;
+  uint64_t size : 7; // the most bytes of one access
+  uint64_t write : 1;
+  uint64_t counted : 1;
+  uint64_t fresh : 1;      // no other thread has written since; it is enough that one of a thread's uses says so
+  uint64_t own : 1;        // of its thread's stack or thread-local variables
+  int64_t recordStart : 9; // of the first access's struct, from the line's start; if it starts earlier, see kFarBefore
+  int32_t objectStart;     // likewise, of its object
+  uint32_t seenTransfers;
+};
+inline constexpr int kFarBefore = -256; // the least `recordStart`
+
+/// A thread's uses of the same bytes, such as the read and the write of an increment.
+struct Party {
+  LineUse lead; // the use that best stands for it
+  uint64_t reads = 0;
+  uint64_t writes = 0;
+  uint64_t seenTransfers = 0;
+  bool counted = false;
+
+  unsigned firstByte() const { return std::countr_zero(lead.mask); }
+  unsigned endByte() const { return std::bit_width(lead.mask); }
+};
+
+struct Conflict {
+  Party victim; // whose accesses need the line back
+  Party writer; // the one that takes it away the most
+  bool isFalse = false;
+  uint64_t possibleTransfers = 0;
+};
+
+/// At most one for each party.
+std::vector<Conflict> conflictsOf(std::span<const LineUse> uses);
+
+} // namespace memreel::analysis

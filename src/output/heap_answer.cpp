@@ -1,0 +1,183 @@
+#include "output/heap_answer.h"
+
+#include "output/json.h"
+#include "output/text.h"
+
+#include <fmt/core.h>
+
+namespace memreel::output {
+namespace {
+
+using analysis::GroupBy;
+using analysis::HeapAmount;
+using analysis::HeapCounts;
+using analysis::HeapResult;
+using analysis::HeapRow;
+
+constexpr uint64_t kManyBlocks = 1000;
+constexpr size_t kFindingsOfAKind = 2;
+
+bool isTraced(const HeapRow &row) { return row.group.location || row.group.declaration; }
+
+std::string rowLabel(const HeapRow &row) {
+  return (row.pool ? "(pool) " : "") + (isTraced(row) ? groupLabel(row.group) : "(outside traced code)");
+}
+
+std::string amountText(const HeapAmount &amount) {
+  return fmt::format("{} in {}", byteSize(amount.bytes), counted(amount.blocks, "block"));
+}
+
+uint64_t meanLife(const HeapCounts &counts) {
+  return counts.lifetimes / std::max<uint64_t>(counts.allocated.blocks, 1);
+}
+
+std::string summaryText(const HeapResult &result) {
+  const HeapCounts &total = result.total;
+  Table table({"<Allocated", amountText(total.allocated)});
+  table.add({"Peak", amountText(total.peak) + (result.peakPosition ? ", at " + result.peakPosition->toString() : "")});
+  table.add({"Never freed", amountText(total.neverFreed)});
+  table.add({"Never used", amountText(total.neverUsed)});
+  table.add({"Only written", amountText(total.neverRead)});
+  table.add(
+      {"Accessed", fmt::format("{} read and {} written", byteSize(total.readBytes), byteSize(total.writtenBytes))});
+  return table.text() +
+         (result.processes > 1 ? fmt::format("This adds up {} processes; --pid picks one.\n", result.processes) : "");
+}
+
+std::string rowsText(const HeapResult &result, size_t top) {
+  Table table({"Blocks", "Bytes", "Peak", "Life", "Read", "Written", "Unused", "Unfreed",
+               groupHeading(result.by == GroupBy::Field ? GroupBy::Object : result.by)});
+  for (const HeapRow &row : firstRows(result.rows, top)) {
+    const HeapCounts &counts = row.counts;
+    table.add({grouped(counts.allocated.blocks), byteSize(counts.allocated.bytes), byteSize(counts.peak.bytes),
+               grouped(meanLife(counts)), byteSize(counts.readBytes), byteSize(counts.writtenBytes),
+               grouped(counts.neverUsed.blocks), grouped(counts.neverFreed.blocks), rowLabel(row)});
+  }
+  return table.text() + moreRows(result.rows.size(), top) +
+         fmt::format("Life is a block's mean lifetime, of {} in all. Unused and Unfreed count blocks.\n",
+                     counted(result.duration, "access", "accesses"));
+}
+
+std::string fieldsText(const HeapResult &result, size_t top) {
+  if (result.fields.empty())
+    return {};
+  Table table({"Read", "Written", "Field"});
+  for (const auto &[group, counts] : firstRows(result.fields, top))
+    table.add({byteSize(counts.readBytes), byteSize(counts.writtenBytes), groupLabel(group)});
+  return '\n' + table.text() + moreRows(result.fields.size(), top);
+}
+
+void addCounts(Json &json, const HeapCounts &counts) {
+  auto amount = [](const HeapAmount &some) { return Json{{"blocks", some.blocks}, {"bytes", some.bytes}}; };
+  json["allocated"] = amount(counts.allocated);
+  json["peak"] = amount(counts.peak);
+  json["at_peak"] = amount(counts.atPeak);
+  json["never_freed"] = amount(counts.neverFreed);
+  json["never_used"] = amount(counts.neverUsed);
+  json["never_read"] = amount(counts.neverRead);
+  json["total_lifetime"] = counts.lifetimes;
+  json["mean_lifetime"] = meanLife(counts);
+  json["short_lived"] = counts.shortLived;
+  json["read_bytes"] = counts.readBytes;
+  json["written_bytes"] = counts.writtenBytes;
+}
+
+/// For the rows that have the most of something.
+template <class Weight, class Text>
+void addFindings(std::vector<Finding> &findings, const HeapResult &result, std::string_view kind, const Weight &weight,
+                 const Text &text) {
+  std::vector<const HeapRow *> rows;
+  for (const HeapRow &row : result.rows)
+    if (isTraced(row) && weight(row) != 0)
+      rows.push_back(&row);
+  std::ranges::sort(rows, {}, [&](const HeapRow *row) { return std::pair(~weight(*row), row); });
+  for (const HeapRow *row : firstRows(rows, kFindingsOfAKind)) {
+    if (weight(*row) * 10 < weight(*rows.front()))
+      break;
+    const bool hasLine = result.by == GroupBy::Line || result.by == GroupBy::Stack;
+    findings.push_back(
+        {kind, hasLine ? row->group.location : nullptr, (hasLine ? "" : rowLabel(*row) + ": ") + text(row->counts)});
+  }
+}
+
+} // namespace
+
+std::vector<Finding> heapFindings(const HeapResult &result) {
+  std::vector<Finding> findings;
+  // Less than a hundredth of the heap is not worth a reader's time; the table has it.
+  auto notable = [](uint64_t bytes, uint64_t whole) { return bytes * 100 >= whole ? bytes : 0; };
+  addFindings(
+      findings, result, "never_freed",
+      [&](const HeapRow &row) { return row.pool ? 0 : notable(row.counts.neverFreed.bytes, result.total.peak.bytes); },
+      [](const HeapCounts &counts) {
+        return fmt::format("Still allocated at the end: {}. That is a leak unless the program needs it to the last.",
+                           amountText(counts.neverFreed));
+      });
+  addFindings(
+      findings, result, "never_used",
+      [&](const HeapRow &row) { return notable(row.counts.neverUsed.bytes, result.total.allocated.bytes); },
+      [](const HeapCounts &counts) {
+        return fmt::format(
+            "Never touched by traced code: {}. Allocate on first use, unless it is for a library that is not traced.",
+            amountText(counts.neverUsed));
+      });
+  addFindings(
+      findings, result, "never_read",
+      [&](const HeapRow &row) { return notable(row.counts.neverRead.bytes, result.total.allocated.bytes); },
+      [](const HeapCounts &counts) {
+        return fmt::format(
+            "Written, but never read by traced code: {}. Do without it, unless it is output or a library reads it.",
+            amountText(counts.neverRead));
+      });
+  addFindings(
+      findings, result, "short_lived",
+      [&](const HeapRow &row) {
+        return row.pool || row.counts.shortLived < kManyBlocks
+                   ? 0
+                   : notable(row.counts.shortLived, result.total.allocated.blocks);
+      },
+      [](const HeapCounts &counts) {
+        return fmt::format("{} are freed within {} accesses. Keep one and use it again, reserve its size at once, or "
+                           "put it on the stack.",
+                           counted(counts.shortLived, "block"), grouped(analysis::kShortLife));
+      });
+  return findings;
+}
+
+std::string heapText(const HeapResult &result, size_t top) {
+  if (result.rows.empty())
+    return {};
+  return summaryText(result) + '\n' + rowsText(result, top) + fieldsText(result, top) +
+         findingsText(heapFindings(result));
+}
+
+Json heapJson(const HeapResult &result, size_t top) {
+  Json json = {{"by", nameOf(result.by)},
+               {"processes", result.processes},
+               {"duration", result.duration},
+               {"peak_time", result.peakTime},
+               {"peak_pos", result.peakPosition ? Json(result.peakPosition->toString()) : Json()},
+               {"total", Json::object()},
+               {"row_count", result.rows.size()},
+               {"rows", Json::array()},
+               {"timeline", {{"window", result.window}, {"points", Json::array()}}},
+               {"advice", findingsJson(heapFindings(result))}};
+  addCounts(json["total"], result.total);
+  for (const HeapRow &row : firstRows(result.rows, top)) {
+    const bool isCode = result.by != GroupBy::Object && result.by != GroupBy::Field;
+    Json &entry = json["rows"].emplace_back(isCode && !isTraced(row) ? locationJson({}) : groupJson(row.group));
+    entry["pool"] = row.pool;
+    addCounts(entry, row.counts);
+  }
+  for (const auto &[peak, end, allocations] : result.timeline)
+    json["timeline"]["points"].push_back({{"peak_bytes", peak}, {"end_bytes", end}, {"allocations", allocations}});
+  if (result.by == GroupBy::Field)
+    json["fields"] = Json::array();
+  for (const auto &[group, counts] : firstRows(result.fields, top))
+    json["fields"]
+        .emplace_back(groupJson(group))
+        .update({{"read_bytes", counts.readBytes}, {"written_bytes", counts.writtenBytes}});
+  return json;
+}
+
+} // namespace memreel::output
