@@ -14,9 +14,10 @@ constexpr uint64_t kFirstPollInterval = 16;
 constexpr uint64_t kPollInterval = 64U << 10;
 constexpr uint64_t kUnrecordedPollInterval = 1U << 24;
 
-// An epoch pays again for every byte that it reads, so one with a large working set runs longer.
+// An epoch pays again for every byte that it reads, so one with a large working set runs longer. Not much longer,
+// since a seek replays a whole epoch and cores share the work by epochs.
 constexpr uint64_t kShortEpochTicks = 16U << 20;
-constexpr uint64_t kLongEpochTicks = 96U << 20;
+constexpr uint64_t kLongEpochTicks = 32U << 20;
 constexpr uint64_t kTicksPerLoggedByte = 4;
 constexpr uint64_t kEpochBytes = 128U << 20;
 
