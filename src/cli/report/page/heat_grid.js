@@ -1,7 +1,11 @@
 // The heat map's cells, unpacked, and where each row lies.
 
 const BASE64 = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+// Of the map's height.
 const LEAST_BAND_SHARE = 0.07;
+const LEAST_BUSY_SHARE = 0.05;
+/** Of all bytes read and written. */
+const BUSY_SHARE = 0.03;
 
 /**
  * Five bits a letter, lowest first; the sixth says that more follow.
@@ -30,11 +34,9 @@ class HeatGrid {
     this.map = map;
     /** @type {{band: HeatBand, pid: number, address: number}[]} */
     this.rows = [];
-    /** The top of each row and the bottom of the last, from 0 to 1. Small bands get more than their share. */
-    this.edges = [0];
     /** @type {{band: HeatBand, first: number, end: number}[]} */
     this.bands = [];
-    this.layOutRows();
+    this.listRows();
 
     // Cells are numbered through the columns. These arrays have an entry for each.
     const columns = map.columns.map(column => unpackNumbers(column.cells));
@@ -60,9 +62,11 @@ class HeatGrid {
       this.columnStart.push(cell);
     });
     this.rowObjects = this.findRowObjects();
+    /** The top of each row and the bottom of the last, from 0 to 1. */
+    this.edges = this.findEdges();
   }
 
-  layOutRows() {
+  listRows() {
     for (const band of this.map.bands) {
       const first = this.rows.length;
       for (const { pid, addr, rows } of band.ranges)
@@ -70,12 +74,26 @@ class HeatGrid {
           this.rows.push({ band, pid, address: Number(addr) + row * band.row_bytes });
       this.bands.push({ band, first, end: this.rows.length });
     }
-    for (const { first, end } of this.bands) {
-      const height = Math.max(1, (LEAST_BAND_SHARE * this.rows.length) / (end - first));
-      for (let row = first; row < end; row++) this.edges.push(this.edges[row] + height);
-    }
-    const total = this.edges[this.rows.length];
-    this.edges = this.edges.map(edge => edge / total);
+  }
+
+  /** Small bands, and small objects that are busy, get more than their share of the height. */
+  findEdges() {
+    const count = this.rows.length;
+    const heights = new Float64Array(count).fill(1);
+    /** @param {{first: number, end: number}} rows @param {number} share */
+    const stretch = ({ first, end }, share) => {
+      const factor = Math.max(1, (share * count) / sumOf(heights.subarray(first, end)));
+      for (let row = first; row < end; row++) heights[row] *= factor;
+    };
+    const bytes = new Float64Array(count);
+    this.row.forEach((row, cell) => (bytes[row] += this.read[cell] + this.written[cell]));
+    const busy = BUSY_SHARE * sumOf(bytes);
+    for (const run of this.objectRuns())
+      if (sumOf(bytes.subarray(run.first, run.end)) >= busy) stretch(run, LEAST_BUSY_SHARE);
+    for (const band of this.bands) stretch(band, LEAST_BAND_SHARE);
+    const edges = [0];
+    heights.forEach((height, row) => edges.push(edges[row] + height));
+    return edges.map(edge => edge / edges[count]);
   }
 
   /** For each row, the object of its busiest cell. */

@@ -35,9 +35,8 @@ function byteSize(bytes) {
  * @param {number} share
  */
 function percent(share) {
-  if (share > 0 && share < 0.001) return "<0.1%";
-  if (share < 1 && share > 0.99) return ">99%";
-  return `${Number((100 * share).toFixed(share < 0.1 ? 1 : 0))}%`;
+  if (share === 0 || share === 1) return `${100 * share}%`;
+  return share < 0.0005 ? "<0.1%" : `${(share < 1 ? Math.min(100 * share, 99.9) : 100 * share).toFixed(1)}%`;
 }
 
 /**
@@ -61,4 +60,9 @@ function clamp(value, least, greatest) {
 /** @param {number[]} values none negative */
 function greatestOf(values) {
   return values.reduce((greatest, value) => Math.max(greatest, value), 0);
+}
+
+/** @param {Float64Array} values */
+function sumOf(values) {
+  return values.reduce((sum, value) => sum + value, 0);
 }
