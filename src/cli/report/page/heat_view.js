@@ -28,6 +28,8 @@ class HeatView {
     this.cursor = null;
     /** @type {Point | null} */
     this.dragStart = null;
+    /** Whether the drag moves the view, where it would draw a box. */
+    this.panning = false;
     this.cell = -1;
     this.listen();
   }
@@ -47,8 +49,8 @@ class HeatView {
       element("div", { class: "toolbar" }, kinds, element("span", { class: "legend" }, this.legend), zooming),
       element("div", { class: "map" }, this.picture.canvas, this.overlay, this.tip),
       element("p", { class: "faint small", id: "map-help" },
-        "Drag a box or Ctrl+scroll to zoom; click for the source line. By keyboard: arrows move (faster with Shift), " +
-        "+ and − zoom, 0 resets, Enter opens the line."),
+        "Drag a box or Ctrl+scroll to zoom, Shift+drag to move, click for the source. Keys: arrows move, " +
+        "+ and − zoom, 0 resets, Enter opens the source."),
       this.range,
     ];
   }
@@ -65,9 +67,16 @@ class HeatView {
     overlay.addEventListener("pointerdown", event => {
       this.moveTo(this.pointOf(event));
       this.dragStart = event.button === 0 ? this.cursor : null;
+      this.panning = event.shiftKey;
       overlay.setPointerCapture(event.pointerId);
     });
-    overlay.addEventListener("pointermove", event => this.moveTo(this.pointOf(event)));
+    overlay.addEventListener("pointermove", event => {
+      const to = this.moveTo(this.pointOf(event));
+      const from = this.panning && this.dragStart;
+      if (!from) return;
+      this.dragStart = to;
+      this.pan(from.x - to.x, from.y - to.y);
+    });
     overlay.addEventListener("pointerup", event => this.release(event.pointerType !== "touch"));
     overlay.addEventListener("pointercancel", () => this.leave());
     // A finger leaves as it lifts, which is when its owner starts to read.
@@ -135,11 +144,15 @@ class HeatView {
   step(right, down) {
     const from = this.cursor || this.moveTo(this.middle());
     const to = this.moveTo({ x: from.x + right, y: from.y + down });
+    this.pan(from.x + right - to.x, from.y + down - to.y);
+  }
+
+  /** @param {number} right @param {number} down in pixels */
+  pan(right, down) {
     const { view, plot } = this.picture;
-    const [restX, restY] = [from.x + right - to.x, from.y + down - to.y];
-    if (!restX && !restY) return;
+    if (!right && !down) return;
     this.show({
-      ...view, left: view.left + (restX / plot.width) * view.width, top: view.top + (restY / plot.height) * view.height,
+      ...view, left: view.left + (right / plot.width) * view.width, top: view.top + (down / plot.height) * view.height,
     });
   }
 
@@ -150,7 +163,7 @@ class HeatView {
   release(clickOpensLine) {
     const [from, to] = [this.dragStart, this.cursor];
     this.dragStart = null;
-    if (!from || !to) return;
+    if (!from || !to || this.panning) return;
     const { view, plot } = this.picture;
     const box = this.draggedBox(from, to);
     if (box) {
@@ -225,7 +238,7 @@ class HeatView {
   paintCursor() {
     const { cursor, picture, tip } = this;
     const context = freshContext(this.overlay);
-    const dragged = cursor && this.dragStart && this.draggedBox(this.dragStart, cursor);
+    const dragged = cursor && !this.panning && this.dragStart && this.draggedBox(this.dragStart, cursor);
     const cell = cursor && !dragged ? picture.cellNear(cursor.x, cursor.y, CURSOR_REACH) : -1;
     if (cell !== this.cell) tip.replaceChildren(...(cell < 0 ? [] : this.describe(cell)));
     this.cell = cell;
