@@ -5,8 +5,13 @@
 #include "cli/report/notices.h"
 #include "cli/report/sources.h"
 #include "output/cache_answer.h"
+#include "output/heap_answer.h"
+#include "output/layout_answer.h"
+#include "output/reuse_answer.h"
+#include "output/sharing_answer.h"
 #include "output/text.h"
 #include "output/top_answer.h"
+#include "output/waste_answer.h"
 
 #include <fmt/core.h>
 #include <set>
@@ -18,9 +23,11 @@ using output::Json;
 
 // In bytes. With 0.3 MB of scripts and the heading, a page stays under 10 MB.
 constexpr size_t kHeatMapBudget = 4'000'000;
-constexpr size_t kTablesBudget = 2'500'000;
+constexpr size_t kTablesBudget = 2'200'000;
+constexpr size_t kStructsBudget = 600'000;
 constexpr size_t kSourcesBudget = 2'000'000;
 constexpr size_t kMostRows = 2000;
+constexpr size_t kMostFrames = 16;
 constexpr size_t kLongestText = 1000;
 
 void clipTexts(Json &json) {
@@ -100,7 +107,33 @@ Json tablesJson(const Results &results, size_t rows) {
   }
   for (const analysis::CacheResult &cache : results.cache)
     json["cache"].push_back(output::cacheJson(cache, rows));
+  for (const analysis::ReuseResult &reuse : results.reuse)
+    json["reuse"].push_back(output::reuseJson(reuse, rows));
+  json["sharing"] = output::sharingJson(results.sharing, rows);
+  json["waste"] = output::wasteJson(results.waste, rows);
+  json["heap"] = output::heapJson(results.heap, rows);
+  for (Json &row : json["heap"]["rows"]) {
+    const size_t frames = row["stack"].size();
+    row["frame_count"] = frames;
+    if (Json &stack = row["stack"]; frames > kMostFrames)
+      stack.erase(stack.begin() + kMostFrames, stack.end());
+  }
   clipTexts(json);
+  return json;
+}
+
+Json structsJson(const analysis::LayoutResult &layout) {
+  Json json = output::layoutJson(layout);
+  clipTexts(json);
+  Json kept = Json::array();
+  size_t room = kStructsBudget;
+  for (Json &one : json["structs"]) {
+    if (const size_t bytes = sizeInPage(one); bytes <= room) {
+      room -= bytes;
+      kept.push_back(std::move(one));
+    }
+  }
+  json["structs"] = std::move(kept);
   return json;
 }
 
@@ -122,6 +155,11 @@ Json sourcesJson(AnalysisRun &run, const Results &results, const std::vector<Fin
   for (const Finding &finding : findings)
     for (const SourceLocation *place : finding.places)
       sources.know(place);
+  for (const analysis::StructLayout &layout : results.layout.structs)
+    sources.know(layout.type->declared);
+  for (const analysis::HeapRow &row : output::firstRows(results.heap.rows, kMostRows))
+    for (const SourceLocation *frame : row.group.frames)
+      sources.know(frame);
   sources.mention(data);
   return sources.finish();
 }
@@ -133,6 +171,7 @@ std::string pageData(AnalysisRun &run, Results &results, const std::vector<Findi
   Json json = headingJson(run, results, options);
   json["findings"] = findingsJson(findings); // before the tables, so that their lines are the first to be taken
   clipTexts(json);
+  json["layout"] = structsJson(results.layout);
   json.update(fittedTablesJson(results, options.top));
   json["sources"] = sourcesJson(run, results, findings, json);
   json["heat_map"] = heatMapJson(results.heatMap, run.replay().contexts(), kHeatMapBudget);

@@ -2,8 +2,13 @@
 #pragma once
 
 #include "analysis/cache.h"
+#include "analysis/heap.h"
 #include "analysis/heat_map.h"
+#include "analysis/layout_result.h"
+#include "analysis/reuse.h"
+#include "analysis/sharing.h"
 #include "analysis/top.h"
+#include "analysis/waste.h"
 #include "cli/analysing.h"
 
 namespace memreel::cli {
@@ -15,10 +20,16 @@ struct Results {
   // By line, function, object and field.
   std::vector<analysis::TopResult> top;
   std::vector<analysis::CacheResult> cache;
+  std::vector<analysis::ReuseResult> reuse;
+  analysis::LayoutResult layout;
+  analysis::SharingResult sharing; // by field
+  analysis::WasteResult waste;     // by line
+  analysis::HeapResult heap;       // by stack
   analysis::HeatMap heatMap;
 
   const analysis::TopResult &topByLine() const { return top.front(); }
   const analysis::CacheResult &cacheByLine() const { return cache.front(); }
+  const analysis::ReuseResult &reuseByLine() const { return reuse.front(); }
 };
 
 } // namespace memreel::cli

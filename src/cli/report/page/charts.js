@@ -7,7 +7,7 @@
  * @property {Point[]} points
  * @property {"time" | "size"} across accesses so far, or bytes on a logarithmic scale
  * @property {"bytes" | "share"} up
- * @property {(point: Point) => string} describe
+ * @property {(index: number) => string} describe a point
  * @property {{label: string, x: number}[]} [marks]
  */
 
@@ -87,7 +87,8 @@ function lineChart(chart) {
       data: points, borderColor: accent, backgroundColor: `${accent}1f`, borderWidth: 1.5, fill: true,
       pointRadius: points.length === 1 ? 3 : 0, pointBackgroundColor: accent,
     };
-    const callbacks = { title: () => "", label: (/** @type {{raw: Point}} */ item) => describe(item.raw) };
+    const describeItem = (/** @type {{dataIndex: number}} */ item) => describe(item.dataIndex);
+    const callbacks = { title: () => "", label: describeItem };
     drawn = new Chart(canvas, {
       type: "line",
       data: { datasets: [line] },
@@ -105,7 +106,7 @@ function lineChart(chart) {
     if (!drawn) return;
     const active = index < 0 ? [] : [{ datasetIndex: 0, index }];
     current = index;
-    spoken.textContent = index < 0 ? "" : describe(points[index]);
+    spoken.textContent = index < 0 ? "" : describe(index);
     drawn.setActiveElements(active);
     drawn.tooltip.setActiveElements(active, { x: 0, y: 0 });
     drawn.update();

@@ -69,6 +69,84 @@ interface CacheTable extends Table<CacheRow> {
   total: CacheCounts;
 }
 
+interface ReuseRow extends Group {
+  lookups: number;
+  first: number;
+  misses: number;
+  size_for_50_percent: number | null;
+  size_for_90_percent: number | null;
+}
+interface ReuseTable extends Table<ReuseRow> {
+  line_size: number;
+  cache_size: number;
+  footprint: number;
+  curve: { size: number; miss_ratio: number }[];
+  working_set: { window: number; points: { pos: string; bytes: number; footprint: number }[] };
+}
+
+interface SharingSide extends CodeLine {
+  name: string;
+  thread: number;
+  writes: number;
+}
+interface SharingPair {
+  kind: "false" | "true";
+  possible_transfers: number;
+  seen_transfers: number;
+  cache_lines: number;
+  sides: SharingSide[];
+  text: string;
+}
+interface SharingRow extends Group {
+  false_transfers: number;
+  true_transfers: number;
+  seen_transfers: number;
+}
+interface Sharing extends Table<SharingRow> {
+  threads: number;
+  pair_count: number;
+  pairs: SharingPair[];
+  crowded_lines: number;
+  unfollowed_accesses: number;
+}
+
+interface WasteRow extends Group {
+  accesses: number;
+  bytes: number;
+  all_bytes: number;
+  cause: "overwritten" | "released" | "ended" | "stored" | "loaded";
+  other: CodeLine | null;
+}
+interface WasteTable {
+  total: { bytes: number; all_bytes: number };
+  row_count: number;
+  rows: WasteRow[];
+}
+
+interface HeapAmount {
+  blocks: number;
+  bytes: number;
+}
+interface HeapCounts {
+  allocated: HeapAmount;
+  peak: HeapAmount;
+  never_freed: HeapAmount;
+  never_used: HeapAmount;
+  mean_lifetime: number;
+  read_bytes: number;
+  written_bytes: number;
+}
+interface HeapRow extends CodeLine, HeapCounts {
+  pool: boolean;
+  stack: CodeLine[] | null;
+  frame_count: number;
+}
+interface Heap extends Table<HeapRow> {
+  processes: number;
+  total: HeapCounts;
+  timeline: { window: number; points: { peak_bytes: number; allocations: number }[] };
+}
+
 interface StructField {
   name: string;
   type: string;
@@ -135,7 +213,11 @@ interface Report {
   findings: Finding[];
   top: Table<TopRow>[];
   cache: CacheTable[];
-  layout: { structs: Struct[] };
+  reuse: ReuseTable[];
+  layout: { structs: Struct[]; struct_count: number };
+  sharing: Sharing;
+  waste: Record<"dead_stores" | "silent_stores" | "repeated_loads", WasteTable> & { unfollowed_accesses: number };
+  heap: Heap;
   sources: SourceFile[];
   heat_map: HeatMap | null;
 }

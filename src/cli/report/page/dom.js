@@ -73,7 +73,7 @@ function figures(pairs) {
   return element("dl", { class: "figures" }, items);
 }
 
-/** @param {string} summary @param {() => Node} build called when it is first opened */
+/** @param {Child | Child[]} summary @param {() => Node} build called when it is first opened */
 function folded(summary, build) {
   const details = element("details", {}, element("summary", {}, summary));
   details.addEventListener("toggle", () => details.append(build()), { once: true });

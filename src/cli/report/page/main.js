@@ -8,6 +8,11 @@ function sectionList() {
     ["findings", "Findings", findingsSection],
     ["map", "Heat map", heatMapSection],
     ["cache", "Cache", cacheSection],
+    ["reuse", "Reuse", reuseSection],
+    ["layout", "Structs", layoutSection],
+    ["sharing", "Sharing", sharingSection],
+    ["waste", "Waste", wasteSection],
+    ["heap", "Heap", heapSection],
     ["top", "Accesses", topSection],
     ["source", "Source", (_, sources) => sources.build()],
   ];
@@ -34,6 +39,8 @@ function keyFigures(report) {
   return figures([
     ["accesses", brief(report.accesses)],
     ["of them writes", percent(ratio(total.writes, total.accesses))],
+    ["touched", byteSize(report.reuse[0].footprint)],
+    ["peak heap", byteSize(report.heap.total.peak.bytes)],
     ["miss L1", percent(ratio(total.l1.misses, total.lookups))],
     ["miss every level", percent(ratio(total.ll.misses, total.lookups))],
     ["of fetched bytes used", total.fetched_bytes ? percent(total.used_bytes / total.fetched_bytes) : "–"],

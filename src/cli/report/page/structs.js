@@ -21,7 +21,7 @@ function fieldAccesses(field) {
 
 /** @param {StructField} field @param {number} most accesses of any field of its struct */
 function fieldBox(field, most) {
-  const uses = fieldAccesses(field) ? `${counted(field.reads, "read")}, ${counted(field.writes, "write")}` : "untouched";
+  const uses = `${counted(field.reads, "read")}, ${counted(field.writes, "write")}`;
   const box = element("span", { title: `${field.name}: ${field.type}, ${byteSize(field.size)}\n${uses}` }, field.name);
   if (!fieldAccesses(field)) return box;
   paintInTheme(() => {
@@ -63,7 +63,8 @@ function structDiagram(title, spans, size, width) {
   }
   const rest = offset < size && paragraph("faint small", `The last ${byteSize(size - offset)} are not drawn.`);
   const label = `${title}; the table of fields has the same`;
-  return element("div", {}, element("h4", {}, title), element("div", { role: "img", "aria-label": label }, strips), rest);
+  const picture = element("div", { role: "img", "aria-label": label }, strips);
+  return element("div", {}, element("h4", {}, title), picture, rest);
 }
 
 /** @param {Struct} struct */
@@ -109,10 +110,11 @@ function structCard(struct, lineSize, sources) {
 
 /** @type {SectionBuilder} */
 function layoutSection(report, sources) {
-  const { structs } = report.layout;
-  if (!structs.length) return [paragraph("lead", "No access was to a struct of the program whose type is known.")];
+  const { structs, struct_count: count } = report.layout;
+  if (!count) return [paragraph("lead", "No access was to a struct of the program whose type is known.")];
   const lineSize = report.cache[0].shape.l1.line_size;
-  const cards = (/** @type {Struct[]} */ some) => element("div", {}, some.map(one => structCard(one, lineSize, sources)));
+  /** @param {Struct[]} some */
+  const cards = some => element("div", {}, some.map(one => structCard(one, lineSize, sources)));
   const legend = element("span", { class: "legend" }, "rarely touched", heatRamp(), "its busiest field",
     element("span", { class: "swatch" }), "untouched", element("span", { class: "swatch padding" }), "padding");
   const rest = structs.slice(FIRST_STRUCTS);
@@ -122,5 +124,7 @@ function layoutSection(report, sources) {
     element("div", { class: "toolbar" }, legend),
     cards(structs.slice(0, FIRST_STRUCTS)),
     rest.length > 0 && folded(counted(rest.length, "more struct"), () => cards(rest)),
+    count > structs.length && paragraph("faint small",
+      `The page holds ${structs.length} of ${grouped(count)} structs. \`memreel layout\` shows the others.`),
   ];
 }
