@@ -77,6 +77,47 @@ TEST_P(Reading, GivesTheCallStackOnEveryPath) {
   }
 }
 
+TEST_P(Reading, ACallPathIsTheStackWithRecursionFolded) {
+  for (const char *options : {"", "--epoch-ticks 17"}) {
+    const Trace trace = program_.record(options);
+    Cursor cursor = trace.read();
+    size_t folded = 0;
+    while (const Access *access = cursor.next()) {
+      std::vector<const SourceLocation *> path;
+      for (const SourceLocation *frame = access->site->location; frame; frame = frame->inlinedAt)
+        path.push_back(frame);
+      for (const CallPath *link = &cursor.callPath(); link->call; link = link->caller)
+        for (const SourceLocation *frame = link->call; frame; frame = frame->inlinedAt)
+          path.push_back(frame);
+      std::vector<const SourceLocation *> stack = cursor.callStack().frames;
+      const auto repeats = std::ranges::unique(stack);
+      folded += repeats.size();
+      stack.erase(repeats.begin(), repeats.end());
+      ASSERT_EQ(path, stack) << options << " at " << access->position.toString();
+    }
+    EXPECT_GT(folded, 0U);
+  }
+}
+
+TEST_P(Reading, TellsOfEachCallOnce) {
+  for (const char *options : {"", "--epoch-ticks 17"}) {
+    const Trace trace = program_.record(options);
+    Cursor cursor = trace.read();
+    std::map<std::string_view, int> calls;
+    cursor.onCall([&](const CallPath &, const SourceLocation &reached) {
+      const SourceLocation *outermost = &reached;
+      while (outermost->inlinedAt)
+        outermost = outermost->inlinedAt;
+      ++calls[outermost->function];
+    });
+    while (cursor.next()) {
+    }
+    EXPECT_EQ(calls["main"], 1) << options;
+    EXPECT_EQ(calls["descend"], 5) << options;
+    EXPECT_EQ(calls["lander"], 1) << options;
+  }
+}
+
 TEST_P(Reading, PlacesAnInlinedAccess) {
   Cursor cursor = program_.record("").read();
   const Access *access = cursor.next();
