@@ -36,6 +36,7 @@ add_custom_target(tracing-tools)
 add_dependencies(tracing-tools memreel memreel-cc memreel-c++ runtime-${CMAKE_SYSTEM_PROCESSOR}
                  tracer-${MEMREEL_NEWEST_LLVM_VERSION} guard-${MEMREEL_NEWEST_LLVM_VERSION})
 
+include(cmake/Precompile.cmake)
 include(cmake/Install.cmake)
 include(cmake/DebianPackage.cmake)
 

@@ -7,5 +7,3 @@ endif()
 add_library(memreel-reader STATIC ${sources})
 target_link_libraries(memreel-reader PUBLIC memreel-format Threads::Threads)
 install(TARGETS memreel-reader memreel-format ARCHIVE DESTINATION lib)
-target_precompile_headers(memreel-reader PRIVATE <algorithm> <atomic> <cmath> <deque> <fmt/format.h> <functional> <map>
-                          <memory> <mutex> <optional> <span> <string> <unordered_map> <vector>)
