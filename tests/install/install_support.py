@@ -43,7 +43,8 @@ def counts_written(memreel: Path, program: Path) -> list[int]:
     """The last digit of each value 0x570N that a recording of the sample project shows as written."""
     trace = program.with_suffix(".reel")
     run(memreel, "record", "-o", trace, "--", program)
-    values = [json.loads(line)["value"] for line in run(memreel, "dump", trace, "--json", "--writes").stdout.splitlines()]
+    lines = run(memreel, "dump", trace, "--json", "--writes").stdout.splitlines()
+    values = [json.loads(line)["value"] for line in lines]
     return [int(value[-1]) for value in values if value[:-1] == "0x570"]
 
 

@@ -22,7 +22,8 @@ def shop(prefix: Path, area: Path) -> Path:
 
 def test_only_instrumented_targets_are_traced(shop: Path, prefix: Path) -> None:
     assert counts_written(prefix / "bin" / "memreel", shop / "shop") == [1, 3]
-    assert counts_written(prefix / "bin" / "memreel", shop / "plain-shop") == [3]
+    run("cmake", "--install", shop, "--prefix", shop / "installed")
+    assert counts_written(prefix / "bin" / "memreel", shop / "installed" / "bin" / "plain-shop") == [3]
 
 
 def test_log_mode(shop: Path) -> None:

@@ -12,8 +12,8 @@ def newest(prefix: Path) -> int:
     return max(int(path.stem.removeprefix("tracer-")) for path in prefix.glob("lib/memreel/tracer-*.so"))
 
 
-def checks(prefix: Path, compiler: str | Path, **options: Any) -> Any:
-    answer = json.loads(run(prefix / "bin/memreel", "doctor", "--json", "--compiler", compiler, status=1, **options).stdout)
+def checks(prefix: Path, compiler: str | Path) -> Any:
+    answer = json.loads(run(prefix / "bin" / "memreel", "doctor", "--json", "--compiler", compiler, status=1).stdout)
     assert not answer["ok"]
     return answer["checks"]
 
@@ -40,7 +40,8 @@ def test_explains_a_wrong_compiler(prefix: Path, compiler: str, problem: str) ->
 def test_names_the_step_that_a_bent_compiler_fails(prefix: Path, tmp_path: Path, flag: str, step: str,
                                                    problem: str) -> None:
     clang = tmp_path / "clang"
-    clang.write_text(f'#!/bin/sh\ncase "$*" in *checkup*) set -- "$@" {flag};; esac\nexec clang-{newest(prefix)} "$@"\n')
+    clang.write_text(f'#!/bin/sh\ncase "$*" in *checkup*) set -- "$@" {flag};; esac\n'
+                     f'exec clang-{newest(prefix)} "$@"\n')
     clang.chmod(0o755)
     assert [(check["step"], problem in check["problem"]) for check in checks(prefix, clang)] == [(step, True)] * 2
 

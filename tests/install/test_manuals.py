@@ -54,7 +54,8 @@ def in_bash(prefix: Path, line: str) -> set[str]:
 def in_fish(prefix: Path, line: str) -> set[str]:
     script = "source $argv[1]; complete -C $argv[2]"
     file = prefix / "share" / "fish" / "vendor_completions.d" / f"{line.split()[0]}.fish"
-    offers = run("fish", "--no-config", "-c", script, file, line, env={"PATH": f"{prefix / 'bin'}:/usr/bin", "HOME": "."})
+    offers = run("fish", "--no-config", "-c", script, file, line,
+                 env={"PATH": f"{prefix / 'bin'}:/usr/bin", "HOME": "."})
     return {offer.split("\t")[0] for offer in offers.stdout.splitlines()}
 
 

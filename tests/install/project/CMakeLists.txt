@@ -23,6 +23,7 @@ memreel_instrument(shop)
 
 add_executable(plain-shop shop.cpp)
 target_link_libraries(plain-shop PRIVATE restock)
+install(TARGETS plain-shop)
 
 add_executable(logged-shop shop.cpp restock.c)
 memreel_instrument(logged-shop LOG ONLY restock)
