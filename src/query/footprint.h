@@ -1,0 +1,41 @@
+// Which bytes an epoch wrote, and what it found in those that it only read. The index is made of these.
+#pragma once
+
+#include "query/instant.h"
+
+namespace memreel::query {
+
+enum class Use : uint8_t {
+  None,
+  Steady,   // only read, and always with the same value
+  Unsteady, // only read, but something else changed it
+  Written,
+};
+
+/// Of one epoch, on one span.
+struct Footprint {
+  explicit Footprint(const Span &of) : span(of), uses(of.size), values(of.size) {}
+
+  /// Adds what a block says. Returns false if the block is malformed.
+  bool add(std::span<const uint8_t> block);
+
+  Span span;
+  std::vector<Use> uses;
+  std::vector<uint8_t> values; // of the steady bytes
+};
+
+/// Encoded lines of 64 bytes, by rising address.
+struct FootprintBlock {
+  static constexpr size_t kMaxBytes = 128U << 10;
+
+  uint64_t firstAddress = 0;
+  uint64_t lastAddress = 0;
+  std::vector<uint8_t> bytes;
+};
+
+/// Replays an epoch and returns its last stamp, or throws Error. Memory is bounded: an epoch that touches a great deal
+/// gives several runs of blocks, which may overlap. `advance` is told of ticks.
+uint64_t takeFootprint(const Trace &trace, size_t epoch, const std::function<void(const FootprintBlock &)> &take,
+                       const std::function<void(uint64_t)> &advance);
+
+} // namespace memreel::query
