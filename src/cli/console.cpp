@@ -21,6 +21,12 @@ std::atomic<bool> progressShown;
 
 const char *clearProgress() { return progressShown.exchange(false) ? kClearLine : ""; }
 
+std::string bar(uint64_t done, uint64_t total) {
+  constexpr size_t kWidth = 30;
+  const double share = std::min(1.0, static_cast<double>(done) / static_cast<double>(total));
+  return fmt::format("[{:<{}}] {:.0f}%", std::string(static_cast<size_t>(share * kWidth), '#'), kWidth, 100 * share);
+}
+
 } // namespace
 
 void print(std::string_view text) {
@@ -59,9 +65,7 @@ void Progress::advance(uint64_t count) {
   if (now < nextShown_)
     return;
   nextShown_ = now + 100ms;
-  std::string amount = total_ == 0
-                           ? output::grouped(done_)
-                           : fmt::format("{:.0f}%", 100 * static_cast<double>(done_) / static_cast<double>(total_));
+  const std::string amount = total_ == 0 ? output::grouped(done_) : bar(done_, total_);
   std::fputs(fmt::format("{}{}: {}", kClearLine, label_, amount).c_str(), stderr);
   progressShown = true;
 }

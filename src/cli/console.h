@@ -17,7 +17,7 @@ void warn(std::string_view message);
 /// A line that shows how long work is going, if standard error is a terminal. Any thread may advance it.
 class Progress {
 public:
-  /// With a total it shows a percentage, and without one the count.
+  /// With a total it shows a bar, and without one the count.
   explicit Progress(std::string label, uint64_t total = 0);
   ~Progress();
 

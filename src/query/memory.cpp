@@ -35,7 +35,8 @@ void joinChanges(std::vector<Piece> &pieces) {
     const auto covers = [&](const Touch &touch) {
       return touch.span().overlaps(other.span.address, 1) && touch.span().overlaps(other.span.last(), 1);
     };
-    if (!changed.change || !isAlike(changed, other) || !covers(*changed.change->after) || !covers(*changed.change->seenBy))
+    if (!changed.change || !isAlike(changed, other) || !covers(*changed.change->after) ||
+        !covers(*changed.change->seenBy))
       return false;
     return !other.change || !(changed.change->seenBy->instant < other.change->seenBy->instant);
   };
@@ -83,7 +84,8 @@ std::optional<Footprint> Memory::footprint(const Stretch &stretch, const Span &s
 
 Recollection Memory::recall(const Span &span, Instant before, Detail detail, Instant since) {
   if (span.size > kMaxRecalledBytes)
-    throw Error(fmt::format("{} bytes are too many to follow at once; ask about at most {}", span.size, kMaxRecalledBytes));
+    throw Error(
+        fmt::format("{} bytes are too many to follow at once; ask about at most {}", span.size, kMaxRecalledBytes));
   if (span.size == 0)
     return {};
   Recollection found = Search(*this, span, before, detail, since).run();
@@ -125,9 +127,8 @@ Touches Memory::lastWrite(const Span &span, Instant from, Instant before,
   for (auto stretch = stretches.rbegin(); stretch != stretches.rend(); ++stretch) {
     if (!(from < stretch->end))
       continue;
-    Touches touches = collectLastWrite(timeline_, *stretch, span, [&](const Touch &write) {
-      return !(write.instant < from) && wanted(write);
-    });
+    Touches touches = collectLastWrite(timeline_, *stretch, span,
+                                       [&](const Touch &write) { return !(write.instant < from) && wanted(write); });
     if (!touches.failure.empty())
       found.failure = touches.failure;
     if (!touches.list.empty()) {

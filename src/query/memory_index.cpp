@@ -169,7 +169,8 @@ std::unique_ptr<MemoryIndex> MemoryIndex::open(const Trace &trace, const SearchO
   if (options.index == IndexUse::Auto && countTicks(trace) < kTicksWorthIndexing)
     return nullptr;
   if (const std::string problem = tryToBuild(trace, path, identity, options); !problem.empty())
-    options.warn(fmt::format("cannot keep an index at {}: {}; answers are the same without one, but slower", path, problem));
+    options.warn(
+        fmt::format("cannot keep an index at {}: {}; answers are the same without one, but slower", path, problem));
   return load(path, trace, identity);
 }
 

@@ -22,12 +22,11 @@ bool agree(const Touch &left, const Touch &right, const Span &span) {
 std::vector<SharedTouch> Memory::writesThatFit(const Span &span, const Change &change) {
   const Touch &load = *change.seenBy;
   std::vector<SharedTouch> found;
-  std::vector<Stretch> stretches = stretchesTouching(span, Instant{change.after->acquiredIn - 1},
-                                                     std::max(Instant{load.doneBy}, load.instant), true);
+  std::vector<Stretch> stretches = stretchesTouching(span, kStart, std::max(Instant{load.doneBy}, load.instant), true);
   std::ranges::reverse(stretches);
   for (const Stretch &stretch : stretches) {
     const auto isOfStream = [&](const SharedTouch &write) { return write->instant.stream == stretch.start.stream; };
-    if (std::ranges::any_of(found, isOfStream))
+    if ((!stretch.endsStream && stretch.end < change.after->instant) || std::ranges::any_of(found, isOfStream))
       continue;
     const Touches writes = collectLastWrite(timeline_, stretch, span, [&](const Touch &write) {
       return agree(write, load, span) && !surelyPrecedes(load, write);

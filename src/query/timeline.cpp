@@ -44,7 +44,8 @@ Timeline::Timeline(const Trace &trace) : trace_(trace), endStamps_(trace.epochs(
 
 void Timeline::setLastStamp(size_t epoch, uint64_t stamp) {
   // What a thread did just before it was stopped has no order against others, however much later they come.
-  if (endStamps_[epoch] == kNoStamp && trace_.contents().stream(trace_.epochs()[epoch].stream).ending == Ending::Settled)
+  if (endStamps_[epoch] == kNoStamp &&
+      trace_.contents().stream(trace_.epochs()[epoch].stream).ending == Ending::Settled)
     endStamps_[epoch] = stamp;
 }
 
@@ -82,7 +83,7 @@ std::map<uint32_t, Instant> Timeline::lineage(uint32_t process, Instant before) 
     if (found == processes.end() || found->id != process)
       break;
     limits.emplace(process, before);
-    before = std::min(before, Instant{trace_.contents().index().processStamps.at(process)});
+    before = std::min(before, Instant{trace_.contents().index().startStamps.at(process)});
     process = found->forkedFrom;
   }
   return limits;
@@ -96,7 +97,11 @@ std::vector<Stretch> Timeline::stretches(uint32_t process, Instant before) const
     const Epoch &epoch = epochs[i].epoch;
     const auto limit = limits.find(trace_.contents().stream(epoch.stream).process);
     if (limit != limits.end() && startOf(epochs[i]) < limit->second)
-      found.push_back({i, startOf(epochs[i]), {endStamps_[i], epoch.stream, epoch.endTick}, limit->second});
+      found.push_back({i,
+                       startOf(epochs[i]),
+                       {endStamps_[i], epoch.stream, epoch.endTick},
+                       limit->second,
+                       trace_.contents().epochsOf(epoch.stream).back() == &epochs[i]});
   }
   return found;
 }
@@ -119,7 +124,8 @@ std::vector<std::string> Timeline::holes(uint32_t process, Instant from, Instant
     }
     const auto &end = contents.index().streams.at(stream.id).end;
     if ((!end || stream.ending == Ending::Derailed || known.tick < end->tick) && known < limit->second)
-      sentence = fmt::format("the trace lacks what thread {} did from {} on", stream.thread, known.position().toString());
+      sentence =
+          fmt::format("the trace lacks what thread {} did from {} on", stream.thread, known.position().toString());
     if (!sentence.empty())
       sentences.push_back(sentence);
   }

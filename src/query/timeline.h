@@ -13,6 +13,7 @@ struct Stretch {
   Instant start;
   Instant end;    // none of its accesses is later
   Instant before; // only those before this count
+  bool endsStream = false;
 };
 
 /// Belongs to one thread at a time.

@@ -111,7 +111,8 @@ private:
         continue;
       }
       // The first two tests are a quick way to say no for most sizes; neighbours on the stack pass only the first.
-      const bool isNear = record.address - lowest <= reach && (site.size == 0 || record.address + site.size > span_.address);
+      const bool isNear =
+          record.address - lowest <= reach && (site.size == 0 || record.address + site.size > span_.address);
       if (isNear | site.atomic) [[unlikely]] {
         moveTo(tick);
         takeAccess(record);
@@ -140,7 +141,8 @@ private:
     if (record.site == &kNotices.stamp)
       return takeStamp(record.value);
     // Untraced code has run. The stamp for what it acquired has come already.
-    const bool isLast = now_.instant.tick == entry_.epoch.endTick && contents_.epochsOf(entry_.epoch.stream).back() == &entry_;
+    const bool isLast =
+        now_.instant.tick == entry_.epoch.endTick && contents_.epochsOf(entry_.epoch.stream).back() == &entry_;
     release(stampTick_ == now_.instant.tick ? stampBefore_ : now_.instant.stamp, isLast);
     acquire();
   }
