@@ -19,7 +19,7 @@ constexpr const char *kClearLine = "\r\033[K";
 
 std::atomic<bool> progressShown;
 
-const char *clearProgress() { return progressShown.exchange(false) ? kClearLine : ""; }
+const char *takeProgress() { return progressShown.exchange(false) ? kClearLine : ""; }
 
 std::string bar(uint64_t done, uint64_t total) {
   constexpr size_t kWidth = 30;
@@ -45,16 +45,18 @@ void print(std::string_view text) {
 }
 
 void say(std::string_view message) {
-  std::fputs(fmt::format("{}memreel: {}\n", clearProgress(), output::printable(message)).c_str(), stderr);
+  std::fputs(fmt::format("{}memreel: {}\n", takeProgress(), output::printable(message)).c_str(), stderr);
 }
 
 void warn(std::string_view message) { say(fmt::format("warning: {}", message)); }
+
+void clearProgress() { std::fputs(takeProgress(), stderr); }
 
 Progress::Progress(std::string label, uint64_t total)
     : label_(std::move(label)), total_(total), enabled_(isatty(STDERR_FILENO) != 0),
       nextShown_(std::chrono::steady_clock::now() + 500ms) {}
 
-Progress::~Progress() { std::fputs(clearProgress(), stderr); }
+Progress::~Progress() { clearProgress(); }
 
 void Progress::advance(uint64_t count) {
   if (!enabled_)

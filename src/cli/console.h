@@ -13,6 +13,8 @@ void print(std::string_view text);
 /// One line, after the program's name.
 void say(std::string_view message);
 void warn(std::string_view message);
+/// Before printing results that may go to the terminal on which progress shows.
+void clearProgress();
 
 /// A line that shows how long work is going, if standard error is a terminal. Any thread may advance it.
 class Progress {

@@ -42,6 +42,14 @@ void chooseInstance(LocatingOptions &options, const query::FilterOptions &filter
   options.thread = filters.threads.size() == 1 ? filters.threads.front() : 0;
 }
 
+void warnOfDoubts(const std::vector<std::string> &doubts) {
+  constexpr size_t kMaxWarnings = 5;
+  for (size_t i = 0; i < std::min(doubts.size(), kMaxWarnings); ++i)
+    warn("this may not be the whole answer: " + doubts[i]);
+  if (doubts.size() > kMaxWarnings)
+    warn("and " + std::to_string(doubts.size() - kMaxWarnings) + " more, which --json lists");
+}
+
 void dropInstanceFilters(query::FilterOptions &filters, const query::Location &location) {
   // What a child inherited was written under its parent's pid, and another thread may be what spoiled a local.
   if (filters.pids.size() == 1)
@@ -57,6 +65,14 @@ query::SearchOptions searchOptions(const ReadingOptions &reading, query::IndexUs
             return [progress = std::make_shared<Progress>(label, total)](uint64_t count) { progress->advance(count); };
           },
           warn};
+}
+
+query::FilterOptions resolveFilters(const Trace &trace, const ReadingOptions &options, query::FilterOptions filters) {
+  if (!filters.locations.empty()) {
+    query::Memory memory(trace, searchOptions(options));
+    query::resolveLocations(names::Names(trace), memory, filters);
+  }
+  return filters;
 }
 
 Inquiry::Inquiry(const LocatingOptions &options)

@@ -55,6 +55,8 @@ private:
   std::optional<Position> at_;
 };
 
+/// For what makes an answer less than sure.
+void warnOfDoubts(const std::vector<std::string> &doubts);
 /// Takes out of the filters the --pid or --thread that only served to choose the location.
 void dropInstanceFilters(query::FilterOptions &filters, const query::Location &location);
 

@@ -35,12 +35,15 @@ void addFilters(Arguments &arguments, query::FilterOptions &filters) {
                    appendTo(filters.functions));
   arguments.option("--file", "PATH[:LINE]", "Only code in a file whose path ends so; may be a glob", "a path",
                    appendTo(filters.files));
-  arguments.option("--address", "RANGE", "Only accesses that touch 0xADDRESS[:SIZE] or 0xSTART-0xEND",
-                   "0xADDRESS[:SIZE] or 0xSTART-0xEND", [&](const std::string &text) {
+  arguments.option("--address", "RANGE", "Only accesses that touch 0xADDRESS[:SIZE], 0xSTART-0xEND or a named variable",
+                   "0xADDRESS[:SIZE], 0xSTART-0xEND or a name", [&](const std::string &text) {
+                     const bool isName = !text.empty() && std::isdigit(static_cast<unsigned char>(text.front())) == 0;
                      std::optional<query::AddressRange> range = query::AddressRange::parse(text);
                      if (range)
                        filters.addresses.push_back(*range);
-                     return range.has_value();
+                     else if (isName)
+                       filters.locations.push_back(text);
+                     return range || isName;
                    });
   arguments.flag("--reads", filters.reads, "Only reads");
   arguments.flag("--writes", filters.writes, "Only writes");

@@ -18,6 +18,8 @@ void addFilters(Arguments &arguments, query::FilterOptions &filters);
 
 /// Warns of each gap in the trace.
 Trace openTrace(const ReadingOptions &options);
+/// The filters with each name of --address turned into its bytes. In locating.cpp.
+query::FilterOptions resolveFilters(const Trace &trace, const ReadingOptions &options, query::FilterOptions filters);
 /// Shows progress, and warns of each failure.
 query::Census replayAll(const Trace &trace, const ReadingOptions &options);
 

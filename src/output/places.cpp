@@ -19,17 +19,6 @@ constexpr size_t kMaxFrames = 24;
 constexpr size_t kLeastTextBytes = 3;
 constexpr unsigned kMaxDepth = 8;
 
-std::string quoted(std::span<const uint8_t> bytes) {
-  names::Type letter;
-  letter.kind = TypeKind::Char;
-  letter.size = 1;
-  names::Type array;
-  array.kind = TypeKind::Array;
-  array.element = &letter;
-  array.size = array.count = bytes.size();
-  return names::formatValue(&array, bytes);
-}
-
 bool isCharArray(const Place &place) {
   if (query::elementCount(place) == 0)
     return false;
@@ -62,7 +51,7 @@ std::string textRuns(const Span &span, const SeenBytes &memory) {
       continue;
     }
     // A string's last zeros go without saying only where they reach the array's end.
-    std::string piece = quoted(memory.of(run));
+    std::string piece = quotedText(memory.of(run));
     const auto zeros =
         std::ranges::find_if(memory.of(run).rbegin(), memory.of(run).rend(), std::identity()) - memory.of(run).rbegin();
     if (run.last() != span.last() && zeros > 0 && piece.ends_with('"'))
@@ -76,7 +65,7 @@ std::string textRuns(const Span &span, const SeenBytes &memory) {
 std::string rawText(const Span &span, const SeenBytes &memory) {
   const bool isAllSeen = memory.countSeen(span) == span.size;
   if (isAllSeen && looksLikeText(memory.of(span)))
-    return quoted(memory.of(span));
+    return quotedText(memory.of(span));
   if (isAllSeen && span.size <= 2 * sizeof(uint64_t))
     return hexNumber(memory.of(span));
   const auto digits = [&](uint64_t offset) {
@@ -140,6 +129,17 @@ uint64_t SeenBytes::countSeen(const Span &span) const {
 
 std::string hexNumber(std::span<const uint8_t> bytes) { return names::formatValue(nullptr, bytes); }
 
+std::string quotedText(std::span<const uint8_t> bytes) {
+  names::Type letter;
+  letter.kind = TypeKind::Char;
+  letter.size = 1;
+  names::Type array;
+  array.kind = TypeKind::Array;
+  array.element = &letter;
+  array.size = array.count = bytes.size();
+  return names::formatValue(&array, bytes);
+}
+
 std::string placeName(const Place &place) {
   return place.name.empty() ? fmt::format("{:#x}:{}", place.address, place.size) : printable(place.name);
 }
@@ -151,6 +151,16 @@ std::string placeHeading(const Place &place) {
   if (place.name.empty())
     return placeName(place);
   return fmt::format("{} ({}{})", placeName(place), place.type ? printable(place.type->name) + ", " : "", extent);
+}
+
+std::string releaseLine(const Place &place) {
+  if (!place.object || !place.object->released)
+    return {};
+  const std::string position = place.object->released->toString();
+  if (place.object->declaration->kind == names::ObjectKind::Stack)
+    return fmt::format("Its function returned at {}.\n", position);
+  const SourceLocation *caller = place.object->releasedBy;
+  return fmt::format("Its block was released at {}{}.\n", position, caller ? " in " + describe(*caller) : "");
 }
 
 std::string partName(const Place &place, const Span &part) {

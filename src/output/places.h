@@ -27,10 +27,14 @@ inline constexpr std::string_view kUnseen = "<unseen>";
 
 /// "0x2a": the little-endian number, of any width.
 std::string hexNumber(std::span<const uint8_t> bytes);
+/// In double quotes, with C's escapes and without its last zeros. A long text is cut short.
+std::string quotedText(std::span<const uint8_t> bytes);
 /// "conn.limit", or else "0x55d0c0a01040:4". Either can be given back as a LOCATION.
 std::string placeName(const names::Place &place);
 /// "conn.limit (int, 4 bytes at 0x55d0c0a01040)".
 std::string placeHeading(const names::Place &place);
+/// A line that says so if the place's block has been released, or its function has returned.
+std::string releaseLine(const names::Place &place);
 /// "conn.limit", or "bytes 0-1 of conn.limit" for a part of `place` that has no name.
 std::string partName(const names::Place &place, const query::Span &part);
 /// The place's value by its type, on one line.
@@ -45,7 +49,8 @@ std::string stackLines(const names::Names &names, const Access &access, const Ca
                        std::string_view indent);
 
 // In places_json.cpp.
-/// `name`, `type`, `addr`, `size` and `pid`; `bit_offset` and `bit_size` for a bit-field. What is not known is null.
+/// `name`, `type`, `addr`, `size` and `pid`; `bit_offset` and `bit_size` for a bit-field; `released` if it is. What is
+/// not known is null.
 Json placeJson(const Trace &trace, const names::Place &place);
 /// The keys of `dump`, without those of names.
 Json accessJson(const Access &access);

@@ -28,6 +28,8 @@ Json placeJson(const Trace &trace, const names::Place &place) {
     json["bit_offset"] = place.bitOffset;
     json["bit_size"] = place.bitSize;
   }
+  if (place.object && place.object->released)
+    json["released"] = place.object->released->toString();
   return json;
 }
 

@@ -1,6 +1,7 @@
 #include "query/filter.h"
 
 #include "query/numbers.h"
+#include "replay/cursor_source.h"
 
 #include <algorithm>
 #include <fnmatch.h>
@@ -61,9 +62,15 @@ bool allows(const List &list, const Test &test) {
   return list.empty() || std::ranges::any_of(list, test);
 }
 
-bool selectsEveryKind(const FilterOptions &options) {
-  return options.threads.empty() && options.pids.empty() && options.functions.empty() && options.files.empty() &&
-         options.addresses.empty() && options.reads == options.writes;
+bool isOwnAt(const AddressRange &range, const Access &access, const Cursor *cursor) {
+  if (range.owners.empty())
+    return true;
+  const auto owner = range.owners.find(access.process);
+  if (owner == range.owners.end())
+    return false;
+  const Instant now{cursor ? cursor->source().running()->stamp() : range.born.stamp + 1, access.position.stream,
+                    access.position.tick};
+  return !(now < range.born) && now < owner->second;
 }
 
 } // namespace
@@ -85,25 +92,42 @@ std::optional<AddressRange> AddressRange::parse(std::string_view text) {
   return AddressRange{*first, *first + (*size - 1)};
 }
 
-bool FilterOptions::selectsAll() const { return selectsEveryKind(*this) && !from && !to; }
+bool FilterOptions::selectsEveryKind() const {
+  return threads.empty() && pids.empty() && functions.empty() && files.empty() && addresses.empty() &&
+         locations.empty() && reads == writes;
+}
 
-Filter::Filter(const FilterOptions &options) : options_(options), matchesEvery_(selectsEveryKind(options)) {}
+bool FilterOptions::selectsAll() const { return selectsEveryKind() && !from && !to; }
+
+Filter::Filter(const FilterOptions &options) : options_(options), matchesEvery_(options.selectsEveryKind()) {
+  if (!options.locations.empty())
+    throw Error("--address takes no name here; `memreel show` gives the address of " + options.locations.front());
+}
 
 bool Filter::matchesThread(uint32_t pid, uint32_t thread) const {
   return allows(options_.pids, [&](uint32_t wanted) { return wanted == pid; }) &&
          allows(options_.threads, [&](uint32_t wanted) { return wanted == thread; });
 }
 
-bool Filter::matchesSite(const Site &site) const {
-  return (options_.reads == options_.writes || options_.writes == (site.kind == SiteKind::Write)) &&
-         allows(options_.functions, [&](const std::string &name) { return matchesFunction(name, *site.location); }) &&
-         allows(options_.files, [&](const std::string &name) { return matchesFile(name, *site.location); });
+bool Filter::matchesCode(const SourceLocation &location) const {
+  return allows(options_.functions, [&](const std::string &name) { return matchesFunction(name, location); }) &&
+         allows(options_.files, [&](const std::string &name) { return matchesFile(name, location); });
 }
 
-bool Filter::check(const Access &access) {
+bool Filter::matchesSite(const Site &site) const {
+  return (options_.reads == options_.writes || options_.writes == (site.kind == SiteKind::Write)) &&
+         matchesCode(*site.location);
+}
+
+bool Filter::matchesCall(const SourceLocation *caller) const {
+  return options_.reads == options_.writes && matchesCode(caller ? *caller : SourceLocation());
+}
+
+bool Filter::check(const Access &access, const Cursor *cursor) {
   auto overlaps = [&](const AddressRange &range) {
     return access.address <= range.last &&
-           (access.address >= range.first || range.first - access.address < access.value.size());
+           (access.address >= range.first || range.first - access.address < access.value.size()) &&
+           isOwnAt(range, access, cursor);
   };
   if (!allows(options_.addresses, overlaps) || !matchesThread(access.pid, access.thread))
     return false;

@@ -1,14 +1,19 @@
 // The filters that every command shares.
 #pragma once
 
-#include "memreel/trace.h"
+#include "query/instant.h"
 #include "query/pointer_map.h"
+
+#include <map>
 
 namespace memreel::query {
 
 struct AddressRange {
   uint64_t first = 0;
   uint64_t last = 0;
+  // Only for a name, whose bytes are its own just in these processes, from `born` until the instant given for each.
+  Instant born = kStart;
+  std::map<uint32_t, Instant> owners{};
 
   /// "0xADDRESS[:SIZE]" or "0xSTART-0xEND", where END is the first address outside.
   static std::optional<AddressRange> parse(std::string_view text);
@@ -21,12 +26,15 @@ struct FilterOptions {
   std::vector<std::string> functions; // names or globs, with or without their namespaces and template arguments
   std::vector<std::string> files;     // the ends of paths, or globs, each with an optional ":LINE"
   std::vector<AddressRange> addresses;
-  bool reads = false; // neither means both
+  std::vector<std::string> locations; // names, which `resolveLocations` has to turn into addresses
+  bool reads = false;                 // neither means both
   bool writes = false;
   std::optional<std::string> from; // a position or the name of a mark
   std::optional<std::string> to;
 
   bool selectsAll() const;
+  /// Apart from `from` and `to`.
+  bool selectsEveryKind() const;
 };
 
 /// All but `from` and `to`, which depend on the order of reading: see selection.h. Belongs to one thread at a time.
@@ -34,12 +42,16 @@ class Filter {
 public:
   explicit Filter(const FilterOptions &options);
 
-  bool matches(const Access &access) { return matchesEvery_ || check(access); }
+  /// The access's cursor tells whether it comes within a name's lifetime that another thread began or ended.
+  bool matches(const Access &access, const Cursor *cursor = nullptr) { return matchesEvery_ || check(access, cursor); }
   bool matchesThread(uint32_t pid, uint32_t thread) const;
   bool matchesSite(const Site &site) const;
+  /// For an allocation or release, which is neither a read nor a write.
+  bool matchesCall(const SourceLocation *caller) const;
 
 private:
-  bool check(const Access &access);
+  bool check(const Access &access, const Cursor *cursor);
+  bool matchesCode(const SourceLocation &location) const;
 
   const FilterOptions &options_;
   bool matchesEvery_;

@@ -1,7 +1,7 @@
 #include "query/location.h"
 
-#include "query/filter.h"
 #include "query/parallel.h"
+#include "query/selection.h"
 #include "replay/heap_merger.h"
 
 #include <fmt/core.h>
@@ -55,8 +55,12 @@ Location locate(const names::Names &names, Memory &memory, const std::string &te
     return found.allSeen();
   };
   const std::optional<AddressRange> range = AddressRange::parse(text);
-  if (!range)
-    return {names.locate(text, at, read, pid, thread), false, instant};
+  if (!range) {
+    names::Place place = names.locate(text, at, read, pid, thread);
+    if (place.size == 0 || place.size - 1 > UINT64_MAX - place.address)
+      throw Error(fmt::format("{} has no bytes to ask about; name an element of it, or give 0xADDRESS:SIZE", text));
+    return {std::move(place), false, instant};
+  }
   const uint32_t process = names.locate(fmt::format("{:#x}", range->first), at, read, pid, thread).process;
   return {nameAddress(names, process, *range, text.find_first_of(":-") != std::string::npos, at), true, instant};
 }
@@ -132,6 +136,18 @@ Lifetime lifetimeOf(const Timeline &timeline, const Location &location) {
     birth -= 2;
   lifetime.born = birth->instant;
   return lifetime;
+}
+
+void resolveLocations(const names::Names &names, Memory &memory, FilterOptions &filters) {
+  for (const std::string &text : std::exchange(filters.locations, {})) {
+    const Location location = locate(names, memory, text, rangeOf(memory.timeline(), filters).last,
+                                     filters.pids.size() == 1 ? filters.pids.front() : 0,
+                                     filters.threads.size() == 1 ? filters.threads.front() : 0);
+    const Span span = location.span();
+    const Lifetime lifetime = lifetimeOf(memory.timeline(), location);
+    filters.addresses.push_back(
+        {span.address, span.last(), lifetime.born, memory.timeline().lineage(span.process, lifetime.reused)});
+  }
 }
 
 std::vector<CallStack> stacksAt(const Trace &trace, const std::vector<Position> &positions, unsigned jobs) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "names/names.h"
+#include "query/filter.h"
 #include "query/memory.h"
 #include "query/parts.h"
 
@@ -33,6 +34,9 @@ Location locate(const names::Names &names, Memory &memory, const std::string &te
 
 /// A block that `realloc` resized in place counts as born when it was first allocated.
 Lifetime lifetimeOf(const Timeline &timeline, const Location &location);
+
+/// Turns the names among the filters into addresses, as of `to` or else the end.
+void resolveLocations(const names::Names &names, Memory &memory, FilterOptions &filters);
 
 /// An allocation or release.
 struct HeapMoment {

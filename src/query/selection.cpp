@@ -47,6 +47,21 @@ std::string describeFailure(const Epoch &epoch, const Error &error) {
                      Position{epoch.stream, epoch.endTick}.toString(), error.what());
 }
 
+Range rangeOf(const Timeline &timeline, const FilterOptions &options) {
+  Range range;
+  Bound from;
+  if (options.from) {
+    from = resolve(timeline.trace(), *options.from, "--from", nullptr);
+    range.from = from.mark ? timeline.ofEvent(from.position) : timeline.before(from.position);
+  }
+  if (options.to) {
+    const Bound to = resolve(timeline.trace(), *options.to, "--to", from.mark);
+    range.last = Position{to.position.stream, to.position.tick - (to.mark && to.position.tick != 0 ? 1 : 0)};
+    range.before = timeline.after(range.last);
+  }
+  return range;
+}
+
 Selection::Selection(const Trace &trace, const FilterOptions &options) : trace_(trace), options_(options) {
   std::set<uint32_t> withEpochs;
   for (const Epoch &epoch : trace.epochs())
@@ -130,7 +145,7 @@ const Access *Selection::Reader::nextInRange() {
         break;
       reachedEnd_ = isEnd;
     }
-    if ((!epoch_ || !from || at.tick >= from->tick) && filter_.matches(*access))
+    if ((!epoch_ || !from || at.tick >= from->tick) && filter_.matches(*access, &*cursor_))
       return access;
   }
   done_ = true;

@@ -2,11 +2,20 @@
 #pragma once
 
 #include "query/filter.h"
+#include "query/timeline.h"
 
 namespace memreel::query {
 
 /// What could not be replayed, as a sentence.
 std::string describeFailure(const Epoch &epoch, const Error &error);
+
+/// What `from` and `to` leave of a trace.
+struct Range {
+  Instant from = kStart;
+  Instant before = kEnd;
+  std::optional<Position> last;
+};
+Range rangeOf(const Timeline &timeline, const FilterOptions &options);
 
 class Selection {
 public:

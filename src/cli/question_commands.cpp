@@ -1,0 +1,171 @@
+// who, history, show and find.
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/listing.h"
+#include "cli/locating.h"
+#include "output/authors.h"
+#include "output/contents.h"
+#include "output/text.h"
+#include "query/numbers.h"
+
+#include <bit>
+#include <fmt/core.h>
+
+namespace memreel::cli {
+namespace {
+
+void addTop(Arguments &arguments, std::string_view what, size_t &top) {
+  arguments.option("--top", "N", fmt::format("List this many {}, or all (default: {})", what, top),
+                   "a number from 1, or all", [&top](const std::string &text) {
+                     top = text == "all" ? SIZE_MAX : query::parseNumber(text).value_or(0);
+                     return top != 0;
+                   });
+}
+
+/// A location, and the part of the trace and the accesses to look at.
+struct Question {
+  query::Location location;
+  query::FilterOptions filters;
+  query::Range range;
+};
+
+/// Names are as of --at, or else of --to. The search ends at --to, or else at --at.
+Question pose(Inquiry &inquiry, query::FilterOptions filters) {
+  query::resolveLocations(inquiry.names(), inquiry.memory(), filters);
+  query::Range range = query::rangeOf(inquiry.memory().timeline(), filters);
+  query::Location location = inquiry.locate(inquiry.at() ? inquiry.at() : range.last);
+  location.at = range.before = range.last ? range.before : location.at;
+  dropInstanceFilters(filters, location);
+  return {std::move(location), std::move(filters), range};
+}
+
+int runWho(Arguments &arguments) {
+  LocatingOptions options;
+  query::FilterOptions filters;
+  size_t top = 5;
+  addLocatingOptions(arguments, options, filters);
+  addTop(arguments, "writes to different bytes", top);
+  arguments.example("memreel who trace.reel conn.is_admin");
+  arguments.parse();
+  if (filters.reads && !filters.writes)
+    throw arguments.usageError("who finds writes; for the last read, use `memreel history --reads --last 1`");
+  filters.reads = filters.writes = false;
+  chooseInstance(options, filters);
+
+  Inquiry inquiry(options);
+  const Question question = pose(inquiry, filters);
+  const query::Authors authors = query::findAuthors(inquiry.names(), inquiry.memory(), question.location,
+                                                    {question.filters, question.range.from, top, options.reading.jobs});
+  print(
+      (options.reading.json ? output::authorsJson : output::authorsText)(inquiry.names(), question.location, authors));
+  warnOfDoubts(authors.contents.doubts);
+  return authors.writes.empty() && authors.changes.empty() ? kNegativeAnswer : 0;
+}
+
+int runHistory(Arguments &arguments) {
+  LocatingOptions options;
+  query::FilterOptions filters;
+  std::optional<std::string> value;
+  Listing listing;
+  addLocatingOptions(arguments, options, filters);
+  arguments.text("--value", "VALUE", "Only accesses at which it has this value: a number, an enumerator or text",
+                 value);
+  listing.addOptions(arguments);
+  arguments.example("memreel history trace.reel queue.length --value -1 --first");
+  arguments.parse();
+  chooseInstance(options, filters);
+  const std::optional<query::ValuePattern> pattern = value ? std::optional(query::ValuePattern(*value)) : std::nullopt;
+
+  Inquiry inquiry(options);
+  const Question question = pose(inquiry, filters);
+  const names::Place &place = question.location.place;
+  const bool json = options.reading.json;
+  listing.begin(json, output::historyOpening(inquiry.trace(), place, {json}));
+  const query::HistoryVisitor visitor{[&](const query::HistoryEntry &entry) {
+                                        return listing.add(output::historyEvent(place, entry, listing.style()));
+                                      },
+                                      [&](const query::HeapMoment &moment) {
+                                        return listing.add(output::heapEvent(inquiry.trace(), moment, listing.style()));
+                                      }};
+  const query::HistoryOptions search{question.range.from, question.range.before, &question.filters,
+                                     pattern ? &*pattern : nullptr};
+  return listing.finish(query::tellHistory(inquiry.memory(), question.location, search, visitor));
+}
+
+int runShow(Arguments &arguments) {
+  LocatingOptions options;
+  size_t top = 50;
+  addLocatingOptions(arguments, options);
+  addTop(arguments, "lines of each array", top);
+  arguments.example("memreel show trace.reel '*list->head' --at 1:2040");
+  arguments.parse();
+
+  Inquiry inquiry(options);
+  const query::Location location = inquiry.locate();
+  const query::Lifetime lifetime = query::lifetimeOf(inquiry.memory().timeline(), location);
+  query::Span span = location.span();
+  if (span.size > query::Memory::kMaxRecalledBytes) {
+    span.size = query::Memory::kMaxRecalledBytes;
+    warn(fmt::format("this shows the first {}; for the rest, name an element or give 0xADDRESS:SIZE",
+                     output::byteSize(span.size)));
+  }
+  const query::Recollection found =
+      inquiry.memory().recall(span, location.isAddress ? location.at : std::min(location.at, lifetime.released),
+                              query::Detail::LastWrite, lifetime.born);
+  const output::SeenBytes memory{span.address, found.bytes, &found.seen};
+  std::vector<std::string> doubts = found.doubts;
+  if (std::ranges::any_of(found.pieces,
+                          [](const query::Piece &piece) { return !piece.change && !piece.rivals.empty(); }))
+    doubts.emplace_back("writes to it raced, and `memreel who` lists them");
+  if (std::ranges::any_of(found.pieces, [](const query::Piece &piece) { return piece.last && piece.last->uncertain; }))
+    doubts.emplace_back("its last write may not have happened, since the thread was stopped near there");
+  print(options.reading.json ? output::contentsJson(inquiry.trace(), location.place, memory, top, doubts)
+                             : output::contentsText(location.place, memory, top));
+  warnOfDoubts(doubts);
+  return memory.countSeen(span) == 0 ? kNegativeAnswer : 0;
+}
+
+int runFind(Arguments &arguments) {
+  ReadingOptions options;
+  query::FilterOptions filters;
+  std::string value;
+  bool asText = false;
+  uint64_t width = 0;
+  Listing listing;
+  addReadingOptions(arguments, options);
+  arguments.positional("VALUE", value, "42, 0x2a, -1, 2.5, 'c', or any other text");
+  arguments.flag("--string", asText, "Take VALUE as text, even if it looks like a number");
+  arguments.option("--size", "N", "Only numbers of this many bytes, also inside wider accesses", "1, 2, 4, 8 or 16",
+                   [&](const std::string &text) {
+                     width = query::parseNumber(text).value_or(0);
+                     return std::has_single_bit(width) && width <= 16;
+                   });
+  listing.addOptions(arguments);
+  addFilters(arguments, filters);
+  arguments.example("memreel find trace.reel 0xdeadbeef --writes --first --stack");
+  arguments.parse();
+  const query::ValuePattern pattern(value, asText);
+  if (width != 0 && pattern.isText())
+    throw arguments.usageError("--size is for numbers, and this VALUE is text");
+
+  const Trace trace = openTrace(options);
+  filters = resolveFilters(trace, options, filters);
+  const names::Names names(trace);
+  const query::Selection selection(trace, filters);
+  listing.begin(options.json, options.json ? "{\"matches\":[" : "");
+  const auto take = [&](const query::Match &match) {
+    return listing.add(output::matchEvent(match, pattern, listing.style()));
+  };
+  const std::vector<std::string> failures =
+      query::findValue(names, selection, pattern, width, searchOptions(options).progress("accesses searched", 0), take);
+  return listing.finish(failures);
+}
+
+const Registration kWho({"who", Group::Debugging, 1, "Find the last write to a variable or an address", runWho});
+const Registration kHistory({"history", Group::Debugging, 2, "List every access to a variable or an address",
+                             runHistory});
+const Registration kShow({"show", Group::Debugging, 3, "Print what a variable or an address held", runShow});
+const Registration kFind({"find", Group::Debugging, 5, "Find where a value was read or written", runFind});
+
+} // namespace
+} // namespace memreel::cli

@@ -1,0 +1,11 @@
+// What `who` prints.
+#pragma once
+
+#include "query/authors.h"
+
+namespace memreel::output {
+
+std::string authorsText(const names::Names &names, const query::Location &location, const query::Authors &authors);
+std::string authorsJson(const names::Names &names, const query::Location &location, const query::Authors &authors);
+
+} // namespace memreel::output

@@ -1,0 +1,164 @@
+#include "output/contents.h"
+
+#include "output/json.h"
+#include "output/text.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+
+namespace memreel::output {
+namespace {
+
+using names::Place;
+using query::Span;
+
+constexpr uint64_t kRowBytes = 16;
+constexpr size_t kShortLine = 80;
+constexpr unsigned kMaxDepth = 64;
+
+/// Of the place, what was asked of the trace.
+Span recalled(const Place &place, const SeenBytes &memory) {
+  const uint64_t offset = place.address - memory.address;
+  return {place.process, place.address,
+          offset < memory.bytes.size() ? std::min(place.size, memory.bytes.size() - offset) : 0};
+}
+
+bool isText(const Place &place) {
+  return query::elementCount(place) != 0 && query::elementOf(place, 0).size == 1 &&
+         query::elementOf(place, 0).type->kind == names::TypeKind::Char;
+}
+
+std::string fieldLabel(const names::Field &field) {
+  return !field.name.empty() ? printable(field.name)
+         : field.isBase      ? '<' + printable(field.type->name) + '>'
+                             : "<anonymous>";
+}
+
+class Lister {
+public:
+  Lister(const SeenBytes &memory, size_t top) : memory_(memory), top_(top) {}
+
+  /// What follows "NAME = ".
+  std::string value(const Place &place, unsigned depth) const {
+    const std::string indent(2 * depth, ' ');
+    std::string line = valueText(place, memory_);
+    const bool isShort = line.size() <= kShortLine && line.find("...") == std::string::npos;
+    if (line == kUnseen || depth > kMaxDepth ||
+        (isText(place) ? line.find("...") == std::string::npos : isShort && depth > 0))
+      return line;
+    if (isText(place) || (!query::isAggregate(place) && place.size > kRowBytes))
+      return "{\n" + rows(recalled(place, memory_), indent + "  ") + indent + "}";
+    if (!query::isAggregate(place))
+      return line;
+    return "{\n" + (query::elementCount(place) ? elements(place, depth + 1) : fields(place, depth + 1)) + indent + "}";
+  }
+
+private:
+  std::string fields(const Place &place, unsigned depth) const {
+    std::string text;
+    for (const names::Field &field : place.type->fields)
+      if (const Place part = query::fieldOf(place, field); recalled(part, memory_).size != 0)
+        text += fmt::format("{:{}}{} = {}\n", "", 2 * depth, fieldLabel(field), value(part, depth));
+    return text;
+  }
+
+  bool areAlike(const Place &left, const Place &right) const {
+    for (uint64_t i = 0; i < left.size; ++i) {
+      const bool isSeen = memory_.sawByte(left.address + i);
+      if (isSeen != memory_.sawByte(right.address + i) ||
+          (isSeen &&
+           memory_.bytes[left.address + i - memory_.address] != memory_.bytes[right.address + i - memory_.address]))
+        return false;
+    }
+    return recalled(right, memory_).size == right.size;
+  }
+
+  /// Equal neighbours share a line.
+  std::string elements(const Place &place, unsigned depth) const {
+    const uint64_t count = query::elementCount(place);
+    std::string text;
+    uint64_t index = 0;
+    for (size_t lines = 0; index < count && lines < top_; ++lines) {
+      const Place element = query::elementOf(place, index);
+      if (recalled(element, memory_).size == 0)
+        break;
+      const uint64_t first = index++;
+      while (index < count && areAlike(element, query::elementOf(place, index)))
+        ++index;
+      text += fmt::format("{:{}}[{}{}] = {}\n", "", 2 * depth, first,
+                          index - first > 1 ? fmt::format("..{}", index - 1) : "", value(element, depth));
+    }
+    return index == count ? text
+                          : text + fmt::format("{:{}}... {}\n", "", 2 * depth, counted(count - index, "more element"));
+  }
+
+  std::string rows(const Span &span, const std::string &indent) const {
+    std::string text;
+    uint64_t offset = 0;
+    for (size_t lines = 0; offset < span.size && lines < top_; ++lines) {
+      const auto rowAt = [&](uint64_t start) {
+        return Span{span.process, span.address + start, std::min(kRowBytes, span.size - start)};
+      };
+      const uint64_t first = offset;
+      while (offset < span.size && memory_.countSeen(rowAt(offset)) == 0)
+        offset += rowAt(offset).size;
+      if (offset != first) {
+        text += fmt::format("{}+{:<5} <{} unseen>\n", indent, first, offset - first);
+        continue;
+      }
+      std::string digits;
+      std::string letters;
+      for (uint64_t at = span.address + first; offset < first + rowAt(first).size; ++at, ++offset) {
+        const uint8_t byte = memory_.sawByte(at) ? memory_.bytes[at - memory_.address] : 0;
+        digits += memory_.sawByte(at) ? fmt::format(" {:02x}", byte) : " ??";
+        letters += byte >= ' ' && byte <= '~' ? static_cast<char>(byte) : '.';
+      }
+      text += fmt::format("{}+{:<5}{:<48}  {}\n", indent, first, digits, letters);
+    }
+    return offset == span.size ? text
+                               : text + fmt::format("{}... {}\n", indent, counted(span.size - offset, "more byte"));
+  }
+
+  const SeenBytes &memory_;
+  size_t top_;
+};
+
+Json treeJson(const Trace &trace, const Place &place, const SeenBytes &memory, size_t top, unsigned depth) {
+  Json json = placeJson(trace, place);
+  addValue(json, recalled(place, memory), memory, valueText(place, memory));
+  if (recalled(place, memory).size != place.size)
+    json["value"] = nullptr;
+  if (depth > 0) {
+    json.erase("pid");
+    json.erase("released");
+  }
+  if (!query::isAggregate(place) || isText(place) || depth > kMaxDepth)
+    return json;
+  const uint64_t count = query::elementCount(place);
+  Json parts = Json::array();
+  for (uint64_t i = 0; i < (count ? std::min<uint64_t>(count, top) : place.type->fields.size()); ++i) {
+    const Place part = count ? query::elementOf(place, i) : query::fieldOf(place, place.type->fields[i]);
+    if (recalled(part, memory).size == 0 && count)
+      break;
+    parts.push_back(treeJson(trace, part, memory, top, depth + 1));
+    if (!count)
+      parts.back()["field"] = place.type->fields[i].name;
+  }
+  json[count ? "elements" : "fields"] = std::move(parts);
+  return json;
+}
+
+} // namespace
+
+std::string contentsText(const Place &place, const SeenBytes &memory, size_t top) {
+  return fmt::format("{} = {}\n{}", placeHeading(place), Lister(memory, top).value(place, 0), releaseLine(place));
+}
+
+std::string contentsJson(const Trace &trace, const Place &place, const SeenBytes &memory, size_t top,
+                         const std::vector<std::string> &gaps) {
+  Json json = treeJson(trace, place, memory, top, 0);
+  json["gaps"] = gaps;
+  return toText(json);
+}
+
+} // namespace memreel::output

@@ -1,0 +1,22 @@
+// The entries that `history` and `find` list. In JSON, each is one line of an array.
+#pragma once
+
+#include "query/history.h"
+#include "query/value_search.h"
+
+namespace memreel::output {
+
+struct EventStyle {
+  bool json = false;
+  bool withStacks = false;
+};
+
+// None ends in a newline.
+std::string historyEvent(const names::Place &place, const query::HistoryEntry &entry, EventStyle style);
+std::string heapEvent(const Trace &trace, const query::HeapMoment &moment, EventStyle style);
+std::string matchEvent(const query::Match &match, const query::ValuePattern &pattern, EventStyle style);
+
+/// What comes before the first entry of `history`.
+std::string historyOpening(const Trace &trace, const names::Place &place, EventStyle style);
+
+} // namespace memreel::output
