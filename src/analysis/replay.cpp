@@ -107,7 +107,7 @@ private:
       }
       bool counted = batchIsCounted_ & entry.selected;
       if constexpr (WithExtras) {
-        counted = counted && (filters_.addresses.empty() || filter_.matches(*access));
+        counted = counted && (filters_.addresses.empty() || filter_.matches(*access, &reader_.cursor()));
         addExtras(at, *access);
       }
       touches_[at] = {access->address, finder_.contextOf<WithObjects>(entry, key), static_cast<uint16_t>(size),

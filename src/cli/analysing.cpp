@@ -13,10 +13,11 @@ namespace {
 
 constexpr size_t kMaxWarnings = 5;
 
-analysis::ReplayOptions replayOptions(const AnalysisOptions &options) {
+analysis::ReplayOptions replayOptions(const Trace &trace, const AnalysisOptions &options) {
   analysis::ReplayOptions replay = options.replay;
   replay.needs = replay.needs | needsOf(options.by);
   replay.jobs = options.reading.jobs;
+  replay.filters = resolveFilters(trace, options.reading, replay.filters);
   return replay;
 }
 
@@ -73,7 +74,7 @@ void addSorting(Arguments &arguments, std::vector<std::string> names, const std:
 }
 
 AnalysisRun::AnalysisRun(const AnalysisOptions &options)
-    : trace_(openTrace(options.reading)), replay_(trace_, replayOptions(options)), by_(options.by) {}
+    : trace_(openTrace(options.reading)), replay_(trace_, replayOptions(trace_, options)), by_(options.by) {}
 
 void AnalysisRun::feed(const std::vector<analysis::Analysis *> &analyses, const std::string &label) {
   {

@@ -19,7 +19,9 @@ using output::OrderedOutput;
 
 class Dump {
 public:
-  Dump(LineFormat format, bool withStacks) : format_(format), withStacks_(withStacks) {
+  /// `names` is null if they are not wanted.
+  Dump(LineFormat format, const names::Names *names, bool withStacks)
+      : format_(format), names_(names), withStacks_(withStacks) {
     struct stat status{};
     // Through a pipe the lines may well reach the same terminal.
     if (fstat(STDOUT_FILENO, &status) == 0 && S_ISREG(status.st_mode))
@@ -29,7 +31,7 @@ public:
   }
 
   void write(const query::Selection &selection, unsigned jobs) {
-    print(output::AccessLines::heading(format_, withStacks_));
+    print(output::AccessLines::heading(format_, names_ != nullptr, withStacks_));
     auto produce = [&](OrderedOutput &out) {
       auto work = [&](size_t part, query::Selection::Reader &reader) {
         try {
@@ -51,8 +53,21 @@ public:
   bool failed() const { return failed_; }
 
 private:
+  /// One that has followed an earlier part need not go through the heap's events from the start.
+  names::Scene takeScene() {
+    const std::scoped_lock lock(mutex_);
+    if (spareScenes_.empty())
+      return names::Scene(*names_);
+    names::Scene scene = std::move(spareScenes_.back());
+    spareScenes_.pop_back();
+    return scene;
+  }
+
   void writePart(OrderedOutput &out, size_t part, query::Selection::Reader &reader) {
-    output::AccessLines lines(format_);
+    std::optional<names::Scene> scene = names_ && !reader.isDone() ? std::optional(takeScene()) : std::nullopt;
+    if (scene)
+      scene->follow(reader.cursor());
+    output::AccessLines lines(format_, scene ? &*scene : nullptr);
     output::Block block;
     uint64_t count = 0;
     auto handOver = [&] {
@@ -81,6 +96,10 @@ private:
     }
     handOver();
     out.finish(part);
+    if (scene) {
+      const std::scoped_lock lock(mutex_);
+      spareScenes_.push_back(std::move(*scene));
+    }
     for (const std::string &failure : reader.failures()) {
       warn(failure);
       failed_ = true;
@@ -88,7 +107,10 @@ private:
   }
 
   LineFormat format_;
+  const names::Names *names_;
   bool withStacks_;
+  std::mutex mutex_;
+  std::vector<names::Scene> spareScenes_;
   std::optional<Progress> progress_;
   std::atomic<uint64_t> leftOut_ = 0;
   std::atomic<bool> foundAny_ = false;
@@ -102,6 +124,7 @@ int runDump(Arguments &arguments) {
   query::FilterOptions filters;
   std::optional<LineFormat> chosen;
   bool withStacks = false;
+  bool withoutNames = false;
   addReadingOptions(arguments, options);
   arguments.option("--format", "NAME", "text (the default), jsonl, csv, or log for the text of log mode",
                    "text, jsonl, csv or log", [&](const std::string &name) {
@@ -110,6 +133,7 @@ int runDump(Arguments &arguments) {
                      return formats.contains(name);
                    });
   arguments.flag("--stack", withStacks, "Add each access's call stack");
+  arguments.flag("--no-names", withoutNames, "Leave out variables' names and typed values, which is faster");
   addFilters(arguments, filters);
   arguments.example("memreel dump trace.reel --writes --function 'parse_*' --stack");
   arguments.parse();
@@ -121,7 +145,9 @@ int runDump(Arguments &arguments) {
     throw arguments.usageError("--format log has no room for --stack, so choose another format");
 
   Trace trace = openTrace(options);
-  Dump dump(format, withStacks);
+  filters = resolveFilters(trace, options, filters);
+  const names::Names names(trace);
+  Dump dump(format, withoutNames || format == LineFormat::Log ? nullptr : &names, withStacks);
   dump.write(query::Selection(trace, filters), options.jobs);
   return dump.failed() || (!dump.foundAny() && !filters.selectsAll()) ? kNegativeAnswer : 0;
 }

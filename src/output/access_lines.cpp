@@ -1,5 +1,6 @@
 #include "output/access_lines.h"
 
+#include "names/values.h"
 #include "output/text.h"
 
 #include <bit>
@@ -12,6 +13,7 @@ namespace {
 
 /// For all of a line but its value and names, and for digits that are written and then overwritten.
 constexpr size_t kFixedRoom = 256;
+constexpr size_t kRecentNames = 1U << 14;
 
 char *put(char *out, std::string_view text) {
   std::memcpy(out, text.data(), text.size());
@@ -89,11 +91,33 @@ constexpr Punctuation kJson = {R"(read","addr":")",   R"(write","addr":")", R"("
                                R"(,"uncertain":true)"};
 
 template <const Punctuation &Marks>
-char *putFields(char *out, const Access &access, std::string_view site) {
+char *putFields(char *out, const Access &access) {
   out = access.isWrite() ? put(out, Marks.write) : put(out, Marks.read);
   out = putDecimal(put(putHex(out, access.address), Marks.beforeSize), access.value.size());
-  out = put(putValue(put(out, Marks.beforeValue), access.value), site);
-  return access.uncertain ? put(out, Marks.uncertain) : put(out, Marks.certain);
+  return putValue(put(out, Marks.beforeValue), access.value);
+}
+
+template <const Punctuation &Marks>
+char *putSite(char *out, const Access &access, std::string_view site) {
+  return access.uncertain ? put(put(out, site), Marks.uncertain) : put(put(out, site), Marks.certain);
+}
+
+/// For the commonest types, whose values need no quoting. Null for any other.
+char *putPlainValue(char *out, const names::Type &type, std::span<const uint8_t> value) {
+  if (value.size() != type.size || value.size() > sizeof(uint64_t))
+    return nullptr;
+  const uint64_t word = wordAt(value, 0);
+  const unsigned spare = 64 - 8 * value.size();
+  switch (type.kind) {
+  case names::TypeKind::Signed:
+    return std::to_chars(out, out + 20, static_cast<int64_t>(word << spare) >> spare).ptr;
+  case names::TypeKind::Unsigned:
+    return putDecimal(out, word);
+  case names::TypeKind::Pointer:
+    return putHex(out, word);
+  default:
+    return nullptr;
+  }
 }
 
 std::string jsonLocation(const SourceLocation &location) {
@@ -103,11 +127,11 @@ std::string jsonLocation(const SourceLocation &location) {
 
 } // namespace
 
-std::string AccessLines::heading(LineFormat format, bool withStacks) {
+std::string AccessLines::heading(LineFormat format, bool withNames, bool withStacks) {
   if (format != LineFormat::Csv)
     return {};
-  return fmt::format("pos,pid,thread,kind,addr,size,value,function,file,line,column,atomic,library,uncertain{}\n",
-                     withStacks ? ",stack" : "");
+  return fmt::format("pos,pid,thread,kind,addr,size,value,function,file,line,column,atomic,library,uncertain{}{}\n",
+                     withNames ? ",name,type,text" : "", withStacks ? ",stack" : "");
 }
 
 void AccessLines::append(Block &block, const Access &access, const CallStack *stack) {
@@ -119,17 +143,73 @@ void AccessLines::append(Block &block, const Access &access, const CallStack *st
   char *out = block.room(kFixedRoom + 2 * access.value.size() + site.size());
   out = put(putDecimal(put(out, beforeTick_), access.position.tick), afterTick_);
   if (format_ == LineFormat::Text)
-    out = putFields<kText>(out, access, site);
+    out = putFields<kText>(out, access);
   else if (format_ == LineFormat::Csv)
-    out = putFields<kCsv>(out, access, site);
+    out = putSite<kCsv>(putFields<kCsv>(out, access), access, site);
   else
-    out = putFields<kJson>(out, access, site);
+    out = putSite<kJson>(putFields<kJson>(out, access), access, site);
+  if (scene_) {
+    block.extendTo(out);
+    appendName(block, access);
+    out = block.room(kFixedRoom + site.size());
+  }
+  if (format_ == LineFormat::Text)
+    out = putSite<kText>(out, access, site);
   if (stack) {
     block.extendTo(out);
     appendStack(block, *stack);
     out = block.room(2);
   }
   block.extendTo(format_ == LineFormat::Jsonl ? put(out, "}\n") : put(out, "\n"));
+}
+
+const AccessLines::Naming *AccessLines::namingOf(const Access &access) {
+  const names::Object *object = scene_->resolve(access).object;
+  if (!object)
+    return nullptr;
+  recentNames_.resize(kRecentNames);
+  Naming &naming = recentNames_[((access.address + access.value.size()) * 0x9e3779b97f4a7c15 >> 32) % kRecentNames];
+  const std::tuple key(access.address, access.value.size(), object->declaration, object->address, object->serial,
+                       object->type);
+  if (naming.key == key)
+    return &naming;
+  const names::Place place = scene_->place(access);
+  if (place.name.empty())
+    return nullptr;
+  naming = {key, {}, place.type, place.bitOffset, place.bitSize};
+  const std::string_view type = place.type ? place.type->name : std::string_view();
+  if (format_ == LineFormat::Text)
+    naming.text = fmt::format(" ({}{}", printable(place.name), place.type ? " = " : "");
+  else if (format_ == LineFormat::Csv)
+    naming.text = fmt::format(",{},{},", csvField(place.name), csvField(type));
+  else
+    naming.text =
+        R"(,"name":)" + jsonString(place.name) + (place.type ? R"(,"type":)" + jsonString(type) + R"(,"text":)" : "");
+  return &naming;
+}
+
+void AccessLines::appendName(Block &block, const Access &access) {
+  const Naming *naming = namingOf(access);
+  if (!naming)
+    return block.append(format_ == LineFormat::Csv ? ",,," : "");
+  block.append(naming->text);
+  if (naming->type) {
+    const std::string_view quote = format_ == LineFormat::Jsonl ? "\"" : "";
+    char *out =
+        naming->bitSize != 0 ? nullptr : putPlainValue(put(block.room(kFixedRoom), quote), *naming->type, access.value);
+    if (out) {
+      block.extendTo(put(out, quote));
+    } else {
+      const std::string text = names::formatValue(naming->type, access.value, naming->bitOffset, naming->bitSize);
+      // A negative number is no formula.
+      const bool isNumber =
+          naming->type->kind == names::TypeKind::Float || naming->type->kind == names::TypeKind::Signed;
+      block.append(format_ == LineFormat::Jsonl              ? jsonString(text)
+                   : format_ == LineFormat::Csv && !isNumber ? csvField(text)
+                                                             : printable(text));
+    }
+  }
+  block.append(format_ == LineFormat::Text ? ")" : "");
 }
 
 void AccessLines::describeThread(const Access &access) {

@@ -27,6 +27,7 @@ public:
   public:
     /// Null at the end. An epoch that cannot be replayed is left where it fails, and named in `failures`.
     const Access *next();
+    bool isDone() const { return done_; }
     CallStack callStack() const { return cursor_->callStack(); }
     /// To ask for more than accesses, before the first `next`.
     Cursor &cursor();
