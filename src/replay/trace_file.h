@@ -52,6 +52,7 @@ struct TraceIndex {
   std::unordered_map<uint32_t, FunctionEntry> functions;
   /// Encoded recipes by module id. Modules with equal recipes share them.
   std::map<uint32_t, std::shared_ptr<const std::vector<uint8_t>>> modules;
+  std::map<uint32_t, uint64_t> startStamps; // by process id
 };
 
 /// Throws Error for what is no trace or is too new. Damage costs only the epochs that it touches.

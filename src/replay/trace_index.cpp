@@ -128,6 +128,7 @@ private:
                                                                                  : "unknown";
       processes_.emplace(process.id, Process{process.id, process.pid, process.forkedFrom, architecture,
                                              splitArguments(definition.trailing<ProcessDefinition>())});
+      index_.startStamps.emplace(process.id, process.stamp);
       break;
     }
     case DefinitionKind::Stream: {
