@@ -93,7 +93,7 @@ bool Memory::Search::mayChange(const Story &story, const Stretch &stretch) const
   if (!oldest || oldest->instant < stretch.end)
     return true;
   // Another thread's earlier write may be a rival.
-  return stretch.end.stream != story.write->instant.stream && stretch.end.stamp + 1 >= story.write->acquiredIn;
+  return stretch.end.stream != story.write->instant.stream && stretch.end.stamp >= story.write->acquiredIn;
 }
 
 Memory::Search::Need Memory::Search::needForSteady(const Story &story, const Stretch &stretch, uint64_t address,

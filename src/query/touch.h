@@ -14,7 +14,6 @@ struct Touch {
   bool uncertain = false;
 
   // Stamps. "May have" covers atomics and all untraced code, whose insides a trace does not show.
-  bool acquiredByStarting = false;
   bool releasedByEnding = false;
   uint64_t acquiredIn = 0;        // the last run before it in which its thread may have acquired something
   uint64_t releasedIn = kNoStamp; // the first from it on in which its thread may have released something
@@ -51,9 +50,13 @@ inline bool surelyPrecedes(const Touch &first, const Touch &second) {
 
 /// Whether it does, or the threads passed points between the two at which they may have synchronised.
 inline bool presumablyPrecedes(const Touch &first, const Touch &second) {
-  // From one thread's end to another's start, it takes a third to join the one and create the other.
-  const uint64_t stampsBetween = first.releasedByEnding && second.acquiredByStarting ? 1 : 0;
-  return surelyPrecedes(first, second) || first.releasedIn + stampsBetween < second.acquiredIn;
+  if (surelyPrecedes(first, second))
+    return true;
+  // A thread that was still running had not been joined. A pool's worker, though, outlives its last task, after which
+  // the main thread goes on.
+  if (first.releasedByEnding && first.doneBy != kNoStamp && second.stream->systemThreadId != second.stream->pid)
+    return false;
+  return first.releasedIn < second.acquiredIn;
 }
 
 } // namespace memreel::query

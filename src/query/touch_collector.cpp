@@ -67,7 +67,6 @@ public:
     now_.instant = stretch.start;
     now_.stream = &contents_.stream(entry_.epoch.stream);
     now_.acquiredIn = stampBefore_ = entry_.stamp;
-    now_.acquiredByStarting = entry_.epoch.firstTick == 0;
   }
 
   Touches run() {
@@ -183,10 +182,7 @@ private:
     }
   }
 
-  void acquire() {
-    now_.acquiredIn = now_.instant.stamp;
-    now_.acquiredByStarting = now_.instant.tick == 0;
-  }
+  void acquire() { now_.acquiredIn = now_.instant.stamp; }
 
   void release(uint64_t stamp, bool byEnding) {
     for (auto touch = touches_.rbegin(); touch != touches_.rend() && touch->releasedIn == kNoStamp; ++touch) {

@@ -38,6 +38,11 @@ void onThreadExit(void * /*unused*/) {
   if (!thread.mayBeBetweenSegments())
     interruptStream(thread);
   thread.head().top = abi::kForeign | abi::kLost;
+  if (thread.inEpoch) {
+    // No stamp here tells a reader that the thread's last writes came before every later run.
+    const BlockedSignals blocked;
+    acquireAll(thread);
+  }
   settleWithHandlers(thread);
   thread.systemId = systemCall(SYS_gettid);
   thread.carrier.mayBeGone = true;
