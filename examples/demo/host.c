@@ -26,6 +26,6 @@ int main(void) {
     return 1;
   }
   duk_destroy_heap(engine);
-  printf("survey.limit was 200000 and is now %" PRIu32 ", at %p\n", survey.limit, (void *)&survey.limit);
+  printf("survey.limit was 200000 and is now %" PRIu32 "\n", survey.limit);
   return 0;
 }

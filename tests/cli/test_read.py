@@ -58,9 +58,10 @@ def test_the_formats_agree(single: Sample) -> None:
     log = []
     for access, row, line in zip(single.all, rows, lines, strict=True):
         flags = {flag: str(int(access.get(flag, False))) for flag in ("atomic", "library", "uncertain")}
-        assert row == {key: str(value) for key, value in access.items()} | flags
-        assert line.startswith("{pos} thread {thread} {kind:5} {addr} size {size} = {value} in {function} ".format(
-            **access))
+        assert row == {"name": "", "type": "", "text": ""} | {key: str(value) for key, value in access.items()} | flags
+        name = " ({name} = {text})" if "text" in access else " ({name})" if "name" in access else ""
+        start = "{pos} thread {thread} {kind:5} {addr} size {size} = {value}" + name + " in {function} "
+        assert line.startswith(start.format(**access))
         assert line.endswith("(library)") == ("library" in access)
         pattern = "[Write] Wrote value {} to address {}" if row["kind"] == "write" else (
             "[Read] Read value {} from address {}")
