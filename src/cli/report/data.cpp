@@ -68,8 +68,10 @@ std::string filtersText(const analysis::ReplayOptions &options) {
     add("--function", function);
   for (const std::string &file : filters.files)
     add("--file", file);
-  for (const auto &[first, last] : filters.addresses)
-    add("--address", fmt::format("{:#x}:{}", first, last - first + 1));
+  for (const query::AddressRange &range : filters.addresses)
+    add("--address", fmt::format("{:#x}:{}", range.first, range.last - range.first + 1));
+  for (const std::string &name : filters.locations)
+    add("--address", name);
   if (filters.reads != filters.writes)
     words.emplace_back(filters.reads ? "--reads" : "--writes");
   if (filters.from)
