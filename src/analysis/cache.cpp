@@ -1,8 +1,15 @@
 #include "analysis/cache.h"
 
 #include "analysis/miss_causes.h"
+#include "analysis/tlb.h"
 
 namespace memreel::analysis {
+namespace {
+
+constexpr unsigned kUsualLineShift = 6;
+constexpr unsigned kUsualPageShift = 12;
+
+} // namespace
 
 CacheCounts &CacheCounts::operator+=(const CacheCounts &other) {
   reads += other.reads;
@@ -22,8 +29,7 @@ CacheCounts &CacheCounts::operator+=(const CacheCounts &other) {
 }
 
 struct Cache::CoreState {
-  NearLevel tlb;
-  uint64_t clock = 0;
+  Tlb tlb;
   std::array<std::optional<MissCauses>, 2> causes{};
 };
 
@@ -33,92 +39,99 @@ struct Cache::Observer : CacheObserver {
   CoreState *core = nullptr;
   Sweep *sweeps = nullptr;
   uint32_t thread = 0;
-  const Touch *touch = nullptr;
+  uint32_t owner = 0;
+  uint64_t touched = 0;
 
-  CacheCounts &counts() { return cache.counts_[touch->counted ? touch->context + 1 : 0]; }
+  CacheCounts &counts() { return cache.counts_[owner]; }
   MissCauses &causesOf(CoreState &state, CacheLevel level) {
     return level == CacheLevel::Last ? *cache.llCauses_ : *state.causes[static_cast<size_t>(level)];
   }
 
+  void turnTo(uint32_t next, uint64_t address) {
+    owner = next;
+    touched = address;
+  }
   void hit(CacheLevel level, uint64_t address) {
     if constexpr (WithCauses)
       causesOf(*core, level).hit(address);
   }
   [[gnu::always_inline]] void miss(CacheLevel level, uint64_t address) {
     LevelCounts &of = counts().levels[static_cast<size_t>(level)];
-    ++(touch->write ? of.writeMisses : of.readMisses);
+    ++of.readMisses; // `finish` moves those of writes
     if constexpr (WithCauses) {
       const std::array<uint64_t *, kMissCauses> byCause = {&of.compulsory, &of.capacity, &of.conflict, &of.coherence};
       ++*byCause[static_cast<size_t>(causesOf(*core, level).miss(address))];
     }
-    if (level == CacheLevel::First)
-      cache.followMiss(sweeps[cache.walkers_.of(touch->context).expression], touch->address, thread, counts());
+    if (level == CacheLevel::First && owner != 0)
+      cache.followMiss(sweeps[cache.walkers_.of(owner - 1).expression], touched, thread, counts());
   }
   void writeBack(uint64_t) { ++counts().writeBacks; }
   void invalidated(unsigned number, CacheLevel level, uint64_t address) {
     if constexpr (WithCauses)
       causesOf(*cache.cores_[number], level).invalidate(address);
   }
-  void retired(uint32_t owner, uint32_t usedBytes) { cache.counts_[owner].usedBytes += usedBytes; }
+  void retired(uint32_t fetcher, uint32_t usedBytes) { cache.counts_[fetcher].usedBytes += usedBytes; }
 };
 
 Cache::Cache(const CacheOptions &options)
     : options_(options), model_(options.shape), cores_(options.shape.cores),
-      llCauses_(options.causes ? std::make_unique<MissCauses>(options.shape.ll) : nullptr), counts_(1), accesses_(1) {}
+      llCauses_(options.causes ? std::make_unique<MissCauses>(options.shape.ll) : nullptr), counts_(1) {}
 
 Cache::~Cache() = default;
 
 void Cache::see(const Batch &batch) {
   counts_.resize(batch.contextCount + 1);
-  accesses_.resize(batch.contextCount + 1);
+  accesses_.resize(batch.contextCount);
+  contexts_ = batch.contexts;
   walkers_.extend(*batch.contexts, batch.contextCount);
   CacheModel::Core &core = model_.coreOf(batch.thread);
   std::unique_ptr<CoreState> &state = cores_[core.number];
   if (!state) {
-    state = std::make_unique<CoreState>(CoreState{NearLevel(options_.shape.tlb)});
+    state = std::make_unique<CoreState>(CoreState{Tlb(options_.shape.tlb)});
     if (options_.causes)
       state->causes[0].emplace(options_.shape.l1);
     if (options_.causes && options_.shape.l2)
       state->causes[1].emplace(*options_.shape.l2);
   }
-  options_.causes ? simulate<true>(batch, core, *state) : simulate<false>(batch, core, *state);
+  if (options_.causes)
+    simulate<true, false>(batch, core, *state);
+  else if (model_.isUsual() && options_.shape.tlb.line == 1U << kUsualPageShift)
+    simulate<false, true>(batch, core, *state);
+  else
+    simulate<false, false>(batch, core, *state);
 }
 
-template <bool WithCauses>
+template <bool WithCauses, bool IsUsual>
 void Cache::simulate(const Batch &batch, CacheModel::Core &core, CoreState &state) {
   Observer<WithCauses> observer{{}, *this, &state, walkers_.statesOf(sweeps_, batch.thread).data(), batch.thread};
+  CacheModel::Run<Observer<WithCauses>, IsUsual> run(model_, core, observer);
   const uint32_t process = batch.process;
-  const unsigned pageShift = std::countr_zero(options_.shape.tlb.line);
-  const uint32_t smallest = std::min(options_.shape.l1.line, options_.shape.tlb.line);
-  auto *accesses = accesses_.data();
-  for (const Touch &touch : batch.touches) {
+  const unsigned pageShift = IsUsual ? kUsualPageShift : std::countr_zero(options_.shape.tlb.line);
+  const unsigned leastShift =
+      IsUsual ? kUsualLineShift : std::min<unsigned>(pageShift, std::countr_zero(options_.shape.l1.line));
+  const uint64_t *recentPages = state.tlb.recentPages();
+  uint64_t *accesses = accesses_.data();
+  for (const Touch touch : batch.touches) {
     const uint32_t owner = touch.counted ? touch.context + 1 : 0;
     const uint64_t address = globalAddress(process, touch.address);
-    ++accesses[owner][touch.write];
-    NearLevel::Way &entry = state.tlb.guess(address >> pageShift);
-    if (entry.line == address >> pageShift && (address & (smallest - 1)) + touch.size <= smallest) [[likely]]
-      entry.lastUse = ++state.clock;
-    else
-      translate(state, address, touch.size, counts_[owner]);
-    observer.touch = &touch;
-    model_.access(core, address, touch.size, touch.write, observer, owner);
+    accesses[touch.context] += touch.counted;
+    const uint64_t page = address >> pageShift;
+    if (recentPages[page % Tlb::kRecentPages] != page ||
+        (address + touch.size - 1) >> leastShift != address >> leastShift) [[unlikely]]
+      translate(state, address, touch.size, owner);
+    run.access(address, touch.size, touch.write, owner);
   }
 }
 
 /// Also counts the lookups beyond the first of an access that spans lines.
-void Cache::translate(CoreState &state, uint64_t address, uint32_t size, CacheCounts &counts) {
+[[gnu::noinline]] void Cache::translate(CoreState &state, uint64_t address, uint32_t size, uint32_t owner) {
   const uint64_t last = address + size - 1;
   const unsigned lineShift = std::countr_zero(options_.shape.l1.line);
+  CacheCounts &counts = counts_[owner];
   counts.lookups += (last >> lineShift) - (address >> lineShift);
   const unsigned pageShift = std::countr_zero(options_.shape.tlb.line);
-  for (uint64_t page = address >> pageShift; page <= last >> pageShift; ++page) {
-    NearLevel::Way *entry = &state.tlb.guess(page);
-    if (entry->line != page)
-      entry = &state.tlb.choose(page);
-    counts.tlbMisses += entry->line != page;
-    entry->line = page;
-    entry->lastUse = ++state.clock;
-  }
+  for (uint64_t page = address >> pageShift; page <= last >> pageShift; ++page)
+    counts.tlbMisses += state.tlb.use(page);
 }
 
 void Cache::followMiss(Sweep &sweep, uint64_t address, uint32_t thread, CacheCounts &counts) const {
@@ -144,13 +157,16 @@ void Cache::followMiss(Sweep &sweep, uint64_t address, uint32_t thread, CacheCou
 void Cache::finish() {
   Observer<false> observer{{}, *this};
   model_.retireAll(observer);
-  for (size_t owner = 0; owner < counts_.size(); ++owner) {
-    CacheCounts &counts = counts_[owner];
-    counts.reads = accesses_[owner][0];
-    counts.writes = accesses_[owner][1];
-    counts.lookups += counts.accesses();
-  }
   counts_.erase(counts_.begin());
+  for (uint32_t context = 0; context < counts_.size(); ++context) {
+    CacheCounts &counts = counts_[context];
+    const bool writes = (*contexts_)[context].site->kind == SiteKind::Write;
+    (writes ? counts.writes : counts.reads) = accesses_[context];
+    counts.lookups += counts.accesses();
+    for (LevelCounts &level : counts.levels)
+      if (writes)
+        std::swap(level.readMisses, level.writeMisses);
+  }
 }
 
 CacheResult Cache::result(const Grouping &grouping, CacheOrder order) const {

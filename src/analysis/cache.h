@@ -94,9 +94,9 @@ private:
     uint64_t length = 0; // in strides
   };
 
-  template <bool WithCauses>
+  template <bool WithCauses, bool IsUsual>
   void simulate(const Batch &batch, CacheModel::Core &core, CoreState &state);
-  void translate(CoreState &state, uint64_t address, uint32_t size, CacheCounts &counts);
+  void translate(CoreState &state, uint64_t address, uint32_t size, uint32_t owner);
   void followMiss(Sweep &sweep, uint64_t address, uint32_t thread, CacheCounts &counts) const;
 
   CacheOptions options_;
@@ -105,8 +105,8 @@ private:
   std::unique_ptr<MissCauses> llCauses_;
   // By owner: one more than a context, or zero for accesses that are not counted. After `finish`, by context.
   std::vector<CacheCounts> counts_;
-  std::vector<std::array<uint64_t, 2>>
-      accesses_; // reads and writes, apart from the rest since every access adds to them
+  std::vector<uint64_t> accesses_; // by context; apart from the rest, since every access adds to them
+  const Contexts *contexts_ = nullptr;
   Walkers walkers_;
   std::vector<std::vector<Sweep>> sweeps_;
 };

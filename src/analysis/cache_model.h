@@ -9,7 +9,10 @@
 //   model.access(model.coreOf(access.thread), globalAddress(access.process, access.address), size, isWrite, traffic);
 #pragma once
 
-#include "analysis/cache_levels.h"
+#include "analysis/far_level.h"
+
+#include <array>
+#include <utility>
 
 namespace memreel::analysis {
 
@@ -17,6 +20,10 @@ enum class CacheLevel : uint8_t { First, Second, Last };
 
 /// Derive from this, and hide what is of interest. Addresses are global ones, of the start of a line of that level.
 struct CacheObserver {
+  static constexpr bool kSeesOuterLevels = true; // or else their state is not kept
+
+  /// The misses and write-backs that follow are those of this access.
+  void turnTo(uint32_t /*owner*/, uint64_t /*address*/) {}
   void hit(CacheLevel, uint64_t /*address*/) {}
   void miss(CacheLevel, uint64_t /*address*/) {}
   /// A dirty line goes to memory. This follows the miss that pushed it out.
@@ -42,24 +49,55 @@ public:
   /// It stays valid, so look it up once for a run of accesses.
   Core &coreOf(uint32_t thread);
 
-  /// Looks up each line that the bytes touch. `owner` comes back when a line that this access fetched is retired.
-  template <class Observer>
-  [[gnu::always_inline]] void access(Core &core, uint64_t address, uint32_t size, bool write, Observer &observer,
-                                     uint32_t owner = 0) {
-    uint64_t line = address >> l1Shift_;
-    uint32_t first = address & (l1Bytes_ - 1);
-    uint32_t last = first + size - 1;
-    for (; last >= l1Bytes_; ++line, first = 0, last -= l1Bytes_) [[unlikely]]
-      useSlowly(core, line, write, observer, owner).used |= partsOf(first, l1Bytes_ - 1);
-    NearLevel::Way *way = &core.l1.guess(line);
-    if (way->line == line && !(severalCores_ && write && !way->dirty)) [[likely]] {
-      way->lastUse = ++core.clock;
-      way->dirty |= write;
-      observer.hit(CacheLevel::First, line << l1Shift_);
-    } else {
-      way = &useSlowly(core, line, write, observer, owner);
+  /// Accesses of one core, with none of another in between. What happens beyond L1 is put off for a few misses, while
+  /// the model's own memory is fetched, so the observer hears of it late, but in order and before the Run is gone.
+  /// `IsUsual` makes it faster, and needs `isUsual`.
+  template <class Observer, bool IsUsual = false>
+  class Run {
+  public:
+    Run(CacheModel &model, Core &core, Observer &observer)
+        : model_(model), core_(core), observer_(observer), guesses_(core.l1.guesses()), clock_(core.clock),
+          shift_(model.l1Shift_), partShift_(model.partShift_), snoops_(model.severalCores_) {}
+    Run(const Run &) = delete;
+    [[gnu::always_inline]] ~Run() {
+      core_.clock = clock_;
+      model_.catchUp(core_, observer_);
     }
-    way->used |= partsOf(first, last);
+
+    /// Looks up each line that the bytes touch. `owner` comes back when a line that this access fetched is retired.
+    [[gnu::always_inline]] void access(uint64_t address, uint32_t size, bool write, uint32_t owner = 0) {
+      const unsigned shift = IsUsual ? kUsualShift : shift_;
+      const uint64_t line = address >> shift;
+      const uint64_t last = address + size - 1;
+      NearLevel::Way &way = *guesses_[NearLevel::slotOf(line)];
+      if (way.line != line || last >> shift != line || (!IsUsual && (snoops_ & write) > way.dirty)) [[unlikely]] {
+        core_.clock = clock_;
+        model_.accessSlowly(core_, address, size, write, observer_, owner);
+        clock_ = core_.clock;
+        return;
+      }
+      way.lastUse = ++clock_;
+      way.dirty |= write;
+      way.used |= partsOf(address, last, IsUsual ? 0 : partShift_, shift);
+      observer_.hit(CacheLevel::First, line << shift);
+    }
+
+  private:
+    CacheModel &model_;
+    Core &core_;
+    Observer &observer_;
+    NearLevel::Way *const *guesses_;
+    uint64_t clock_;
+    unsigned shift_, partShift_;
+    uint32_t snoops_;
+  };
+  /// Whether lines have 64 bytes, and only one core has run so far.
+  bool isUsual() const { return l1Shift_ == kUsualShift && !severalCores_; }
+
+  /// A run of one access.
+  template <class Observer>
+  void access(Core &core, uint64_t address, uint32_t size, bool write, Observer &observer, uint32_t owner = 0) {
+    Run<Observer>(*this, core, observer).access(address, size, write, owner);
   }
 
   /// Tells of the lines that are still in an L1 as if they left it now.
@@ -71,11 +109,21 @@ public:
   }
 
 private:
+  static constexpr unsigned kUsualShift = 6;
   static constexpr unsigned kRegionShift = 12;
   static constexpr unsigned kRegionSlotBits = 16;
 
-  uint64_t partsOf(uint32_t first, uint32_t last) const {
-    return (uint64_t{2} << (last >> partShift_)) - (uint64_t{1} << (first >> partShift_));
+  /// An L1 miss that the outer levels have yet to see.
+  struct Pending {
+    uint64_t address;
+    uint64_t dirtyVictim; // an address, or kNoLine
+    uint32_t owner;
+  };
+
+  /// The addresses are in one line.
+  static uint64_t partsOf(uint64_t first, uint64_t last, unsigned partShift, unsigned lineShift) {
+    const uint64_t within = (uint64_t{1} << lineShift) - 1;
+    return (uint64_t{2} << ((last & within) >> partShift)) - (uint64_t{1} << ((first & within) >> partShift));
   }
   template <class Observer>
   void retire(const NearLevel::Way &way, Observer &observer) const {
@@ -84,31 +132,60 @@ private:
   }
 
   template <class Observer>
-  [[gnu::noinline]] NearLevel::Way &useSlowly(Core &core, uint64_t line, bool write, Observer &observer,
-                                              uint32_t owner) {
-    const uint64_t address = line << l1Shift_;
-    NearLevel::Way &way = core.l1.choose(line);
-    const bool hit = way.line == line;
-    if (severalCores_ && (!hit || (write && !way.dirty)))
-      snoop(core, address, write, observer);
-    if (hit) {
-      observer.hit(CacheLevel::First, address);
-    } else {
-      observer.miss(CacheLevel::First, address);
-      retire(way, observer);
-      fetch(core, address, observer);
-      if (const uint64_t victim = way.line << l1Shift_;
-          way.dirty && !(core.l2 && core.l2->makeDirty(victim >> l2Shift_)))
-        writeToLast(victim, observer);
-      way = {.line = line, .owner = owner};
+  [[gnu::noinline]] void accessSlowly(Core &core, uint64_t address, uint32_t size, bool write, Observer &observer,
+                                      uint32_t owner) {
+    const uint64_t last = address + size - 1;
+    for (uint64_t first = address; first <= last;) {
+      const uint64_t line = first >> l1Shift_;
+      const uint64_t next = (line + 1) << l1Shift_;
+      NearLevel::Way &way = core.l1.choose(line);
+      const bool hit = way.line == line;
+      if (severalCores_ && (!hit || (write && !way.dirty)))
+        snoop(core, line << l1Shift_, write, observer, owner);
+      if (hit) {
+        observer.hit(CacheLevel::First, line << l1Shift_);
+      } else {
+        observer.turnTo(owner, address);
+        observer.miss(CacheLevel::First, line << l1Shift_);
+        retire(way, observer);
+        putOff(core, {line << l1Shift_, way.dirty ? way.line << l1Shift_ : kNoLine, owner}, observer);
+        way = {.line = line, .owner = owner};
+      }
+      way.lastUse = ++core.clock;
+      way.dirty |= write;
+      way.used |= partsOf(first, std::min(last, next - 1), partShift_, l1Shift_);
+      first = next;
     }
-    way.lastUse = ++core.clock;
-    way.dirty |= write;
-    return way;
   }
 
   template <class Observer>
-  void fetch(Core &core, uint64_t address, Observer &observer) {
+  [[gnu::always_inline]] void putOff(Core &core, const Pending &miss, Observer &observer) {
+    if (!Observer::kSeesOuterLevels)
+      return;
+    if (core.l2)
+      core.l2->prefetch(miss.address >> l2Shift_);
+    ll_.prefetch(miss.address >> llShift_);
+    pending_[pendingCount_++] = miss;
+    if (pendingCount_ == pending_.size())
+      runPending(core, observer);
+  }
+  template <class Observer>
+  void catchUp(Core &core, Observer &observer) {
+    if (pendingCount_ != 0)
+      runPending(core, observer);
+  }
+  template <class Observer>
+  [[gnu::noinline]] void runPending(Core &core, Observer &observer) {
+    for (const Pending &miss : std::span(pending_.data(), std::exchange(pendingCount_, 0))) {
+      observer.turnTo(miss.owner, miss.address);
+      fetch(core, miss.address, observer);
+      if (miss.dirtyVictim != kNoLine && !(core.l2 && core.l2->makeDirty(miss.dirtyVictim >> l2Shift_)))
+        writeToLast(miss.dirtyVictim, observer);
+    }
+  }
+
+  template <class Observer>
+  [[gnu::always_inline]] void fetch(Core &core, uint64_t address, Observer &observer) {
     uint64_t pushedOut = kNoLine;
     if (core.l2) {
       const FarLevel::Lookup second = core.l2->use(address >> l2Shift_);
@@ -136,7 +213,7 @@ private:
 
   /// Other cores give up their changes to the line, and for a write the line too.
   template <class Observer>
-  void snoop(const Core &asking, uint64_t address, bool write, Observer &observer) {
+  [[gnu::noinline]] void snoop(Core &asking, uint64_t address, bool write, Observer &observer, uint32_t owner) {
     uint64_t &visitors = visitorsOf(address);
     visitors |= uint64_t{1} << asking.number;
     for (uint64_t others = visitors ^ uint64_t{1} << asking.number; others != 0; others &= others - 1) {
@@ -153,8 +230,11 @@ private:
           *way = {};
         }
       }
-      if (dirty)
+      if (dirty) {
+        catchUp(asking, observer);
+        observer.turnTo(owner, address);
         writeToLast(address, observer);
+      }
     }
   }
 
@@ -163,12 +243,13 @@ private:
   }
 
   HierarchyShape shape_;
-  uint32_t l1Bytes_;
   unsigned l1Shift_, l2Shift_, llShift_;
   unsigned partShift_; // of the bytes that one bit of Way::used stands for
   bool severalCores_ = false;
   std::vector<std::unique_ptr<Core>> cores_;
   FarLevel ll_;
+  std::array<Pending, 32> pending_{};
+  size_t pendingCount_ = 0;
   /// For a hash of each page, the cores that may hold lines of it. It spares searching the others.
   std::vector<uint64_t> visitors_;
 };

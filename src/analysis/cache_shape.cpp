@@ -15,7 +15,6 @@ namespace memreel::analysis {
 namespace {
 
 constexpr uint64_t kMaxLines = 1 << 25;
-constexpr uint64_t kMaxWays = 4096;
 constexpr uint64_t kMinLine = 4;
 constexpr uint64_t kMaxLine = 4096;
 constexpr uint64_t kMaxPage = 1 << 30;

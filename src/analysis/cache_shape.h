@@ -18,6 +18,7 @@ struct CacheShape {
   static std::optional<CacheShape> parseTlb(std::string_view text);
 };
 
+inline constexpr uint64_t kMaxWays = 4096;
 inline constexpr unsigned kMaxCores = 64;
 
 /// Lines do not shrink from one level to the next.

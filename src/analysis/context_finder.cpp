@@ -36,9 +36,8 @@ const ContextFinder::Charge &ContextFinder::chargeOf(const CallPath *path) {
 }
 
 uint32_t ContextFinder::find(Key key) {
-  // Paths that charge the same line need not be told apart.
-  if (key.path && !withStacks_)
-    key.path = chargeOf(key.path).path;
+  if (key.path)
+    key.path = representativeOf(key.path);
   if (auto known = ids_.find(key); known != ids_.end())
     return known->second;
   const SourceLocation *line = sites_.at(key.site).line;

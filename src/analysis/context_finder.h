@@ -43,6 +43,13 @@ public:
     return entry.context;
   }
 
+  /// Paths that charge the same line need not be told apart, so one stands for them all.
+  const CallPath *representativeOf(const CallPath *path) {
+    if (withStacks_)
+      return path;
+    return path->id < charges_.size() && charges_[path->id].path ? charges_[path->id].path : chargeOf(path).path;
+  }
+
 private:
   static constexpr size_t kRecentSites = 1 << 14;
   /// A path that no key has, so that a new entry looks its context up.

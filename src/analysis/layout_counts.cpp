@@ -3,20 +3,30 @@
 #include <utility>
 
 namespace memreel::analysis {
+namespace {
+
+struct FirstLevelMisses : CacheObserver {
+  static constexpr bool kSeesOuterLevels = false;
+  uint64_t count = 0;
+
+  void miss(CacheLevel, uint64_t) { ++count; }
+};
+
+} // namespace
 
 void LayoutCounts::see(const Batch &batch) {
   contexts_ = batch.contexts;
   streaks_.resize(batch.contextCount);
   users_.resize(batch.contextCount);
-  CacheModel::Core &core = model_.coreOf(batch.thread);
-  MissCounter counter;
+  FirstLevelMisses misses;
+  CacheModel::Run<FirstLevelMisses> run(model_, model_.coreOf(batch.thread), misses);
   for (size_t i = 0; i < batch.touches.size(); ++i) {
     const Touch &touch = batch.touches[i];
-    counter.misses.l1 = 0;
-    model_.access(core, globalAddress(batch.process, touch.address), touch.size, touch.write, counter);
+    misses.count = 0;
+    run.access(globalAddress(batch.process, touch.address), touch.size, touch.write);
     if (!touch.counted)
       continue;
-    total_ += {1, counter.misses.l1};
+    total_ += {1, misses.count};
     const Placement &placement = batch.placements[i];
     if (!placement.outer)
       continue;
@@ -25,7 +35,7 @@ void LayoutCounts::see(const Batch &batch) {
       endStreak(touch.context);
       streak = {placement.outer, placement.outerOffset, touch.size, {}};
     }
-    streak.counts += {1, counter.misses.l1};
+    streak.counts += {1, misses.count};
   }
 }
 

@@ -32,38 +32,37 @@ LayoutTrial::LayoutTrial(const HierarchyShape &shape, const StructMaps &maps, co
     : maps_(&maps), target_(target), arrangement_(std::move(arrangement)), model_(shape) {}
 
 void LayoutTrial::see(std::span<const StructAccess> accesses) {
-  uint32_t thread = 0;
-  for (const StructAccess &access : accesses) {
-    if (access.thread != thread || !core_)
-      core_ = &model_.coreOf(thread = access.thread);
-    counter_.counts = access.counted;
-    if (target_ && access.map != StructAccess::kNoStruct)
-      move(access);
-    else
-      touch(access.address, access.size, access.write);
+  for (auto access = accesses.begin(); access != accesses.end();) {
+    const uint32_t thread = access->thread;
+    Run run(model_, model_.coreOf(thread), counter_);
+    for (; access != accesses.end() && access->thread == thread; ++access) {
+      if (target_ && access->map != StructAccess::kNoStruct)
+        move(*access, run);
+      else
+        run.access(access->address, access->size, access->write, access->counted);
+    }
   }
 }
 
-void LayoutTrial::move(const StructAccess &access) {
+void LayoutTrial::move(const StructAccess &access, Run &run) const {
+  auto touch = [&](uint64_t address, uint64_t size) {
+    if (size != 0)
+      run.access(address, size, access.write, access.counted);
+  };
   uint64_t done = access.address;
   forEachPiece(access.piece(*maps_), [&](const Piece &piece) {
     if (piece.map != target_)
       return;
-    touch(done, piece.instance + piece.from - done, access.write);
+    touch(done, piece.instance + piece.from - done);
     done = piece.instance + piece.to;
     const uint64_t instance = piece.instance - piece.index * (target_->size - arrangement_.size);
     if (piece.from == 0 && piece.to == target_->size)
-      return touch(instance, arrangement_.size, access.write);
+      return touch(instance, arrangement_.size);
     target_->forEachSlot(piece.from, piece.to, [&](size_t slot, uint64_t from, uint64_t to) {
-      touch(instance + arrangement_.begins[slot] + from, to - from, access.write);
+      touch(instance + arrangement_.begins[slot] + from, to - from);
     });
   });
-  touch(done, access.address + access.size - done, access.write);
-}
-
-void LayoutTrial::touch(uint64_t address, uint64_t size, bool write) {
-  if (size != 0)
-    model_.access(*core_, address, size, write, counter_);
+  touch(done, access.address + access.size - done);
 }
 
 } // namespace memreel::analysis

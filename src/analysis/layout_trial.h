@@ -26,10 +26,12 @@ struct StructAccess {
   }
 };
 
+/// An access's owner is 1 if it counts, and else 0.
 struct MissCounter : CacheObserver {
   Misses misses;
-  bool counts = true;
+  uint32_t counts = 0;
 
+  void turnTo(uint32_t owner, uint64_t) { counts = owner; }
   void miss(CacheLevel level, uint64_t) {
     (level == CacheLevel::First ? misses.l1 : level == CacheLevel::Second ? misses.l2 : misses.ll) += counts;
   }
@@ -49,14 +51,13 @@ public:
   const Misses &misses() const { return counter_.misses; }
 
 private:
-  void move(const StructAccess &access);
-  void touch(uint64_t address, uint64_t size, bool write);
+  using Run = CacheModel::Run<MissCounter>;
+  void move(const StructAccess &access, Run &run) const;
 
   const StructMaps *maps_;
   const StructMap *target_;
   Arrangement arrangement_;
   CacheModel model_;
-  CacheModel::Core *core_ = nullptr;
   MissCounter counter_;
 };
 

@@ -1,6 +1,6 @@
 #include "analysis/replay.h"
 
-#include "analysis/context_finder.h"
+#include "analysis/bulk_reader.h"
 #include "analysis/pipeline.h"
 #include "analysis/window.h"
 #include "names/scene.h"
@@ -74,7 +74,7 @@ private:
   }
 
   /// The same, for a selection that ends only with the trace.
-  const Access *nextOfAll(Cursor::Source &source) {
+  [[gnu::always_inline]] const Access *nextOfAll(Cursor::Source &source) {
     while (true) {
       try {
         return source.next();
@@ -85,7 +85,7 @@ private:
   }
 
   template <bool WithObjects, bool WithExtras>
-  void feed() {
+  [[gnu::noinline]] void feed() {
     Cursor::Source &source = reader_.cursor().source();
     const bool hasEnd = window_.range().to.has_value();
     while (const Access *access = hasEnd ? nextInRange() : nextOfAll(source)) {
@@ -98,7 +98,8 @@ private:
 
       const size_t at = filled_++;
       ContextFinder::Entry &entry = finder_.entryOf(access->site);
-      ContextFinder::Key key{access->site, entry.needsPath ? &source.running()->calls().path() : nullptr};
+      ContextFinder::Key key{access->site,
+                             entry.needsPath ? finder_.representativeOf(&source.running()->calls().path()) : nullptr};
       if constexpr (WithObjects) {
         const names::Target target = scene_->resolve(*access);
         key.declaration = target.object ? target.object->declaration : nullptr;
@@ -114,7 +115,22 @@ private:
                       entry.write, counted};
       countedInBatch_ += counted;
       lastTick_ = access->position.tick;
+      if (!WithObjects && !WithExtras && !hasEnd)
+        feedInBulk(*source.running());
     }
+  }
+
+  /// As much as fits the open batch.
+  void feedInBulk(replay::StreamReader &stream) {
+    const uint64_t ticks = std::min<uint64_t>(batchLimit_ - filled_, batchEndTick_ - stream.position().tick);
+    const BulkReader::Taken taken = bulk_.read(stream, touches_ + filled_, ticks);
+    if (batchIsCounted_)
+      countedInBatch_ += taken.selected;
+    else
+      for (Touch &touch : std::span(touches_ + filled_, taken.touches))
+        touch.counted = false;
+    filled_ += taken.touches;
+    lastTick_ = stream.position().tick - 1;
   }
 
   void addExtras(size_t at, const Access &access) {
@@ -211,6 +227,7 @@ private:
   query::Filter filter_;
   Contexts &contexts_;
   ContextFinder finder_;
+  BulkReader bulk_{finder_};
   Window window_;
   std::optional<names::Scene> scene_;
   query::Selection selection_;

@@ -26,6 +26,13 @@ public:
   const Access *nextIfPlain() {
     return record_ < plainEnd_ && record_->site->kind <= SiteKind::Write ? describe(*record_++) : nullptr;
   }
+  /// The records that follow with nothing to do in between, unless they are notices. Whoever reads some this way,
+  /// and tells `calls` of their calls and returns, then skips them.
+  std::span<const Record> plainRecords() const { return {record_, std::max(record_, plainEnd_)}; }
+  void skipPlain(size_t count) {
+    record_ += count;
+    tick_ += count;
+  }
   /// Other streams have run, so look again at what is due.
   void resume() { attendAt(0); }
 

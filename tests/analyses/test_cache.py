@@ -8,6 +8,7 @@ import pytest
 from analysis_support import analyse, memreel
 
 TINY = ("--l1", "1K,2,64", "--l2", "4K,4,64", "--ll", "64K,8,64", "--tlb", "2,2,4K")
+CASES = ("fits", "overflows", "collides", "backwards", "spans", "callsTwice")
 
 
 def cold(walks: Path, function: str, *words: str) -> Any:
@@ -26,7 +27,7 @@ def causes(level: Any) -> tuple[int, ...]:
     ("spans", 4, (4, 0, 0, 0), 4, 1, 140),
 ])
 def test_misses(walks: Path, function: str, lookups: int, l1: tuple[int, ...], l2: int, tlb: int, used: int) -> None:
-    total = cold(walks, function)["total"]
+    total = cold(walks, function, "--warm-up", "0", "--to", CASES[CASES.index(function) + 1])["total"]
     assert (total["lookups"], causes(total["l1"]), total["l1"]["misses"]) == (lookups, l1, sum(l1))
     assert (total["l2"]["misses"], total["ll"]["misses"], total["tlb"]["misses"]) == (l2, l2, tlb)
     assert (total["used_bytes"], total["fetched_bytes"]) == (used, 64 * sum(l1))
