@@ -18,63 +18,62 @@ BulkReader::Taken BulkReader::read(replay::StreamReader &stream, Touch *const fi
   const std::span<const replay::Record> records = stream.plainRecords();
   const replay::Record *record = records.data();
   const replay::Record *const end = record + std::min<uint64_t>(records.size(), ticks);
-  BySite *const bySite = bySite_.data();
+  Entry *const entries = entries_.data();
   const CallPath *path = nullptr;
   Touch *out = first;
   size_t selected = 0;
   for (; record != end; ++record) {
     const Site *site = record->site;
-    BySite *entry = &bySite[numberOf(site) % kSites];
-    if (entry->site != site) [[unlikely]]
-      *entry = classify(site);
-    if (entry->size == 0) {
-      const auto action = static_cast<Action>(entry->context);
-      if (action == Action::Call) {
-        stream.calls().push(site->location);
-        path = nullptr;
-      } else if (action == Action::Return) {
-        stream.calls().pop();
-        path = nullptr;
-      } else if (action == Action::Stop) {
-        break;
-      }
-      if (action != Action::AskPath)
-        continue;
-      if (!path)
+    Entry &entry = entries[numberOf(site) % kEntries];
+    if (entry.site != site) [[unlikely]]
+      entry = entryOf(site);
+    if (entry.action == Action::TakeOnPath) {
+      if (!path) [[unlikely]]
         path = finder_.representativeOf(&stream.calls().path());
-      ByPath &known = byPath_[(numberOf(site) + size_t{path->id} * 613) % kPaths];
-      if (known.touch.site != site || known.path != path) [[unlikely]]
-        known = {touchOf(site, path), path};
-      entry = &known.touch;
+      if (entry.path != path) [[unlikely]]
+        setPath(entry, path);
+    } else if (entry.action != Action::Take) [[unlikely]] {
+      if (entry.action == Action::Skip)
+        continue;
+      if (entry.action == Action::Stop)
+        break;
+      entry.action == Action::Call ? stream.calls().push(site->location) : stream.calls().pop();
+      path = nullptr;
+      continue;
     }
-    if (record->address > UINT64_MAX - UINT16_MAX) [[unlikely]]
+    const uint64_t address = record->address;
+    if (address > UINT64_MAX - UINT16_MAX) [[unlikely]]
       break;
-    static_assert(sizeof(BySite) == sizeof(Touch) && offsetof(BySite, counted) == offsetof(Touch, counted));
-    selected += entry->counted;
-    std::memcpy(static_cast<void *>(out), entry, sizeof *out);
-    out++->address = record->address;
+    static_assert(offsetof(Touch, context) + offsetof(Entry::Rest, counted) == offsetof(Touch, counted));
+    selected += entry.rest.counted;
+    std::memcpy(reinterpret_cast<char *>(out) + offsetof(Touch, context), &entry.rest, sizeof entry.rest);
+    out++->address = address;
   }
   stream.skipPlain(record - records.data());
   return {static_cast<size_t>(out - first), selected};
 }
 
-BulkReader::BySite BulkReader::classify(const Site *site) {
-  auto action = [&](Action what) { return BySite{site, static_cast<uint32_t>(what)}; };
+BulkReader::Entry BulkReader::entryOf(const Site *site) {
+  Entry entry{.site = site};
   if (replay::isNotice(site))
-    return action(Action::Stop);
-  if (site->kind > SiteKind::Write)
-    return action(site->kind == SiteKind::Call     ? Action::Call
-                  : site->kind == SiteKind::Return ? Action::Return
-                                                   : Action::Skip);
-  if (site->size == 0 || site->size > UINT16_MAX)
-    return action(Action::Stop);
-  return finder_.entryOf(site).needsPath ? action(Action::AskPath) : touchOf(site, nullptr);
+    return entry;
+  if (site->kind > SiteKind::Write) {
+    entry.action = site->kind == SiteKind::Call     ? Action::Call
+                   : site->kind == SiteKind::Return ? Action::Return
+                                                    : Action::Skip;
+  } else if (site->size != 0 && site->size <= UINT16_MAX) {
+    const ContextFinder::Entry &known = finder_.entryOf(site);
+    entry.rest = {0, static_cast<uint16_t>(site->size), known.write, known.selected};
+    entry.action = known.needsPath ? Action::TakeOnPath : Action::Take;
+    if (!known.needsPath)
+      setPath(entry, nullptr);
+  }
+  return entry;
 }
 
-BulkReader::BySite BulkReader::touchOf(const Site *site, const CallPath *path) {
-  ContextFinder::Entry &entry = finder_.entryOf(site);
-  return {site, finder_.contextOf<false>(entry, {site, path}), static_cast<uint16_t>(site->size), entry.write,
-          entry.selected};
+void BulkReader::setPath(Entry &entry, const CallPath *path) {
+  entry.path = path;
+  entry.rest.context = finder_.contextOf<false>(finder_.entryOf(entry.site), {entry.site, path});
 }
 
 } // namespace memreel::analysis

@@ -23,28 +23,26 @@ public:
   Taken read(replay::StreamReader &stream, Touch *out, uint64_t ticks);
 
 private:
-  enum class Action : uint32_t { Stop, Skip, Call, Return, AskPath };
-  /// With a size, it is the touch but for its address. Without, its context is an Action.
-  struct BySite {
+  enum class Action : uint8_t { Take, TakeOnPath, Call, Return, Skip, Stop };
+  struct alignas(32) Entry {
     const Site *site = nullptr;
-    uint32_t context = 0;
-    uint16_t size = 0;
-    bool write = false;
-    bool counted = false;
+    const CallPath *path = nullptr; // that the context is for, if it depends on one
+    /// As in a Touch.
+    struct Rest {
+      uint32_t context;
+      uint16_t size;
+      bool write;
+      bool counted;
+    } rest{};
+    Action action = Action::Stop;
   };
-  struct ByPath {
-    BySite touch;
-    const CallPath *path = nullptr;
-  };
-  static constexpr size_t kSites = 1 << 15;
-  static constexpr size_t kPaths = 1 << 13;
+  static constexpr size_t kEntries = 1 << 15;
 
-  BySite classify(const Site *site);
-  BySite touchOf(const Site *site, const CallPath *path);
+  Entry entryOf(const Site *site);
+  void setPath(Entry &entry, const CallPath *path);
 
   ContextFinder &finder_;
-  std::vector<BySite> bySite_{kSites};
-  std::vector<ByPath> byPath_{kPaths};
+  std::vector<Entry> entries_{kEntries};
 };
 
 } // namespace memreel::analysis

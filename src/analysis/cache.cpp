@@ -8,6 +8,8 @@ namespace {
 
 constexpr unsigned kUsualLineShift = 6;
 constexpr unsigned kUsualPageShift = 12;
+/// The touches were written by another core.
+constexpr uintptr_t kPrefetchBytes = 1024;
 
 } // namespace
 
@@ -111,7 +113,9 @@ void Cache::simulate(const Batch &batch, CacheModel::Core &core, CoreState &stat
       IsUsual ? kUsualLineShift : std::min<unsigned>(pageShift, std::countr_zero(options_.shape.l1.line));
   const uint64_t *recentPages = state.tlb.recentPages();
   uint64_t *accesses = accesses_.data();
-  for (const Touch touch : batch.touches) {
+  for (const Touch &next : batch.touches) {
+    __builtin_prefetch(reinterpret_cast<const void *>(reinterpret_cast<uintptr_t>(&next) + kPrefetchBytes));
+    const Touch touch = next;
     const uint32_t owner = touch.counted ? touch.context + 1 : 0;
     const uint64_t address = globalAddress(process, touch.address);
     accesses[touch.context] += touch.counted;

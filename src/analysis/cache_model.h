@@ -50,8 +50,8 @@ public:
   Core &coreOf(uint32_t thread);
 
   /// Accesses of one core, with none of another in between. What happens beyond L1 is put off for a few misses, while
-  /// the model's own memory is fetched, so the observer hears of it late, but in order and before the Run is gone.
-  /// `IsUsual` makes it faster, and needs `isUsual`.
+  /// the model's own memory is fetched, so the observer hears of it late, but in order for each level and before the
+  /// Run is gone. `IsUsual` makes it faster, and needs `isUsual`.
   template <class Observer, bool IsUsual = false>
   class Run {
   public:
@@ -113,11 +113,18 @@ private:
   static constexpr unsigned kRegionShift = 12;
   static constexpr unsigned kRegionSlotBits = 16;
 
-  /// An L1 miss that the outer levels have yet to see.
-  struct Pending {
+  /// What a level has been asked and has yet to do.
+  struct Request {
     uint64_t address;
-    uint64_t dirtyVictim; // an address, or kNoLine
     uint32_t owner;
+    bool isWriteBack; // or else a lookup
+  };
+  struct Requests {
+    static constexpr size_t kDue = 48;
+    std::array<Request, 2 * (kDue + 2)> entries{}; // each of L2's may give the last level two
+    size_t count = 0;
+
+    std::span<const Request> take() { return {entries.data(), std::exchange(count, 0)}; }
   };
 
   /// The addresses are in one line.
@@ -148,7 +155,13 @@ private:
         observer.turnTo(owner, address);
         observer.miss(CacheLevel::First, line << l1Shift_);
         retire(way, observer);
-        putOff(core, {line << l1Shift_, way.dirty ? way.line << l1Shift_ : kNoLine, owner}, observer);
+        if constexpr (Observer::kSeesOuterLevels) {
+          ask(core, {line << l1Shift_, owner, false});
+          if (way.dirty)
+            ask(core, {way.line << l1Shift_, owner, true});
+          if (forSecond_.count + forLast_.count >= Requests::kDue)
+            serve(core, observer);
+        }
         way = {.line = line, .owner = owner};
       }
       way.lastUse = ++core.clock;
@@ -158,57 +171,58 @@ private:
     }
   }
 
-  template <class Observer>
-  [[gnu::always_inline]] void putOff(Core &core, const Pending &miss, Observer &observer) {
-    if (!Observer::kSeesOuterLevels)
-      return;
-    if (core.l2)
-      core.l2->prefetch(miss.address >> l2Shift_);
-    ll_.prefetch(miss.address >> llShift_);
-    pending_[pendingCount_++] = miss;
-    if (pendingCount_ == pending_.size())
-      runPending(core, observer);
+  [[gnu::always_inline]] void ask(Core &core, const Request &request) {
+    if (!core.l2)
+      return askLast(request);
+    core.l2->prefetch(request.address >> l2Shift_);
+    forSecond_.entries[forSecond_.count++] = request;
   }
+  [[gnu::always_inline]] void askLast(const Request &request) {
+    ll_.prefetch(request.address >> llShift_);
+    forLast_.entries[forLast_.count++] = request;
+  }
+
   template <class Observer>
   void catchUp(Core &core, Observer &observer) {
-    if (pendingCount_ != 0)
-      runPending(core, observer);
+    if (forSecond_.count + forLast_.count != 0)
+      serve(core, observer);
   }
   template <class Observer>
-  [[gnu::noinline]] void runPending(Core &core, Observer &observer) {
-    for (const Pending &miss : std::span(pending_.data(), std::exchange(pendingCount_, 0))) {
-      observer.turnTo(miss.owner, miss.address);
-      fetch(core, miss.address, observer);
-      if (miss.dirtyVictim != kNoLine && !(core.l2 && core.l2->makeDirty(miss.dirtyVictim >> l2Shift_)))
-        writeToLast(miss.dirtyVictim, observer);
+  [[gnu::noinline]] void serve(Core &core, Observer &observer) {
+    for (const Request &request : forSecond_.take()) {
+      const uint64_t line = request.address >> l2Shift_;
+      if (request.isWriteBack) {
+        if (!core.l2->makeDirty(line))
+          askLast(request);
+        continue;
+      }
+      const FarLevel::Lookup lookup = core.l2->use(line);
+      tell(observer, request, CacheLevel::Second, line << l2Shift_, lookup.hit);
+      if (!lookup.hit)
+        askLast(request);
+      if (lookup.dirtyVictim != kNoLine)
+        askLast({lookup.dirtyVictim << l2Shift_, request.owner, true});
+    }
+    for (const Request &request : forLast_.take()) {
+      const uint64_t line = request.address >> llShift_;
+      if (request.isWriteBack) {
+        if (!ll_.makeDirty(line)) {
+          observer.turnTo(request.owner, request.address);
+          observer.writeBack(line << llShift_);
+        }
+        continue;
+      }
+      const FarLevel::Lookup lookup = ll_.use(line);
+      tell(observer, request, CacheLevel::Last, line << llShift_, lookup.hit);
+      if (lookup.dirtyVictim != kNoLine)
+        observer.writeBack(lookup.dirtyVictim << llShift_);
     }
   }
-
   template <class Observer>
-  [[gnu::always_inline]] void fetch(Core &core, uint64_t address, Observer &observer) {
-    uint64_t pushedOut = kNoLine;
-    if (core.l2) {
-      const FarLevel::Lookup second = core.l2->use(address >> l2Shift_);
-      if (second.hit)
-        return observer.hit(CacheLevel::Second, address >> l2Shift_ << l2Shift_);
-      observer.miss(CacheLevel::Second, address >> l2Shift_ << l2Shift_);
-      pushedOut = second.dirtyVictim;
-    }
-    const FarLevel::Lookup last = ll_.use(address >> llShift_);
-    if (last.hit)
-      observer.hit(CacheLevel::Last, address >> llShift_ << llShift_);
-    else
-      observer.miss(CacheLevel::Last, address >> llShift_ << llShift_);
-    if (last.dirtyVictim != kNoLine)
-      observer.writeBack(last.dirtyVictim << llShift_);
-    if (pushedOut != kNoLine)
-      writeToLast(pushedOut << l2Shift_, observer);
-  }
-
-  template <class Observer>
-  void writeToLast(uint64_t address, Observer &observer) {
-    if (!ll_.makeDirty(address >> llShift_))
-      observer.writeBack(address >> llShift_ << llShift_);
+  [[gnu::always_inline]] static void tell(Observer &observer, const Request &request, CacheLevel level,
+                                          uint64_t address, bool hit) {
+    observer.turnTo(request.owner, request.address);
+    hit ? observer.hit(level, address) : observer.miss(level, address);
   }
 
   /// Other cores give up their changes to the line, and for a write the line too.
@@ -230,10 +244,9 @@ private:
           *way = {};
         }
       }
-      if (dirty) {
+      if (dirty && Observer::kSeesOuterLevels) {
         catchUp(asking, observer);
-        observer.turnTo(owner, address);
-        writeToLast(address, observer);
+        askLast({address, owner, true});
       }
     }
   }
@@ -248,8 +261,7 @@ private:
   bool severalCores_ = false;
   std::vector<std::unique_ptr<Core>> cores_;
   FarLevel ll_;
-  std::array<Pending, 32> pending_{};
-  size_t pendingCount_ = 0;
+  Requests forSecond_, forLast_;
   /// For a hash of each page, the cores that may hold lines of it. It spares searching the others.
   std::vector<uint64_t> visitors_;
 };

@@ -4,6 +4,8 @@
 
 #include "analysis/cache_levels.h"
 
+#include <cstdlib>
+
 namespace memreel::analysis {
 
 class FarLevel {
@@ -16,10 +18,11 @@ public:
   explicit FarLevel(const CacheShape &shape);
 
   uint64_t setOf(uint64_t line) const { return index_.setOf(line); }
-  void prefetch(uint64_t line) const {
-    const uint64_t set = setOf(line);
-    __builtin_prefetch(&groups_[set * groupsInSet_]);
-    __builtin_prefetch(&groups_[set * groupsInSet_ + groupsInSet_ - 1]);
+  [[gnu::always_inline]] void prefetch(uint64_t line) {
+    const Set set = at(line);
+    __builtin_prefetch(set.groups);
+    __builtin_prefetch(set.lines);
+    __builtin_prefetch(set.lines + index_.ways() - 1);
   }
 
   /// Makes the line the most recent of its set.
@@ -69,6 +72,9 @@ private:
     Lanes prints; // zero for an empty way; else kHeld, perhaps kDirty, and bits of a hash
     Lanes ages;   // how many ways of the set were used since; INT16_MAX beyond the last way
   };
+  struct Release {
+    void operator()(void *memory) const { std::free(memory); }
+  };
   struct Set {
     Group *groups;
     uint64_t *lines;
@@ -102,8 +108,9 @@ private:
 
   SetIndex index_;
   size_t groupsInSet_;
-  std::vector<Group> groups_;
-  std::unique_ptr<uint64_t[]> lines_; // not set, and so not resident, until their ways are used
+  std::unique_ptr<void, Release> memory_;
+  Group *groups_;
+  uint64_t *lines_; // each is set when its way is first used
 };
 
 } // namespace memreel::analysis
