@@ -11,6 +11,8 @@ constexpr unsigned kUsualPageShift = 12;
 /// The touches were written by another core.
 constexpr uintptr_t kPrefetchBytes = 1024;
 
+uint32_t ownerOf(const Touch &touch) { return touch.counted ? touch.context + 1 : 0; }
+
 } // namespace
 
 CacheCounts &CacheCounts::operator+=(const CacheCounts &other) {
@@ -113,17 +115,23 @@ void Cache::simulate(const Batch &batch, CacheModel::Core &core, CoreState &stat
       IsUsual ? kUsualLineShift : std::min<unsigned>(pageShift, std::countr_zero(options_.shape.l1.line));
   const uint64_t *recentPages = state.tlb.recentPages();
   uint64_t *accesses = accesses_.data();
-  for (const Touch &next : batch.touches) {
-    __builtin_prefetch(reinterpret_cast<const void *>(reinterpret_cast<uintptr_t>(&next) + kPrefetchBytes));
-    const Touch touch = next;
-    const uint32_t owner = touch.counted ? touch.context + 1 : 0;
+  NearLevel::Way *guess = &run.guess(batch.touches.front().address);
+  const Touch *const last = &batch.touches.back();
+  for (const Touch &touch : batch.touches) {
+    __builtin_prefetch(reinterpret_cast<const void *>(reinterpret_cast<uintptr_t>(&touch) + kPrefetchBytes));
+    const uint64_t next = (&touch + (&touch != last))->address;
+    NearLevel::Way &way = *std::exchange(guess, &run.guess(next));
     const uint64_t address = globalAddress(process, touch.address);
-    accesses[touch.context] += touch.counted;
+    const uint32_t size = touch.size;
     const uint64_t page = address >> pageShift;
-    if (recentPages[page % Tlb::kRecentPages] != page ||
-        (address + touch.size - 1) >> leastShift != address >> leastShift) [[unlikely]]
-      translate(state, address, touch.size, owner);
-    run.access(address, touch.size, touch.write, owner);
+    if (recentPages[page % Tlb::kRecentPages] != page || (address + size - 1) >> leastShift != address >> leastShift)
+        [[unlikely]]
+      translate(state, address, size, ownerOf(touch));
+    if (!run.hits(way, address, size, touch.write)) [[unlikely]] {
+      run.accessSlowly(address, size, touch.write, ownerOf(touch));
+      guess = &run.guess(next);
+    }
+    accesses[touch.context] += touch.counted;
   }
 }
 

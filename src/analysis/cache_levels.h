@@ -46,16 +46,10 @@ public:
 
   /// The way that holds the line, or else the one that it should replace.
   [[gnu::always_inline]] Way &choose(uint64_t line) {
+    constexpr uint32_t kCommonWays = 8;
     Way *const set = &ways_[index_.setOf(line) * index_.ways()];
-    // Each way's number rides below its rank, so that finding the least takes no branch.
-    uint64_t least = UINT64_MAX;
-#pragma GCC unroll 4
-    for (uint64_t i = 0; i < index_.ways(); ++i) {
-      if (set[i].line == line) [[unlikely]]
-        return *(guesses_[slotOf(line)] = &set[i]);
-      least = std::min(least, set[i].lastUse * kMaxWays + i);
-    }
-    return *(guesses_[slotOf(line)] = &set[least % kMaxWays]);
+    Way *const way = index_.ways() == kCommonWays ? choose(set, kCommonWays, line) : choose(set, index_.ways(), line);
+    return *(guesses_[slotOf(line)] = way);
   }
   Way *find(uint64_t line) {
     const std::span<Way> set(&ways_[index_.setOf(line) * index_.ways()], index_.ways());
@@ -65,6 +59,17 @@ public:
   std::span<const Way> ways() const { return ways_; }
 
 private:
+  [[gnu::always_inline]] static Way *choose(Way *set, uint64_t ways, uint64_t line) {
+    // Each way's number rides below its rank, so that finding the least takes no branch.
+    uint64_t least = UINT64_MAX;
+    for (uint64_t i = 0; i < ways; ++i) {
+      if (set[i].line == line) [[unlikely]]
+        return &set[i];
+      least = std::min(least, set[i].lastUse * kMaxWays + i);
+    }
+    return &set[least % kMaxWays];
+  }
+
   SetIndex index_;
   std::vector<Way> ways_;
   std::vector<Way *> guesses_;

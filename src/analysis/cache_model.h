@@ -66,20 +66,31 @@ public:
 
     /// Looks up each line that the bytes touch. `owner` comes back when a line that this access fetched is retired.
     [[gnu::always_inline]] void access(uint64_t address, uint32_t size, bool write, uint32_t owner = 0) {
+      if (!hits(guess(address), address, size, write)) [[unlikely]]
+        accessSlowly(address, size, write, owner);
+    }
+
+    // The steps of `access`, so that a guess can be made during the access before. That matters where loads may not
+    // pass earlier stores, as in many virtual machines.
+    [[gnu::always_inline]] NearLevel::Way &guess(uint64_t address) const {
+      return *guesses_[NearLevel::slotOf(address >> (IsUsual ? kUsualShift : shift_))];
+    }
+    [[gnu::always_inline]] bool hits(NearLevel::Way &way, uint64_t address, uint32_t size, bool write) {
       const unsigned shift = IsUsual ? kUsualShift : shift_;
       const uint64_t line = address >> shift;
       const uint64_t last = address + size - 1;
-      NearLevel::Way &way = *guesses_[NearLevel::slotOf(line)];
-      if (way.line != line || last >> shift != line || (!IsUsual && (snoops_ & write) > way.dirty)) [[unlikely]] {
-        core_.clock = clock_;
-        model_.accessSlowly(core_, address, size, write, observer_, owner);
-        clock_ = core_.clock;
-        return;
-      }
+      if (way.line != line || last >> shift != line || (!IsUsual && (snoops_ & write) > way.dirty))
+        return false;
       way.lastUse = ++clock_;
       way.dirty |= write;
       way.used |= partsOf(address, last, IsUsual ? 0 : partShift_, shift);
       observer_.hit(CacheLevel::First, line << shift);
+      return true;
+    }
+    [[gnu::always_inline]] void accessSlowly(uint64_t address, uint32_t size, bool write, uint32_t owner) {
+      core_.clock = clock_;
+      model_.accessSlowly(core_, address, size, write, observer_, owner);
+      clock_ = core_.clock;
     }
 
   private:
@@ -115,7 +126,7 @@ private:
 
   /// What a level has been asked and has yet to do.
   struct Request {
-    uint64_t address;
+    FarLevel::Key key;
     uint32_t owner;
     bool isWriteBack; // or else a lookup
   };
@@ -156,10 +167,15 @@ private:
         observer.miss(CacheLevel::First, line << l1Shift_);
         retire(way, observer);
         if constexpr (Observer::kSeesOuterLevels) {
-          ask(core, {line << l1Shift_, owner, false});
+          FarLevel &next = core.l2 ? *core.l2 : ll_;
+          Requests &requests = core.l2 ? forSecond_ : forLast_;
+          const unsigned widening = l2Shift_ - l1Shift_;
+          size_t count = requests.count;
+          requests.entries[count++] = ask(next, line >> widening, owner, false);
           if (way.dirty)
-            ask(core, {way.line << l1Shift_, owner, true});
-          if (forSecond_.count + forLast_.count >= Requests::kDue)
+            requests.entries[count++] = ask(next, way.line >> widening, owner, true);
+          requests.count = count;
+          if (count >= Requests::kDue)
             serve(core, observer);
         }
         way = {.line = line, .owner = owner};
@@ -171,15 +187,10 @@ private:
     }
   }
 
-  [[gnu::always_inline]] void ask(Core &core, const Request &request) {
-    if (!core.l2)
-      return askLast(request);
-    core.l2->prefetch(request.address >> l2Shift_);
-    forSecond_.entries[forSecond_.count++] = request;
-  }
-  [[gnu::always_inline]] void askLast(const Request &request) {
-    ll_.prefetch(request.address >> llShift_);
-    forLast_.entries[forLast_.count++] = request;
+  [[gnu::always_inline]] static Request ask(FarLevel &level, uint64_t line, uint32_t owner, bool isWriteBack) {
+    const FarLevel::Key key = level.keyOf(line);
+    level.prefetch(key);
+    return {key, owner, isWriteBack};
   }
 
   template <class Observer>
@@ -189,39 +200,52 @@ private:
   }
   template <class Observer>
   [[gnu::noinline]] void serve(Core &core, Observer &observer) {
+    if (core.l2)
+      core.l2->withWidth([&](auto width) { serveSecond(*core.l2, width, observer); });
+    ll_.withWidth([&](auto width) { serveLast(width, observer); });
+  }
+
+  template <class Width, class Observer>
+  void serveSecond(FarLevel &l2, Width width, Observer &observer) {
+    const unsigned widening = llShift_ - l2Shift_;
+    Request *out = &forLast_.entries[forLast_.count];
     for (const Request &request : forSecond_.take()) {
-      const uint64_t line = request.address >> l2Shift_;
+      const uint64_t line = request.key.line;
       if (request.isWriteBack) {
-        if (!core.l2->makeDirty(line))
-          askLast(request);
+        if (!l2.makeDirty(request.key, width))
+          *out++ = ask(ll_, line >> widening, request.owner, true);
         continue;
       }
-      const FarLevel::Lookup lookup = core.l2->use(line);
-      tell(observer, request, CacheLevel::Second, line << l2Shift_, lookup.hit);
+      const FarLevel::Lookup lookup = l2.use(request.key, width);
+      tell(observer, request.owner, CacheLevel::Second, line << l2Shift_, lookup.hit);
       if (!lookup.hit)
-        askLast(request);
+        *out++ = ask(ll_, line >> widening, request.owner, false);
       if (lookup.dirtyVictim != kNoLine)
-        askLast({lookup.dirtyVictim << l2Shift_, request.owner, true});
+        *out++ = ask(ll_, lookup.dirtyVictim >> widening, request.owner, true);
     }
+    forLast_.count = out - forLast_.entries.data();
+  }
+
+  template <class Width, class Observer>
+  void serveLast(Width width, Observer &observer) {
     for (const Request &request : forLast_.take()) {
-      const uint64_t line = request.address >> llShift_;
-      if (request.isWriteBack) {
-        if (!ll_.makeDirty(line)) {
-          observer.turnTo(request.owner, request.address);
-          observer.writeBack(line << llShift_);
-        }
-        continue;
+      const uint64_t address = request.key.line << llShift_;
+      if (!request.isWriteBack) {
+        const FarLevel::Lookup lookup = ll_.use(request.key, width);
+        tell(observer, request.owner, CacheLevel::Last, address, lookup.hit);
+        if (lookup.dirtyVictim != kNoLine)
+          observer.writeBack(lookup.dirtyVictim << llShift_);
+      } else if (!ll_.makeDirty(request.key, width)) {
+        observer.turnTo(request.owner, address);
+        observer.writeBack(address);
       }
-      const FarLevel::Lookup lookup = ll_.use(line);
-      tell(observer, request, CacheLevel::Last, line << llShift_, lookup.hit);
-      if (lookup.dirtyVictim != kNoLine)
-        observer.writeBack(lookup.dirtyVictim << llShift_);
     }
   }
+
   template <class Observer>
-  [[gnu::always_inline]] static void tell(Observer &observer, const Request &request, CacheLevel level,
-                                          uint64_t address, bool hit) {
-    observer.turnTo(request.owner, request.address);
+  [[gnu::always_inline]] static void tell(Observer &observer, uint32_t owner, CacheLevel level, uint64_t address,
+                                          bool hit) {
+    observer.turnTo(owner, address);
     hit ? observer.hit(level, address) : observer.miss(level, address);
   }
 
@@ -246,7 +270,7 @@ private:
       }
       if (dirty && Observer::kSeesOuterLevels) {
         catchUp(asking, observer);
-        askLast({address, owner, true});
+        forLast_.entries[forLast_.count++] = ask(ll_, address >> llShift_, owner, true);
       }
     }
   }

@@ -21,7 +21,7 @@ void *allocate(size_t bytes) {
 } // namespace
 
 FarLevel::FarLevel(const CacheShape &shape)
-    : index_(shape), groupsInSet_((shape.ways + kLanes - 1) / kLanes),
+    : index_(shape), groupsInSet_((shape.ways + kLanes - 1) / kLanes), oldest_(static_cast<int16_t>(shape.ways - 1)),
       memory_(allocate(shape.sets() * groupsInSet_ * sizeof(Group) + shape.lines() * sizeof *lines_)),
       groups_(static_cast<Group *>(memory_.get())),
       lines_(reinterpret_cast<uint64_t *>(groups_ + shape.sets() * groupsInSet_)) {
@@ -33,8 +33,8 @@ FarLevel::FarLevel(const CacheShape &shape)
 }
 
 bool FarLevel::clean(uint64_t line) {
-  const Set set = at(line);
-  const size_t way = find(set, line);
+  const Key set = keyOf(line);
+  const size_t way = find(set, groupsInSet_);
   if (way == kNoWay)
     return false;
   Lanes &prints = set.groups[way / kLanes].prints;
@@ -44,8 +44,8 @@ bool FarLevel::clean(uint64_t line) {
 }
 
 bool FarLevel::remove(uint64_t line) {
-  const Set set = at(line);
-  const size_t way = find(set, line);
+  const Key set = keyOf(line);
+  const size_t way = find(set, groupsInSet_);
   if (way == kNoWay)
     return false;
   Group &group = set.groups[way / kLanes];
@@ -54,7 +54,7 @@ bool FarLevel::remove(uint64_t line) {
     Lanes &ages = set.groups[i].ages;
     ages += (ages > age) & (ages != int16_t{INT16_MAX});
   }
-  group.ages[way % kLanes] = static_cast<int16_t>(index_.ways() - 1);
+  group.ages[way % kLanes] = oldest_;
   group.prints[way % kLanes] = 0;
   return true;
 }

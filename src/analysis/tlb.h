@@ -19,7 +19,9 @@ public:
     uint64_t &newest = newest_[level_.setOf(page)];
     recent_[newest % kRecentPages] = kNoLine;
     recent_[page % kRecentPages] = newest = page;
-    return !level_.use(page).hit;
+    bool hit = false;
+    level_.withWidth([&](auto width) { hit = level_.use(level_.keyOf(page), width).hit; });
+    return !hit;
   }
 
 private:
