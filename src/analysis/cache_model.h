@@ -167,13 +167,13 @@ private:
         observer.miss(CacheLevel::First, line << l1Shift_);
         retire(way, observer);
         if constexpr (Observer::kSeesOuterLevels) {
-          FarLevel &next = core.l2 ? *core.l2 : ll_;
+          FarLevel &outer = core.l2 ? *core.l2 : ll_;
           Requests &requests = core.l2 ? forSecond_ : forLast_;
           const unsigned widening = l2Shift_ - l1Shift_;
           size_t count = requests.count;
-          requests.entries[count++] = ask(next, line >> widening, owner, false);
+          requests.entries[count++] = ask(outer, line >> widening, owner, false);
           if (way.dirty)
-            requests.entries[count++] = ask(next, way.line >> widening, owner, true);
+            requests.entries[count++] = ask(outer, way.line >> widening, owner, true);
           requests.count = count;
           if (count >= Requests::kDue)
             serve(core, observer);
