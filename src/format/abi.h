@@ -43,8 +43,16 @@ struct alignas(16) Frame {
   uint64_t link;  // what `top` becomes on return
   uint64_t owner; // the state of the thread that runs it; the runtime keeps an epoch serial in the top 16 bits
   uint32_t function;
-  uint32_t point;
+  uint32_t point; // with PointFlags
 };
+
+/// These lead from an allocator's caller to the line that a user would call the allocation site.
+enum PointFlags : uint32_t {
+  kPointMask = (1U << 24) - 1,
+  kPointReturnsBlock = 1U << 24, // a wrapper, which knows no more of the block than the allocator does
+  kPointInLibrary = 1U << 25,    // in any wrapper, or in code from a system header
+};
+
 inline constexpr size_t kFrameBytes = offsetof(Frame, point) + sizeof(uint32_t);
 
 /// Starts as {kNoToken, 0}, and is filled in when the function first runs.
@@ -65,6 +73,13 @@ struct ModuleSlot {
   uint32_t id; // zero until registered
   uint32_t bytes;
   const uint8_t *recipes;
+  uint32_t globals;
+  uint32_t threadLocals;
+  uint32_t homes;
+  /// The address of each global, then room for each thread-local's distance from the thread pointer. Then the
+  /// ModuleSlots, or nulls, of the modules that define the variables which this one only declares.
+  uint64_t *words;
+  void (*locateThreadLocals)(uint64_t threadPointer);
 };
 
 /// Tells a hook how many words the code will store where it points, and about the call.

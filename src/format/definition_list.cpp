@@ -12,6 +12,7 @@ size_t fixedBytes(DefinitionKind kind) {
   case DefinitionKind::Stream:
     return sizeof(StreamDefinition);
   case DefinitionKind::Module:
+  case DefinitionKind::Globals:
     return sizeof(ModuleDefinition);
   case DefinitionKind::Function:
     return sizeof(FunctionDefinition);

@@ -8,7 +8,7 @@
 
 namespace memreel::format {
 
-enum class DefinitionKind : uint32_t { Process = 1, Stream, Module, Function, Interruption, Mark, StreamEnd };
+enum class DefinitionKind : uint32_t { Process = 1, Stream, Module, Function, Interruption, Mark, StreamEnd, Globals };
 
 struct DefinitionHeader {
   DefinitionKind kind;
@@ -33,10 +33,12 @@ struct StreamDefinition {
   uint32_t process;
   uint32_t thread;
   uint32_t systemThreadId;
+  uint64_t threadPointer = 0; // what the places of thread-local variables are relative to
 };
-static_assert(sizeof(StreamDefinition) == 16);
+static_assert(sizeof(StreamDefinition) == 24);
 
-/// Trailing: the module's encoded recipes.
+/// Trailing: the module's encoded recipes. A Globals definition has these fields too, and then a word for each
+/// variable of Symbols::globals and of Symbols::threadLocals.
 struct ModuleDefinition {
   uint32_t id;
   uint32_t process;

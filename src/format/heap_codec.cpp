@@ -30,6 +30,8 @@ void encodeHeapNotes(std::vector<uint8_t> &body, std::span<const HeapNote> notes
   for (HeapNote note : notes) {
     appendVarint(calls, note.function);
     appendVarint(calls, note.pointAndAction);
+    appendVarint(calls, note.receiver);
+    appendVarint(calls, note.user);
     appendVarint(calls, note.size);
     appendVarint(calls, note.tick - previous.tick);
     appendVarint(calls, note.stamp - previous.stamp);
@@ -54,6 +56,8 @@ void decodeHeapNotes(std::span<const uint8_t> body, std::vector<HeapNote> &notes
   while (notes.size() < count) {
     note.function = calls.varintUpTo(UINT32_MAX);
     note.pointAndAction = calls.varintUpTo(UINT32_MAX);
+    note.receiver = calls.varint();
+    note.user = calls.varint();
     note.size = calls.varint();
     note.tick += calls.varint();
     note.stamp += calls.varint();

@@ -93,6 +93,8 @@ inline uint64_t sumMirrorPage(const uint64_t *words, uint64_t pageIndex) {
 
 enum class HeapAction : uint8_t { Allocate, Release, Map, Unmap, PoolAllocate, PoolRelease };
 
+constexpr uint64_t callKey(uint32_t function, uint32_t point) { return uint64_t{function} << 24 | point; }
+
 /// Allocation and release, kept apart from the events so that they can be read without replay.
 struct HeapNote {
   uint64_t tick;  // it happened before this tick of its stream
@@ -101,11 +103,14 @@ struct HeapNote {
   uint64_t size;     // zero for a Release
   uint32_t function; // the innermost traced call, or zero
   uint32_t pointAndAction;
+  // Calls further out, each as a callKey, or zero if it is the same as the one before.
+  uint64_t receiver = 0; // the first that does more with the block than return it
+  uint64_t user = 0;     // from there on, the first in the program's own code
 
   uint32_t point() const { return pointAndAction >> 8; }
   HeapAction action() const { return static_cast<HeapAction>(pointAndAction & 0xff); }
 };
-static_assert(sizeof(HeapNote) == 40);
+static_assert(sizeof(HeapNote) == 56);
 
 /// Where one buffer of events belongs. An epoch is one or more buffers, and replays without any other.
 struct LogSpan {

@@ -218,6 +218,8 @@ struct ModuleRecipes {
   std::vector<Untraced> untraced;
   /// Each an encoded Recipe, so that a reader decodes only those that ran.
   std::vector<std::vector<uint8_t>> functions;
+  /// Encoded Symbols, which only a reader that names addresses decodes.
+  std::vector<uint8_t> symbols;
 };
 
 } // namespace memreel::format

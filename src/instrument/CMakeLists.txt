@@ -1,6 +1,7 @@
 # The tracer plugin, once for each LLVM.
 
-file(GLOB recording_sources CONFIGURE_DEPENDS recording/*.cpp ${PROJECT_SOURCE_DIR}/src/format/recipe*.cpp)
+file(GLOB recording_sources CONFIGURE_DEPENDS recording/*.cpp symbols/*.cpp
+     ${PROJECT_SOURCE_DIR}/src/format/recipe*.cpp ${PROJECT_SOURCE_DIR}/src/format/symbols*.cpp)
 
 # Compiles the log writer to bitcode that this LLVM can read, as a list of bytes for `target` to include.
 function(memreel_embed_log_writer target version arch)

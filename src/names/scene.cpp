@@ -8,7 +8,7 @@ class Scene::State : public replay::HeapObserver {
 public:
   explicit State(const Names &names) : names(names), feed(names.trace().contents(), *this) {}
 
-  void observe(const HeapEvent &event, uint64_t, const CallPath *) override {
+  void observe(const HeapEvent &event, const format::HeapNote &, const CallPath *) override {
     if (visit)
       visit(event, nullptr);
   }

@@ -140,6 +140,7 @@ bool Trim::isNeeded(const Definition &definition, const NotesByStream &blocks) c
   case DefinitionKind::Process:
     return processStays(definition.as<ProcessDefinition>().id);
   case DefinitionKind::Module:
+  case DefinitionKind::Globals:
     return processStays(definition.as<ModuleDefinition>().process);
   case DefinitionKind::Function:
     return processStays(definition.as<FunctionDefinition>().process);

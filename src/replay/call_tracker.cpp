@@ -10,12 +10,12 @@ constexpr unsigned kRecentStepBits = 11;
 
 } // namespace
 
-void CallTracker::setFrame(uint32_t function, uint64_t address, uint64_t tick) {
+void CallTracker::setFrame(uint32_t function, uint64_t address, uint64_t tick, bool isListed) {
   // After a tail call, the frame takes its caller's place.
   if (!frames_.empty() && frames_.back().depth == depth())
     frames_.pop_back();
   if (address != 0)
-    frames_.push_back({address, function, static_cast<uint32_t>(depth()), tick});
+    frames_.push_back({address, function, static_cast<uint32_t>(depth()), tick, isListed});
 }
 
 /// Takes time only for the frames that differ, as a deep recursion has a snapshot for each return.
@@ -29,10 +29,12 @@ void CallTracker::replaceStack(const StackNode *innermost, uint64_t tick) {
     frames_.pop_back();
   for (const Listed &each : std::span(listed_).subspan(kept))
     if (each.node->address != 0)
-      frames_.push_back({each.node->address, each.node->function, each.node->depth, tick});
+      frames_.push_back({each.node->address, each.node->function, each.node->depth, tick, true});
 }
 
 void CallTracker::endEpoch() {
+  for (Frame &frame : frames_)
+    frame.waitingBetweenEpochs = waitingAt(frame);
   listed_.clear();
   calls_.clear();
 }
@@ -40,7 +42,7 @@ void CallTracker::endEpoch() {
 const SourceLocation *CallTracker::waitingAt(const Frame &frame) const {
   if (frame.depth < listed_.size())
     return listed_[frame.depth].node->location;
-  return frame.depth < depth() ? calls_[frame.depth - listed_.size()].location : nullptr;
+  return frame.depth < depth() ? calls_[frame.depth - listed_.size()].location : frame.waitingBetweenEpochs;
 }
 
 const CallPath &CallTracker::extend(const CallPath &caller, const SourceLocation *call) {

@@ -11,7 +11,9 @@ struct Frame {
   uint64_t address = 0;     // what its variables' offsets start from
   uint32_t function = 0;    // an id, for Catalog::byId
   uint32_t depth = 0;       // how many calls lie outside it
-  uint64_t enteredTick = 0; // or the tick from which it is known, if a snapshot listed it
+  uint64_t enteredTick = 0; // or the tick from which it is known, if it was listed
+  bool isListed = false;    // by a snapshot, so its start was not seen
+  const SourceLocation *waitingBetweenEpochs = nullptr;
 };
 
 class CallTracker {
@@ -27,7 +29,7 @@ public:
       frames_.pop_back();
   }
   /// Of the running function.
-  void setFrame(uint32_t function, uint64_t address, uint64_t tick);
+  void setFrame(uint32_t function, uint64_t address, uint64_t tick, bool isListed = false);
   /// Forgets all calls: they were made under `innermost`.
   void replaceStack(const StackNode *innermost, uint64_t tick);
   /// The epoch's snapshots are about to go. The frames stay until the next one lists its own.

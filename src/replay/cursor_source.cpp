@@ -76,6 +76,8 @@ bool Cursor::Source::takeTurn() {
   if (running_ && !running_->isDone()) {
     waiting_.push_back(std::move(running_));
     std::ranges::push_heap(waiting_, startsLater);
+  } else if (running_ && running_->leavesFrames()) {
+    stopped_.push_back(std::move(running_));
   }
   running_.reset();
   if (waiting_.empty())

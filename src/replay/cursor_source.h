@@ -42,6 +42,7 @@ private:
 
   std::unique_ptr<replay::StreamReader> running_;
   std::vector<std::unique_ptr<replay::StreamReader>> waiting_; // a heap, with the lowest stamp first
+  std::vector<std::unique_ptr<replay::StreamReader>> stopped_; // kept for their frames
   uint64_t runUntilStamp_ = 0;
 
   // After a seek: the access that was found waits for the earlier ones of other streams to be skipped.

@@ -15,7 +15,7 @@ void HeapFeed::begin(Position start, uint64_t stamp) {
 void HeapFeed::passOn(const CallPath *path) {
   last_ = events_->peek()->position;
   lastStamp_ = events_->stamp();
-  observer_.observe(*events_->peek(), lastStamp_, path);
+  observer_.observe(*events_->peek(), events_->note(), path);
   events_->advance();
 }
 

@@ -10,7 +10,7 @@ class HeapObserver {
 public:
   virtual ~HeapObserver() = default;
   /// `path` ends in the allocator's caller. It is null for an event that the cursor did not replay its way to.
-  virtual void observe(const HeapEvent &event, uint64_t stamp, const CallPath *path) = 0;
+  virtual void observe(const HeapEvent &event, const format::HeapNote &note, const CallPath *path) = 0;
   /// Forget every event: they will come again from the first.
   virtual void restart() = 0;
 };

@@ -55,16 +55,20 @@ void HeapMerger::describe(const NoteReader &reader, const format::HeapNote &note
   if (note.action() > format::HeapAction::PoolRelease)
     throwMalformed("a heap event of an unknown kind");
   const uint64_t key = uint64_t{note.function} << 32 | note.point();
-  auto caller = callers_.find(key);
-  if (caller == callers_.end())
-    caller = callers_.emplace(key, contents_.catalog().locate(note.function, note.point())).first;
+  auto &caller = recentCallers_[(note.function * 31 + note.point()) % recentCallers_.size()];
+  if (caller.first != key) {
+    auto known = callers_.find(key);
+    if (known == callers_.end())
+      known = callers_.emplace(key, contents_.catalog().locate(note.function, note.point())).first;
+    caller = *known;
+  }
   const format::StreamDefinition &stream = reader.stream->definition;
   event_ = {static_cast<HeapEventKind>(note.action()),
             {stream.id, note.tick},
             stream.process,
             note.address,
             note.size,
-            caller->second};
+            caller.second};
 }
 
 } // namespace memreel::replay

@@ -13,6 +13,8 @@ public:
 
   /// The next event, or null at the end.
   const HeapEvent *peek() const { return reader_ ? &event_ : nullptr; }
+  /// That of the next event.
+  const format::HeapNote &note() const { return reader_->notes[reader_->next]; }
   uint64_t stamp() const { return stamp_; }
   /// Throws Error if the notes are damaged, and is then at its end.
   void advance();
@@ -35,6 +37,7 @@ private:
   std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns_;
   std::unordered_map<uint32_t, NoteReader> readers_;
   std::unordered_map<uint64_t, const SourceLocation *> callers_;
+  std::array<std::pair<uint64_t, const SourceLocation *>, 256> recentCallers_{};
   NoteReader *reader_ = nullptr;
   uint64_t stamp_ = 0;
   HeapEvent event_;

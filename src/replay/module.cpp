@@ -141,6 +141,7 @@ void Module::addSites(FunctionCode &code) const {
     site.kind = kindOf(in);
     code.sites.push_back(tallied(site, logsFor(in)));
     code.sites.back().givesFrame = in.opcode == Opcode::Predict && in.result == 0 && in.size == sizeof(uint64_t);
+    code.sites.back().isTailCall = in.opcode == Opcode::Call && (in.flags & format::kTail);
     site.kind = SiteKind::Other;
     if (in.opcode == Opcode::Call)
       code.sites.push_back(tallied(site, logsFor(in)));

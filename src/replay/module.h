@@ -17,6 +17,7 @@ struct TalliedSite : Site {
   uint64_t tally = 0;
   /// What an event here would be for.
   std::string_view logsFor{};
+  bool isTailCall = false;
 };
 inline constexpr std::string_view kLogsForCall = "result of a call";
 
@@ -35,6 +36,8 @@ public:
 
   uint64_t mirrorMask() const { return (uint64_t{1} << recipes_.mirrorBits) - 1; }
   const SourceLocation &location(uint32_t index) const { return locations_[index]; }
+  std::span<const SourceLocation> locations() const { return locations_; }
+  std::span<const uint8_t> symbols() const { return recipes_.symbols; }
   void listUntraced(std::vector<UntracedCode> &list) const;
   /// Throws Error if there is no such recipe, or it is not safe to run.
   const FunctionCode &function(uint32_t index) const;

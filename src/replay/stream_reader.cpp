@@ -16,6 +16,15 @@ StreamReader::StreamReader(const Trace::Contents &contents, std::span<const Epoc
   access_.thread = stream.thread;
 }
 
+StreamReader::~StreamReader() {
+  if (epochFirstTick_ != kNever)
+    std::erase(extras_.started, this);
+}
+
+bool StreamReader::leavesFrames() const {
+  return !calls_.frames().empty() && contents_.stream(access_.position.stream).ending != Ending::Settled;
+}
+
 const Access *StreamReader::search(uint64_t stampLimit) {
   while (stamp_ <= stampLimit) {
     if (record_ == batchEnd_) [[unlikely]] {
@@ -55,6 +64,8 @@ void StreamReader::takeTick(const Record &record) {
     calls_.pop();
   } else if (record.site->givesFrame) {
     calls_.setFrame(record.address, record.value, tick_);
+  } else if (record.site->isTailCall) {
+    calls_.setFrame(0, 0, tick_);
   }
   ++tick_;
 }
@@ -107,6 +118,8 @@ bool StreamReader::refill() {
     if (!machine_) {
       const EpochEntry &epoch = *epochsLeft_.front();
       epochsLeft_ = epochsLeft_.subspan(1);
+      if (epochFirstTick_ == kNever)
+        extras_.started.push_back(this);
       tick_ = epochFirstTick_ = epoch.epoch.firstTick;
       instructions_ = 0;
       machine_ = contents_.startReplay(epoch, extras_.countsInstructions);
@@ -142,7 +155,7 @@ void StreamReader::takeNotice(const Record &record) {
     attendAt(0);
   } else if (record.site == &kNotices.enter) {
     calls_.push(nullptr);
-    calls_.setFrame(record.address, record.value, tick_);
+    calls_.setFrame(record.address, record.value, tick_, true);
     // A function that resumes has an id here, and was counted when it was called.
     justCalled_ = extras_.onCall && record.address == 0;
     if (justCalled_)

@@ -5,16 +5,23 @@
 
 namespace memreel::replay {
 
+class StreamReader;
+
 /// What a cursor has been asked for besides accesses.
 struct Extras {
   HeapFeed *heap = nullptr;
   Cursor::CallVisitor onCall;
   bool countsInstructions = false;
+  /// The readers keep this: those that have begun, and may thus have frames.
+  mutable std::vector<const StreamReader *> started;
 };
 
 class StreamReader {
 public:
   StreamReader(const Trace::Contents &contents, std::span<const EpochEntry *const> epochs, const Extras &extras);
+  StreamReader(const StreamReader &) = delete;
+  StreamReader &operator=(const StreamReader &) = delete;
+  ~StreamReader();
 
   /// The next access, or null if the stream is done or has reached a stamp above `stampLimit`. After an Error, the
   /// stream goes on with its next epoch.
@@ -40,6 +47,11 @@ public:
   uint64_t stamp() const { return stamp_; }
   Position position() const { return {access_.position.stream, tick_}; }
   CallTracker &calls() { return calls_; }
+  const CallTracker &calls() const { return calls_; }
+  /// Before the first, its site is null.
+  const Access &lastAccess() const { return access_; }
+  /// Whether the thread, once it is done, still has variables that others may use: it waits until the process dies.
+  bool leavesFrames() const;
   CallStack callStack() const {
     return machine_ && access_.site ? calls_.stackAt(access_.site->location) : CallStack();
   }

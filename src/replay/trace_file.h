@@ -33,6 +33,11 @@ struct FunctionEntry {
   std::vector<uint64_t> constants;
 };
 
+struct GlobalsEntry {
+  uint32_t process = 0;
+  std::vector<uint64_t> words;
+};
+
 /// One buffer's events, as the runtime wrote them but with the keys in forward order.
 struct LogChunk {
   format::LogSpan span{};
@@ -52,6 +57,7 @@ struct TraceIndex {
   std::unordered_map<uint32_t, FunctionEntry> functions;
   /// Encoded recipes by module id. Modules with equal recipes share them.
   std::map<uint32_t, std::shared_ptr<const std::vector<uint8_t>>> modules;
+  std::map<uint32_t, GlobalsEntry> globals; // by module id
   std::map<uint32_t, uint64_t> startStamps; // by process id
 };
 

@@ -18,6 +18,11 @@ std::string counted(uint64_t count, std::string_view one, std::string_view many)
   return fmt::format("{} {}", count, count == 1 ? one : many);
 }
 
+void readWords(std::span<const uint8_t> bytes, std::vector<uint64_t> &words) {
+  for (BodyReader reader(bytes); !reader.rest().empty();)
+    words.push_back(reader.fixed<uint64_t>());
+}
+
 class Indexer {
 public:
   Indexer(const ChunkFile &file, const std::string &path) : file_(file), path_(path) {}
@@ -145,10 +150,16 @@ private:
         ++lostModules_;
       break;
     }
+    case DefinitionKind::Globals: {
+      auto module = definition.as<ModuleDefinition>();
+      GlobalsEntry &entry = index_.globals[module.id];
+      entry.process = module.process;
+      readWords(definition.trailing<ModuleDefinition>(), entry.words);
+      break;
+    }
     case DefinitionKind::Function: {
       FunctionEntry function{definition.as<FunctionDefinition>(), {}};
-      for (BodyReader constants(definition.trailing<FunctionDefinition>()); !constants.rest().empty();)
-        function.constants.push_back(constants.fixed<uint64_t>());
+      readWords(definition.trailing<FunctionDefinition>(), function.constants);
       index_.functions.emplace(function.definition.id, function);
       break;
     }

@@ -18,6 +18,9 @@ constexpr uint32_t kSpareNotes = 256;
 /// From about here on, a block is a mapping of its own, whose addresses any arena may have had.
 constexpr uint64_t kLargeBlockBytes = 64U << 10;
 constexpr uint64_t kSmallestPageBytes = 4096;
+/// So little above a live frame, the stack needs no probing.
+constexpr uint64_t kNearFrameBytes = 4096;
+constexpr unsigned kMaxLibraryFrames = 32;
 
 bool isInDynamicLinker(const void *instruction) {
   const auto *header = reinterpret_cast<const ElfW(Ehdr) *>(_r_debug.r_ldbase);
@@ -28,6 +31,29 @@ bool isInDynamicLinker(const void *instruction) {
   return std::ranges::any_of(segments, [offset](const ElfW(Phdr) & segment) {
     return segment.p_type == PT_LOAD && offset - segment.p_vaddr < segment.p_memsz;
   });
+}
+
+/// The frame of the traced function that called `frame`'s. The program may have overwritten the link.
+const abi::Frame *callerOf(const abi::Frame &frame, Thread &thread) {
+  const abi::Frame *caller = frameOf(frame.link);
+  const auto address = reinterpret_cast<uint64_t>(caller);
+  if (caller <= &frame || (address - reinterpret_cast<uint64_t>(&frame) > kNearFrameBytes &&
+                           !(isReadable(address) && isReadable(address + offsetof(abi::Frame, function)))))
+    return nullptr;
+  return isOwnedBy(*caller, thread) ? caller : nullptr;
+}
+
+/// The first frame from `start` on whose point lacks `flag`, or `start` if there is none.
+const abi::Frame *firstWithout(uint32_t flag, const abi::Frame *start, Thread &thread) {
+  const abi::Frame *frame = start;
+  for (unsigned depth = 0; frame && depth < kMaxLibraryFrames; ++depth, frame = callerOf(*frame, thread))
+    if (!(frame->point & flag))
+      return frame;
+  return start;
+}
+
+uint64_t keyUnlessSame(const abi::Frame *frame, const abi::Frame *inner) {
+  return frame == inner ? 0 : format::callKey(frame->function, frame->point & abi::kPointMask);
 }
 
 } // namespace
@@ -73,12 +99,16 @@ void AllocatorCall::note(HeapAction action, const void *block, uint64_t size) co
       return;
   }
   const abi::Frame *caller = callingFrame();
+  const abi::Frame *receiver = firstWithout(abi::kPointReturnsBlock, caller, *thread_);
+  const abi::Frame *user = firstWithout(abi::kPointInLibrary, receiver, *thread_);
   thread_->buffer->notes[slot.noteCount] = {slot.progress,
                                             stamp_,
                                             reinterpret_cast<uint64_t>(block),
                                             size,
                                             caller ? caller->function : 0,
-                                            (caller ? caller->point << 8 : 0) | static_cast<uint8_t>(action)};
+                                            (caller ? caller->point << 8 : 0) | static_cast<uint8_t>(action),
+                                            keyUnlessSame(receiver, caller),
+                                            keyUnlessSame(user, receiver)};
   std::atomic_signal_fence(std::memory_order_release); // a note that the recorder can see is whole
   ++slot.noteCount;
 }

@@ -71,7 +71,7 @@ void logCallStack(Thread &thread, const StackFrame *innermost, abi::Frame *frame
   for (uint32_t depth = 0; frame; frame = frameOf(frame->link), ++depth) {
     if (depth == format::kMaxSnapshotFrames || !checker.isSound(frame))
       return log.flush(StackEnd::Cut);
-    log.add({reinterpret_cast<uint64_t>(frame), frame->function, frame->point});
+    log.add({reinterpret_cast<uint64_t>(frame), frame->function, frame->point & abi::kPointMask});
     if (frame->owner == listed)
       return log.flush(StackEnd::Known);
     if (isOwnedBy(*frame, thread))

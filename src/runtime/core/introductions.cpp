@@ -1,6 +1,7 @@
 // A function introduces itself when it first runs, so a trace holds only modules that ran, and code that runs before
 // any constructor needs no special care. Nothing is locked: two threads may both introduce one function.
 #include "runtime/core/definitions.h"
+#include "runtime/core/modules.h"
 #include "runtime/core/process.h"
 
 namespace memreel::runtime {
@@ -32,18 +33,6 @@ bool claimAddress(uint64_t address, uint32_t module) {
     return claim.module == module;
   }
   return false;
-}
-
-uint32_t registerModule(Thread &thread, abi::ModuleSlot &module) {
-  uint32_t id = __atomic_load_n(&module.id, __ATOMIC_ACQUIRE);
-  if (id != 0)
-    return id;
-  const format::ModuleDefinition definition{process.session ? ++process.session->lastModule : ++lastUnrecordedId,
-                                            process.id};
-  define(thread, format::DefinitionKind::Module, definition, module.recipes, module.bytes);
-  const bool first =
-      __atomic_compare_exchange_n(&module.id, &id, definition.id, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
-  return first ? definition.id : id;
 }
 
 } // namespace

@@ -108,7 +108,7 @@ void openStream(Thread &thread, uint64_t tick) {
     slot->ringAddress = reinterpret_cast<uint64_t>(slot) + format::kGranule;
     slot->announced = abi::kAnnounceLibrary;
     slot->status = SlotStatus::Active;
-    const format::StreamDefinition definition{slot->stream, process.id, thread.id, thread.systemId};
+    const format::StreamDefinition definition{slot->stream, process.id, thread.id, thread.systemId, threadPointer()};
     if (!process.defined)
       defineProcess(thread);
     define(thread, format::DefinitionKind::Stream, definition);

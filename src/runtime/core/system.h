@@ -75,6 +75,8 @@ inline void copyBytes(void *to, const void *from, size_t bytes) {
     *target++ = *source++;
 }
 
+inline uint64_t threadPointer() { return reinterpret_cast<uint64_t>(__builtin_thread_pointer()); }
+
 inline constexpr uint64_t kAllSignals = ~0ULL;
 uint64_t exchangeSignalMask(uint64_t mask);
 
