@@ -4,6 +4,7 @@
 #include "instrument/options.h"
 #include "instrument/recording/resolvers.h"
 #include "instrument/selection.h"
+#include "instrument/symbols/allocations.h"
 
 #include <llvm/Config/llvm-config.h>
 #include <llvm/Passes/PassBuilder.h>
@@ -42,6 +43,8 @@ void instrumentModule(Module &module, const Options &options, ModuleAnalysisMana
 void prepareModule(Module &module, const Options &options, ModuleAnalysisManager &) {
   applyGlobs(module, options);
   keepSelectionApart(module, options);
+  if (options.mode.record)
+    noteAllocations(module, false);
   // Nothing calls the hook yet, so the optimiser or an LTO link would drop it.
   if (options.mode.log && programsLogHook(module))
     appendToUsed(module, {module.getNamedValue(kLogHookName)});

@@ -130,7 +130,7 @@ private:
     Value *scratch = runtime_.callHook(builder_, "__memreel_introduce", Saves::Everything, builder_.getPtrTy(), {});
     SmallVector<Value *> words;
     for (Value *value : linked)
-      words.push_back(isStackVariable(value) ? builder_.CreateSub(asInteger(builder_, value), frameAddress()) : value);
+      words.push_back(!isa<Constant>(value) ? builder_.CreateSub(asInteger(builder_, value), frameAddress()) : value);
     const uint32_t constants = wordCount(words);
     const int32_t signature =
         signatureOf(function_.getFunctionType(), function_.getCallingConv(), function_.getAttributes());
@@ -302,7 +302,7 @@ private:
     if (!isTail && !plan_.linksFrame)
       fillFrame(load(field::kTop));
     if (!isTail)
-      notePoint(point);
+      notePoint(point | step.pointFlags);
 
     uint64_t flags = staysTraced ? 0 : uint64_t{abi::kCalling};
     if (step.traits.calm && step.callKind == CallKind::Library && !isTail)

@@ -82,6 +82,7 @@ private:
       // The callee's copy of such an argument is not where the caller's pointer points.
       if (cast<Argument>(value).hasPassPointeeByValueCopyAttr())
         predict(&value, firstInstruction());
+      needsFrame_ |= cast<Argument>(value).hasByValAttr(); // to name it
     } else if (plan_.stepAt(*instruction) || isa<LandingPadInst>(value) ||
                (isa<PHINode>(value) && instruction->getParent()->isLandingPad())) {
       plan_.given.insert(&value);

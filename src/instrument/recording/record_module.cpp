@@ -8,6 +8,8 @@
 #include "instrument/recording/pin_down.h"
 #include "instrument/recording/plan_calls.h"
 #include "instrument/recording/recipe_builder.h"
+#include "instrument/symbols/function_symbols.h"
+#include "instrument/symbols/globals.h"
 
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/InstIterator.h>
@@ -82,15 +84,22 @@ Constant *packedRecipes(LLVMContext &context, const format::ModuleRecipes &recip
   return ConstantDataArray::get(context, packed);
 }
 
-void fillModuleSlot(GlobalVariable &slot, const format::ModuleRecipes &recipes) {
+void fillModuleSlot(GlobalVariable &slot, const format::ModuleRecipes &recipes, const Globals &globals) {
   Constant *bytes = packedRecipes(slot.getContext(), recipes);
   auto *data = new GlobalVariable(*slot.getParent(), bytes->getType(), true, GlobalValue::PrivateLinkage, bytes,
                                   "memreel.recipes");
   data->setSection(".memreel.recipes");
   data->setAlignment(Align(1));
   IRBuilder<> builder(slot.getContext());
-  slot.setInitializer(
-      ConstantStruct::getAnon({builder.getInt32(0), builder.getInt32(bytes->getType()->getArrayNumElements()), data}));
+  SmallVector<Constant *> fields{builder.getInt32(0), builder.getInt32(bytes->getType()->getArrayNumElements()), data};
+  append_range(fields, globals.slotFields(slot));
+  slot.setInitializer(ConstantStruct::getAnon(fields));
+}
+
+bool canRecord(const Module &module) {
+  const Triple triple(module.getTargetTriple());
+  return (triple.getArch() == Triple::x86_64 || triple.getArch() == Triple::aarch64) && triple.isOSBinFormatELF() &&
+         module.getDataLayout().getPointerSize() == 8;
 }
 
 } // namespace
@@ -103,15 +112,17 @@ void refuse(const Function &function, const Twine &reason) {
 
 void recordModule(Module &module, ArrayRef<Function *> chosen, const RecordingOptions &options,
                   FunctionAnalysisManager &analyses) {
-  if (chosen.empty())
+  SymbolTable symbols(module);
+  const Globals globals(module, options.forJit, symbols);
+  if (chosen.empty() && !(globals.areExported() && canRecord(module)))
     return;
-  const Triple triple(module.getTargetTriple());
-  if ((triple.getArch() != Triple::x86_64 && triple.getArch() != Triple::aarch64) || !triple.isOSBinFormatELF() ||
-      module.getDataLayout().getPointerSize() != 8)
-    report_fatal_error("memreel records x86-64 and AArch64 Linux programs, not " + Twine(triple.str()) +
+  if (!canRecord(module))
+    report_fatal_error("memreel records x86-64 and AArch64 Linux programs, not " + Twine(Triple(module.getTargetTriple()).str()) +
                            "; choose one of those targets, or use --memreel-log",
                        false);
 
+  noteAllocations(module, true);
+  const AllocationNotes allocations(module);
   format::ModuleRecipes recipes;
   recipes.mirrorBits = options.mirrorBits;
   SourceTable sources(recipes);
@@ -127,8 +138,9 @@ void recordModule(Module &module, ArrayRef<Function *> chosen, const RecordingOp
     functions.push_back(function);
   }
 
-  IRBuilder<> builder(module.getContext());
-  auto *slotType = StructType::get(builder.getInt32Ty(), builder.getInt32Ty(), builder.getPtrTy());
+  Type *number = Type::getInt32Ty(module.getContext());
+  Type *pointer = PointerType::getUnqual(module.getContext());
+  auto *slotType = StructType::get(number, number, pointer, number, number, number, pointer, pointer);
   auto *slot = new GlobalVariable(module, slotType, false, GlobalValue::PrivateLinkage, nullptr, "memreel.module");
   const auto libraryOf = [&](Function &function) -> const TargetLibraryInfo & {
     return analyses.getResult<TargetLibraryAnalysis>(function);
@@ -137,6 +149,7 @@ void recordModule(Module &module, ArrayRef<Function *> chosen, const RecordingOp
   const RuntimeInterface runtime(module, options);
   for (Function *function : functions) {
     Plan plan(*function, calls.roleOf(*function));
+    const FunctionVariables variables(*function);
     pinDown(*function);
     prepareEntry(plan);
     calls.planCalls(plan);
@@ -144,13 +157,17 @@ void recordModule(Module &module, ArrayRef<Function *> chosen, const RecordingOp
     planSlice(plan);
     planSegments(plan);
     planLiveValues(plan);
-    const BuiltRecipe built = buildRecipe(plan, sources);
+    BuiltRecipe built = buildRecipe(plan, sources);
+    symbols.symbols().functions.push_back(describeFunction(plan, variables, allocations, built, sources, symbols));
     recipes.functions.push_back(format::encodeRecipe(built.recipe));
     fenceFloats(plan);
     emitRecording(plan, runtime, *slot, built.linked);
     setAttributes(*function);
   }
-  fillModuleSlot(*slot, recipes);
+  for (const auto &[file, working] : sources.files())
+    symbols.sumFile(file, working);
+  recipes.symbols = symbols.finish();
+  fillModuleSlot(*slot, recipes, globals);
 }
 
 } // namespace memreel::instrument

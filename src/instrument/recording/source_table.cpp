@@ -1,5 +1,7 @@
 #include "instrument/recording/source_table.h"
 
+#include "format/symbols.h"
+
 #include <llvm/ADT/SmallString.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/Function.h>
@@ -8,7 +10,6 @@
 using namespace llvm;
 
 namespace memreel::instrument {
-namespace {
 
 std::string qualifiedName(const DISubprogram &subprogram) {
   std::string name = subprogram.getName().str();
@@ -23,7 +24,24 @@ std::string qualifiedName(const DISubprogram &subprogram) {
   return name;
 }
 
-} // namespace
+/// Clang makes an absolute path relative to as much as it shares with the working directory, which nobody could open.
+std::string pathOf(const DIFile &file, StringRef working) {
+  SmallString<256> path;
+  if (file.getDirectory() != working && sys::path::is_relative(file.getFilename()))
+    path = file.getDirectory();
+  sys::path::append(path, file.getFilename());
+  return path.str().str();
+}
+
+bool SourceTable::isInLibrary(uint32_t location, uint32_t wrappers) const {
+  for (uint32_t next = location + 1, depth = 0; next != 0; ++depth) {
+    const format::Location &at = module_.locations[next - 1];
+    if (depth >= wrappers && !format::isLibrarySource(module_.strings[at.file], module_.strings[at.function]))
+      return false;
+    next = at.inlinedAt;
+  }
+  return true;
+}
 
 uint32_t SourceTable::stringIndex(StringRef text) {
   const auto [entry, isNew] = strings_.try_emplace(text, module_.strings.size());
@@ -47,14 +65,11 @@ uint32_t SourceTable::nameIndex(const DISubprogram &subprogram) {
   return entry->second;
 }
 
-/// Clang makes an absolute path relative to as much as it shares with the working directory, which nobody could open.
 format::Location SourceTable::placeIn(const DILocalScope &scope) {
   const DISubprogram &subprogram = *scope.getSubprogram();
   const StringRef working = subprogram.getUnit() ? subprogram.getUnit()->getDirectory() : scope.getDirectory();
-  SmallString<256> file;
-  if (scope.getDirectory() != working && sys::path::is_relative(scope.getFilename()))
-    file = scope.getDirectory();
-  sys::path::append(file, scope.getFilename());
+  const std::string file = scope.getFile() ? pathOf(*scope.getFile(), working) : "";
+  files_.insert({scope.getFile(), working});
   return {nameIndex(subprogram), stringIndex(file), stringIndex(working), subprogram.getLine()};
 }
 

@@ -4,12 +4,16 @@
 #include "format/recipe.h"
 
 #include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/StringMap.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 
 #include <map>
 
 namespace memreel::instrument {
+
+std::string qualifiedName(const llvm::DISubprogram &subprogram);
+std::string pathOf(const llvm::DIFile &file, llvm::StringRef working);
 
 class SourceTable {
 public:
@@ -20,6 +24,10 @@ public:
   uint32_t locationIndex(const llvm::Function &function);
   /// Line zero of `function` if `location` is null.
   uint32_t locationIndex(const llvm::DILocation *location, const llvm::Function &function);
+  /// Whether none of its positions, but for the innermost `wrappers`, is in the program's own code.
+  bool isInLibrary(uint32_t location, uint32_t wrappers) const;
+  /// Those that locations are in, each with the compiler's working directory.
+  const llvm::MapVector<const llvm::DIFile *, llvm::StringRef> &files() const { return files_; }
 
 private:
   uint32_t add(const format::Location &location);
@@ -32,6 +40,7 @@ private:
   llvm::DenseMap<const llvm::DISubprogram *, uint32_t> names_;
   llvm::DenseMap<const llvm::DILocation *, uint32_t> known_;
   std::map<std::array<uint32_t, 6>, uint32_t> locations_;
+  llvm::MapVector<const llvm::DIFile *, llvm::StringRef> files_;
 };
 
 } // namespace memreel::instrument

@@ -1,0 +1,31 @@
+// A module's global and thread-local variables, and the table from which the runtime learns their addresses.
+#pragma once
+
+#include "instrument/symbols/symbol_table.h"
+
+#include <llvm/IR/GlobalVariable.h>
+
+namespace memreel::instrument {
+
+class Globals {
+public:
+  /// Make this before adding any variables to the module. A JIT's code gets no thread-locals and no new symbols.
+  Globals(llvm::Module &module, bool forJit, SymbolTable &table);
+
+  /// Whether other modules may use its variables, so that it needs symbols even if it has no traced function.
+  bool areExported() const;
+  /// The fields of abi::ModuleSlot from `globals` on.
+  llvm::SmallVector<llvm::Constant *> slotFields(llvm::GlobalVariable &slot) const;
+
+private:
+  void add(llvm::GlobalVariable &variable, SymbolTable &table);
+  llvm::Constant *makeLocator(llvm::GlobalVariable &words) const;
+
+  llvm::Module &module_;
+  bool forJit_;
+  std::vector<llvm::GlobalVariable *> globals_;
+  std::vector<llvm::GlobalVariable *> threadLocals_;
+  std::vector<llvm::GlobalVariable *> declared_;
+};
+
+} // namespace memreel::instrument
