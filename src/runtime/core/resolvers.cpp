@@ -14,7 +14,7 @@ enum Makeshift : uint64_t { kState = 1, kThreadPointer = 2 };
 
 #if defined(__x86_64__)
 
-uint64_t threadPointer() {
+uint64_t threadPointerIfSet() {
   uint64_t pointer = 0;
   systemCall(SYS_arch_prctl, ARCH_GET_FS, &pointer);
   return pointer;
@@ -24,7 +24,7 @@ void setThreadPointer(void *pointer) { systemCall(SYS_arch_prctl, ARCH_SET_FS, p
 
 #else
 
-uint64_t threadPointer() {
+uint64_t threadPointerIfSet() {
   uint64_t pointer = 0;
   asm volatile("mrs %0, tpidr_el0" : "=r"(pointer));
   return pointer;
@@ -69,7 +69,7 @@ void **makeshiftThreadPointer() {
 
 /// Returns what to hand to __memreel_resolver_end.
 MEMREEL_EXPORT uint64_t __memreel_resolver_begin() {
-  const bool lacksPointer = threadPointer() == 0;
+  const bool lacksPointer = threadPointerIfSet() == 0;
   if (lacksPointer)
     setThreadPointer(static_cast<void *>(makeshiftThreadPointer()));
   return (lendState() ? uint64_t{kState} : 0) | (lacksPointer ? uint64_t{kThreadPointer} : 0);
