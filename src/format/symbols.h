@@ -66,6 +66,7 @@ struct VariableSymbol {
 enum AllocationFlags : uint8_t {
   kAllocates = 1, // the callee is an allocator itself, so the block is what the call yields
   kArray = 2,     // of `type`
+  kIndirect = 4,  // through a pointer, so the callee may be one
 };
 
 /// A call that may yield a new block.

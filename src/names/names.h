@@ -28,6 +28,8 @@ public:
                uint32_t thread = 0) const;
   /// One-off; may replay part of an epoch. Also names a block that was released before `at` (Object::released).
   Place describe(uint32_t process, uint64_t address, uint64_t size, std::optional<Position> at) const;
+  /// Every Declaration that a Scene can give. Reads the heap notes, and replays nothing.
+  void forEachDeclaration(const std::function<void(const Declaration &)> &visit) const;
   /// The line's text, only if the file still matches the one that was compiled.
   std::optional<std::string> sourceLine(const SourceLocation &location) const;
 

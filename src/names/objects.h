@@ -23,13 +23,14 @@ struct Object {
   uint64_t size = 0;
   const Type *type = nullptr;       // null if unknown. A block that is larger than its type may be an array of it
   uint64_t serial = 0;              // of a block among those of its Declaration, from 1
-  std::optional<Position> born;     // of a block or a stack variable
+  std::optional<Position> born;     // of a block, or of a stack variable whose call was seen to start
   std::optional<Position> released; // only in a Place, if that was before the position asked about
   const SourceLocation *releasedBy = nullptr;
   const CallPath *allocatedBy = nullptr; // of a block, if the replay passed there
   uint64_t count = 1;                    // how many values of `type` it holds; other bytes may follow them
   uint64_t offset = 0;                   // of `address` in `type`, if the optimiser has split the variable into parts
   uint32_t thread = 0;                   // whose stack variable or thread-local it is, if that is known
+  bool byLibrary = false;                // untraced code allocated the block, during the call at its site
 };
 
 /// A field of a struct, whichever instance it is in. Lives as long as its Names.

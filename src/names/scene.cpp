@@ -1,22 +1,159 @@
 #include "names/scene.h"
 
+#include "names/heap.h"
+#include "names/parts.h"
+#include "names/paths.h"
+#include "names/stack_finder.h"
 #include "replay/cursor_source.h"
 
 namespace memreel::names {
 
 class Scene::State : public replay::HeapObserver {
 public:
-  explicit State(const Names &names) : names(names), feed(names.trace().contents(), *this) {}
+  explicit State(const Names &names)
+      : parts_(names.parts()), program_(parts_.program()), feed_(program_.contents(), *this),
+        heap_(std::make_unique<Heap>(program_, parts_.sites())), stack_(program_) {}
 
-  void observe(const HeapEvent &event, const format::HeapNote &, const CallPath *) override {
-    if (visit)
-      visit(event, nullptr);
+  void follow(Cursor &cursor) {
+    source_ = &cursor.source();
+    source_->extras().heap = &feed_;
   }
-  void restart() override {}
+  void onHeapEvent(HeapVisitor visit) { visit_ = std::move(visit); }
 
-  const Names &names;
-  replay::HeapFeed feed;
-  HeapVisitor visit;
+  Target resolve(const Access &access) {
+    Target target;
+    const Shape *shape = find(access.process, access.address, hintFor(access), resolved_);
+    if (!shape)
+      return target;
+    target.object = &resolved_;
+    const Layout *layout = shape->layout.load(std::memory_order_acquire);
+    if (!layout) [[unlikely]]
+      shape->layout.store(layout = &parts_.layouts.of(shape->type), std::memory_order_release);
+    if (!layout->spans.empty())
+      layout->findMember(access.address, access.address - resolved_.address + resolved_.offset,
+                         resolved_.count > 1 || shape->type->kind == TypeKind::Array, target);
+    return target;
+  }
+
+  const Object *objectAt(uint32_t process, uint64_t address) {
+    return find(process, address, address / 16, asked_) ? &asked_ : nullptr;
+  }
+
+  Place place(uint32_t process, uint64_t address, uint64_t size, size_t hint) {
+    if (Object object; find(process, address, hint, object))
+      return placeIn(object, address, size, program_.types());
+    return {process, address, size, {}, nullptr, 0, 0, std::nullopt};
+  }
+
+private:
+  /// A global, or a block that says itself when it has gone.
+  struct Recent {
+    const Extent *extent = nullptr;
+    uint32_t process = 0;
+  };
+
+  [[gnu::always_inline]] const Shape *find(uint32_t process, uint64_t address, size_t hint, Object &object) {
+    if (const replay::StreamReader *reader = source_ ? source_->running() : nullptr;
+        reader && reader->lastAccess().process == process)
+      if (const Shape *shape = findOnStack(*reader, address, hint, object))
+        return shape;
+    Recent &recent = recent_[hint % recent_.size()];
+    if (recent.process != process || !recent.extent || !recent.extent->contains(address))
+      return search(process, address, hint, object);
+    fill(object, *recent.extent, process);
+    return recent.extent->shape;
+  }
+
+  [[gnu::always_inline]] const Shape *findOnStack(const replay::StreamReader &reader, uint64_t address, size_t hint,
+                                                  Object &object) {
+    const StackFinder::Found found = stack_.find(reader, address, hint);
+    if (!found.slot)
+      return nullptr;
+    const Access &owner = reader.lastAccess();
+    fill(object, found.layout->extentOf(*found.slot, *found.frame, owner.position.stream), owner.process, owner.thread);
+    return found.slot->shape;
+  }
+
+  const Shape *search(uint32_t process, uint64_t address, size_t hint, Object &object) {
+    if (!space_ || process != process_) [[unlikely]] {
+      process_ = process;
+      space_ = &heap_->spaceOf(process);
+      statics_ = &program_.staticsOf(process);
+    }
+    const Extent *block = space_->find(address);
+    const Extent *extent = block ? block : Statics::find(statics_->globals, address);
+    if (!extent)
+      return searchThreads(process, address, hint, object);
+    if (!block || space_->isLasting(*block))
+      recent_[hint % recent_.size()] = {extent, process};
+    fill(object, *extent, process);
+    return extent->shape;
+  }
+
+  /// The running thread comes first, since it may have the memory of one that has ended.
+  const Shape *searchThreads(uint32_t process, uint64_t address, size_t hint, Object &object) {
+    const replay::StreamReader *running = source_ ? source_->running() : nullptr;
+    if (const Shape *shape = running ? findThreadLocal(*running, process, address, object) : nullptr)
+      return shape;
+    if (!source_)
+      return nullptr;
+    for (const replay::StreamReader *reader : source_->extras().started) {
+      if (reader == running || reader->lastAccess().process != process)
+        continue;
+      if (const Shape *shape = findOnStack(*reader, address, hint, object))
+        return shape;
+      if (const Shape *shape = findThreadLocal(*reader, process, address, object))
+        return shape;
+    }
+    return nullptr;
+  }
+
+  const Shape *findThreadLocal(const replay::StreamReader &reader, uint32_t process, uint64_t address,
+                               Object &object) const {
+    if (statics_->threadLocals.empty() || reader.lastAccess().process != process)
+      return nullptr;
+    const Extent *variable = Statics::find(statics_->threadLocals, address - reader.threadPointer());
+    if (!variable)
+      return nullptr;
+    fill(object, *variable, process, reader.lastAccess().thread);
+    object.address += reader.threadPointer();
+    return variable->shape;
+  }
+
+  void observe(const HeapEvent &event, const format::HeapNote &note, const CallPath *path) override {
+    // From now on, a block may have others inside it.
+    if (event.kind == HeapEventKind::PoolAllocate && heap_->spaceOf(event.process).keepsNoPools())
+      recent_ = {};
+    const std::optional<Extent> block = heap_->take(event, note, path);
+    if (!visit_)
+      return;
+    Object object;
+    if (block)
+      fill(object, *block, event.process);
+    visit_(event, block ? &object : nullptr);
+  }
+
+  void restart() override {
+    heap_ = std::make_unique<Heap>(program_, parts_.sites());
+    space_ = nullptr;
+    recent_ = {};
+  }
+
+  Names::Parts &parts_;
+  const Program &program_;
+  replay::HeapFeed feed_;
+  std::unique_ptr<Heap> heap_;
+  Cursor::Source *source_ = nullptr;
+  HeapVisitor visit_;
+
+  uint32_t process_ = 0; // whose these two are
+  Heap::Space *space_ = nullptr;
+  const Statics *statics_ = nullptr;
+
+  Object resolved_;
+  Object asked_;
+  StackFinder stack_;
+  std::array<Recent, 2048> recent_{};
 };
 
 Scene::Scene(const Names &names) : state_(std::make_unique<State>(names)) {}
@@ -24,14 +161,18 @@ Scene::Scene(Scene &&) noexcept = default;
 Scene &Scene::operator=(Scene &&) noexcept = default;
 Scene::~Scene() = default;
 
-void Scene::follow(Cursor &cursor) { cursor.source().extras().heap = &state_->feed; }
-Target Scene::resolve(const Access &) { return {}; }
-Place Scene::place(const Access &access) { return place(access.process, access.address, access.value.size()); }
+void Scene::follow(Cursor &cursor) { state_->follow(cursor); }
+Target Scene::resolve(const Access &access) { return state_->resolve(access); }
+const Object *Scene::objectAt(uint32_t process, uint64_t address) { return state_->objectAt(process, address); }
 
-Place Scene::place(uint32_t process, uint64_t address, uint64_t size) {
-  return state_->names.describe(process, address, size, std::nullopt);
+Place Scene::place(const Access &access) {
+  return state_->place(access.process, access.address, access.value.size(), hintFor(access));
 }
 
-void Scene::onHeapEvent(HeapVisitor visit) { state_->visit = std::move(visit); }
+Place Scene::place(uint32_t process, uint64_t address, uint64_t size) {
+  return state_->place(process, address, size, address / 16);
+}
+
+void Scene::onHeapEvent(HeapVisitor visit) { state_->onHeapEvent(std::move(visit)); }
 
 } // namespace memreel::names

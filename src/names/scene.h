@@ -18,6 +18,8 @@ public:
   void follow(Cursor &cursor);
   /// For the cursor's current access; a few nanoseconds.
   Target resolve(const Access &access);
+  /// The live object at any address, or null. Valid until the next call.
+  const Object *objectAt(uint32_t process, uint64_t address);
   /// With the full name, such as conn.buffer[16]; slower.
   Place place(const Access &access);
   /// Any address, as of the cursor's place.

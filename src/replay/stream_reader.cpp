@@ -10,6 +10,7 @@ StreamReader::StreamReader(const Trace::Contents &contents, std::span<const Epoc
       stamp_(epochs.front()->stamp), calls_(contents.callPaths()) {
   const Stream &stream = contents.stream(epochs.front()->epoch.stream);
   interruptionsLeft_ = contents.index().streams.at(stream.id).interruptions;
+  threadPointer_ = contents.index().streams.at(stream.id).definition.threadPointer;
   access_.position.stream = stream.id;
   access_.process = stream.process;
   access_.pid = stream.pid;

@@ -48,6 +48,7 @@ public:
   Position position() const { return {access_.position.stream, tick_}; }
   CallTracker &calls() { return calls_; }
   const CallTracker &calls() const { return calls_; }
+  uint64_t threadPointer() const { return threadPointer_; }
   /// Before the first, its site is null.
   const Access &lastAccess() const { return access_; }
   /// Whether the thread, once it is done, still has variables that others may use: it waits until the process dies.
@@ -93,6 +94,7 @@ private:
   std::span<const format::InterruptionDefinition> interruptionsLeft_;
   std::unique_ptr<Machine> machine_;
   uint64_t stamp_;
+  uint64_t threadPointer_ = 0;
   uint64_t epochFirstTick_ = kNever;
   uint64_t instructions_ = 0; // in the epoch, up to the last access
   bool justCalled_ = false;

@@ -31,7 +31,7 @@ struct Step {
   CallKind callKind = CallKind::Library;
   CallTraits traits{};
   uint32_t pointFlags = 0; // abi::PointFlags
-  uint32_t callee = 0; // the recipe's index, for a Quiet or Direct call
+  uint32_t callee = 0;     // the recipe's index, for a Quiet or Direct call
 
   uint32_t ahead = 0;
   uint32_t slot = 0; // in the mirror, for a Predict

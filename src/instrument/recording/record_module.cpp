@@ -117,7 +117,8 @@ void recordModule(Module &module, ArrayRef<Function *> chosen, const RecordingOp
   if (chosen.empty() && !(globals.areExported() && canRecord(module)))
     return;
   if (!canRecord(module))
-    report_fatal_error("memreel records x86-64 and AArch64 Linux programs, not " + Twine(Triple(module.getTargetTriple()).str()) +
+    report_fatal_error("memreel records x86-64 and AArch64 Linux programs, not " +
+                           Twine(Triple(module.getTargetTriple()).str()) +
                            "; choose one of those targets, or use --memreel-log",
                        false);
 

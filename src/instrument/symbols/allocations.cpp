@@ -16,7 +16,9 @@ namespace {
 constexpr StringLiteral kNotes = "memreel.allocations";
 constexpr StringLiteral kPoolAllocator = "__memreel_pool_allocated";
 
-StringRef calleeName(const CallBase &call) { return call.getCalledFunction() ? call.getCalledFunction()->getName() : ""; }
+StringRef calleeName(const CallBase &call) {
+  return call.getCalledFunction() ? call.getCalledFunction()->getName() : "";
+}
 bool isSize(const Value *value) { return value->getType()->isIntegerTy(32) || value->getType()->isIntegerTy(64); }
 
 bool isWrapper(const Function &function) {
@@ -78,7 +80,8 @@ bool asksForSeveral(const CallBase &call, const DIType &type, const DenseSet<uin
 
 Allocation newExpression(const CallBase &call, const DIType &type, bool isOptimised) {
   Allocation found{.type = &type, .isArray = calleeName(call).starts_with("_Zna")};
-  if (!found.isArray || !isa<DICompositeType>(bareType(&type)) || !(bareType(&type)->getFlags() & DINode::FlagNonTrivial))
+  if (!found.isArray || !isa<DICompositeType>(bareType(&type)) ||
+      !(bareType(&type)->getFlags() & DINode::FlagNonTrivial))
     return found;
   if (isOptimised)
     return {};
@@ -117,7 +120,8 @@ MDNode *encode(const CallBase &call, const Allocation &found) {
 
 Allocation decode(const MDNode &note) {
   const uint64_t bits = mdconst::extract<ConstantInt>(note.getOperand(2))->getZExtValue();
-  return {dyn_cast_or_null<DIType>(note.getOperand(1)), (bits & 1) != 0, (bits & 2) != 0, static_cast<uint32_t>(bits >> 2)};
+  return {dyn_cast_or_null<DIType>(note.getOperand(1)), (bits & 1) != 0, (bits & 2) != 0,
+          static_cast<uint32_t>(bits >> 2)};
 }
 
 auto keyOf(const DILocation &at) { return std::tuple(at.getScope()->getSubprogram(), at.getLine(), at.getColumn()); }
@@ -125,9 +129,9 @@ auto keyOf(const DILocation &at) { return std::tuple(at.getScope()->getSubprogra
 } // namespace
 
 bool callsAllocator(const CallBase &call) {
-  static constexpr StringLiteral kNames[] = {"malloc", "calloc",  "realloc", "reallocarray",   "aligned_alloc", "memalign",
-                                             "valloc", "pvalloc", "strdup",  "posix_memalign", "strndup",       "mmap",
-                                             "mmap64", "mremap"};
+  static constexpr StringLiteral kNames[] = {"malloc",   "calloc", "realloc", "reallocarray", "aligned_alloc",
+                                             "memalign", "valloc", "pvalloc", "strdup",       "posix_memalign",
+                                             "strndup",  "mmap",   "mmap64",  "mremap"};
   const StringRef name = calleeName(call);
   return is_contained(kNames, name) || name.starts_with("_Znw") || name.starts_with("_Zna") ||
          (name == kPoolAllocator && !call.arg_empty()) || name.ends_with("__rust_alloc") ||

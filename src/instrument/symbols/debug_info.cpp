@@ -92,7 +92,7 @@ FunctionVariables::FunctionVariables(Function &function) {
   for (Instruction &instruction : instructions(function)) {
     for (const DbgVariableRecord &record : filterDbgVars(instruction.getDbgRecordRange())) {
       const DILocalVariable *variable = record.getVariable();
-      const Value *value = record.isDbgAssign() ? record.getAddress()
+      const Value *value = record.isDbgAssign()                      ? record.getAddress()
                            : record.getNumVariableLocationOps() == 1 ? record.getVariableLocationOp(0)
                                                                      : nullptr;
       if (!value)

@@ -45,7 +45,8 @@ public:
 
 private:
   static const Value *markedBy(const Instruction &instruction) {
-    return instruction.isLifetimeStartOrEnd() ? cast<CallBase>(instruction).args().end()[-1]->stripPointerCasts() : nullptr;
+    return instruction.isLifetimeStartOrEnd() ? cast<CallBase>(instruction).args().end()[-1]->stripPointerCasts()
+                                              : nullptr;
   }
 
   void noteAt(const DebugLoc &location, const BitVector &live) {
@@ -59,7 +60,8 @@ private:
       BitVector live(numbers_.size());
       for (BasicBlock *from : predecessors(block))
         live |= atEnds_[from];
-      if (const auto *point = plan_.points.find(block); notesLocations && point != plan_.points.end() && !point->second.result)
+      if (const auto *point = plan_.points.find(block);
+          notesLocations && point != plan_.points.end() && !point->second.result)
         noteAt(point->second.location, live);
       for (Instruction &instruction : *block) {
         if (const Value *slot = markedBy(instruction))
@@ -138,10 +140,12 @@ format::FunctionSymbols describeFunction(Plan &plan, const FunctionVariables &va
       flags |= abi::kPointReturnsBlock;
     if (sources.isInLibrary(sources.locationIndex(call->getDebugLoc().get(), plan.function), symbol.wrappers))
       flags |= abi::kPointInLibrary;
-    if (!found)
-      continue;
-    symbol.type = found->headerBytes ? table.countedArrayOf(found->type, found->headerBytes) : table.typeNumber(found->type);
-    symbol.flags = (callsAllocator(*call) ? format::kAllocates : 0) | (found->isArray && !found->headerBytes ? format::kArray : 0);
+    if (found)
+      symbol.type =
+          found->headerBytes ? table.countedArrayOf(found->type, found->headerBytes) : table.typeNumber(found->type);
+    symbol.flags = (callsAllocator(*call) ? format::kAllocates : 0) |
+                   (found && found->isArray && !found->headerBytes ? format::kArray : 0) |
+                   (call->isIndirectCall() && call->getType()->isPointerTy() ? format::kIndirect : 0);
     if (symbol.type != 0 || symbol.flags != 0 || symbol.wrappers != 0)
       symbols.allocations.push_back(symbol);
   }

@@ -63,7 +63,9 @@ void Globals::add(GlobalVariable &variable, SymbolTable &table) {
   (variable.isThreadLocal() ? threadLocals_ : globals_).push_back(&variable);
 }
 
-bool Globals::areExported() const { return !forJit_ && (any_of(globals_, isExported) || any_of(threadLocals_, isExported)); }
+bool Globals::areExported() const {
+  return !forJit_ && (any_of(globals_, isExported) || any_of(threadLocals_, isExported));
+}
 
 Constant *Globals::makeLocator(GlobalVariable &words) const {
   IRBuilder<> builder(module_.getContext());
@@ -101,7 +103,8 @@ SmallVector<Constant *> Globals::slotFields(GlobalVariable &slot) const {
           ->setVisibility(GlobalValue::HiddenVisibility);
 
   Constant *contents = ConstantArray::get(ArrayType::get(builder.getPtrTy(), words.size()), words);
-  auto *table = new GlobalVariable(module_, contents->getType(), false, GlobalValue::PrivateLinkage, contents, "memreel.globals");
+  auto *table =
+      new GlobalVariable(module_, contents->getType(), false, GlobalValue::PrivateLinkage, contents, "memreel.globals");
   return {builder.getInt32(globals_.size()), builder.getInt32(threadLocals_.size()), builder.getInt32(declared_.size()),
           table, makeLocator(*table)};
 }

@@ -19,7 +19,8 @@ const DIDerivedType *pointerAt(const DIType *type, uint64_t offset) {
   if (!whole)
     return offset == 0 ? asPointer(type) : nullptr;
   if (whole->getTag() == dwarf::DW_TAG_array_type)
-    return bytesOf(whole->getBaseType()) ? pointerAt(whole->getBaseType(), offset % bytesOf(whole->getBaseType())) : nullptr;
+    return bytesOf(whole->getBaseType()) ? pointerAt(whole->getBaseType(), offset % bytesOf(whole->getBaseType()))
+                                         : nullptr;
   const DIDerivedType *found = nullptr;
   for (const DINode *element : whole->getElements()) {
     const DIDerivedType *field = asField(element);

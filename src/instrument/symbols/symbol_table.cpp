@@ -57,7 +57,8 @@ bool isEmptyClass(const DIType *type) {
 
 /// libstdc++ keeps the values of nodes and of make_shared in arrays of bytes.
 const DIType *typeInRawStorage(const DICompositeType &record) {
-  const bool isRaw = record.getName().starts_with("__aligned_membuf<") || record.getName().starts_with("__aligned_buffer<");
+  const bool isRaw =
+      record.getName().starts_with("__aligned_membuf<") || record.getName().starts_with("__aligned_buffer<");
   const auto parameters = record.getTemplateParams();
   return isRaw && parameters && parameters.size() == 1 ? parameters[0]->getType() : nullptr;
 }
@@ -199,7 +200,8 @@ uint32_t SymbolTable::addComposite(const DICompositeType &type) {
     if (const auto *value = dyn_cast_or_null<DIEnumerator>(element))
       symbol.enumerators.push_back(
           {stringIndex(prefix + value->getName().str()),
-           (value->isUnsigned() ? value->getValue().zextOrTrunc(64) : value->getValue().sextOrTrunc(64)).getZExtValue()});
+           (value->isUnsigned() ? value->getValue().zextOrTrunc(64) : value->getValue().sextOrTrunc(64))
+               .getZExtValue()});
   const uint32_t number = add(symbol);
   if (code == TypeCode::Struct || code == TypeCode::Union)
     withoutFields_.emplace_back(&type, number);
@@ -226,7 +228,7 @@ uint64_t SymbolTable::alignmentOf(uint32_t number) {
   if (type.alignment != 0)
     return type.alignment;
   type.alignment = 1;
-  uint64_t wanted = type.is(TypeCode::Array)                               ? alignmentOf(type.element)
+  uint64_t wanted = type.is(TypeCode::Array)                                ? alignmentOf(type.element)
                     : type.is(TypeCode::Struct) || type.is(TypeCode::Union) ? 1
                                                                             : std::clamp<uint64_t>(type.size, 1, 16);
   for (const format::FieldSymbol &field : type.fields) {
@@ -243,7 +245,8 @@ format::VariableSymbol SymbolTable::variable(VariablePart part, uint64_t bytes) 
   if (!part.variable)
     return symbol;
   const DIScope *scope = part.variable->getScope();
-  if (const auto *global = dyn_cast<DIGlobalVariable>(part.variable); global && global->getStaticDataMemberDeclaration())
+  if (const auto *global = dyn_cast<DIGlobalVariable>(part.variable);
+      global && global->getStaticDataMemberDeclaration())
     scope = global->getStaticDataMemberDeclaration()->getScope();
   if (const auto *local = dyn_cast_or_null<DILocalScope>(scope))
     symbol.function = stringIndex(qualifiedName(*local->getSubprogram()));
