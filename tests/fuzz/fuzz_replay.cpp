@@ -2,6 +2,8 @@
 // replay.
 #include "memory_file.h"
 #include "memreel/trace.h"
+#include "names/scene.h"
+#include "names/values.h"
 #include "record/chunk_writer.h"
 #include "unpacked.h"
 
@@ -69,7 +71,32 @@ void readAll(Cursor cursor) {
   }
 }
 
+/// Goes from each of some accesses to its name, and back.
+void nameAll(const Trace &trace) {
+  const names::Names names(trace);
+  names::Scene scene(names);
+  Cursor cursor = trace.read();
+  scene.follow(cursor);
+  for (uint64_t count = 0; const Access *access = cursor.next(); ++count) {
+    const names::Target target = scene.resolve(*access);
+    touched = target.member ? target.member->record->size + target.member->field->offset : 0;
+    if ((count & (count - 1)) != 0)
+      continue;
+    const names::Place place = scene.place(*access);
+    touched = names::formatValue(place.type, access->value, place.bitOffset, place.bitSize).size();
+    if (count != 8)
+      continue;
+    const auto readAddress = [&](uint32_t, uint64_t, std::span<uint8_t> bytes, std::optional<Position>) {
+      return std::ranges::copy(bytesOf(place.address), bytes.begin()).out == bytes.end();
+    };
+    touched = names.describe(place.process, place.address, place.size, access->position).size;
+    for (const std::string &text : {place.name, "*" + place.name + "[1]"})
+      allowFailure([&] { touched = names.locate(text, std::nullopt, readAddress).size; });
+  }
+}
+
 void readAll(const Trace &trace) {
+  allowFailure([&] { nameAll(trace); });
   allowFailure([&] { readAll(trace.read()); });
   if (!trace.epochs().empty()) {
     const Epoch &last = trace.epochs().back();

@@ -56,6 +56,8 @@ int main(int argc, char **argv) {
         ProcessDefinition{process.id, process.forkedFrom, process.pid, Architecture::X86_64, 0});
   for (const auto &[id, recipes] : index.modules)
     add(DefinitionKind::Module, ModuleDefinition{id, 1}, plainRecipes(*recipes));
+  for (const auto &[id, globals] : index.globals)
+    add(DefinitionKind::Globals, ModuleDefinition{id, globals.process}, globals.words);
   for (const auto &[id, function] : index.functions)
     add(DefinitionKind::Function, function.definition, function.constants);
   for (const auto &[id, stream] : index.streams)

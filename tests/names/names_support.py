@@ -1,0 +1,88 @@
+"""Records the programs, and asks the library about them."""
+
+import os
+import re
+import subprocess
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+PROGRAMS = Path(__file__).resolve().parent / "programs"
+BUILD = Path(os.environ.get("MEMREEL_BUILD", PROGRAMS.parents[2] / "build"))
+
+
+def run(*words: str | Path, status: int = 0, cwd: Path | None = None,
+        env: dict[str, str] | None = None) -> subprocess.CompletedProcess[str]:
+    result = subprocess.run(words, capture_output=True, text=True, timeout=120, cwd=cwd, env=os.environ | (env or {}))
+    assert result.returncode == status, result.stderr + result.stdout
+    return result
+
+
+class Access(NamedTuple):
+    position: str
+    pid: str
+    kind: str
+    file: str
+    line: str
+    address: str
+    name: str
+    type: str
+    member: str
+    by_library: str
+
+
+class Located(NamedTuple):
+    address: str
+    size: str
+    type: str
+    value: str
+    declaration: str
+    released: str
+    released_by: str
+
+
+@dataclass
+class Recording:
+    trace: Path
+    output: str
+    source: Path
+
+    def ask(self, *words: str, status: int = 0) -> subprocess.CompletedProcess[str]:
+        return run(BUILD / "tests" / "names" / "names-tool", self.trace, *words, status=status)
+
+    @cached_property
+    def accesses(self) -> list[Access]:
+        return [Access(*line.split("\t")) for line in self.ask("accesses").stdout.splitlines()]
+
+    def writes(self, name: str) -> list[Access]:
+        return [access for access in self.accesses if access.kind == "write" and access.name == self.expand(name)]
+
+    def expand(self, text: str) -> str:
+        """Replaces LINE:tag by the number of the line that ends in `// @tag`."""
+        lines = self.source.read_text().splitlines()
+        tags = {line.split("// @")[1]: str(number) for number, line in enumerate(lines, 1) if "// @" in line}
+        return re.sub(r"LINE:(\w+)", lambda match: tags[match[1]], text)
+
+    def locate(self, text: str, *rest: str) -> Located:
+        return Located(*self.ask("locate", self.expand(text), *rest).stdout.rstrip("\n").split("\t"))
+
+    def refusal(self, text: str, *rest: str) -> str:
+        return self.ask("locate", self.expand(text), *rest, status=2).stderr
+
+
+def record(folder: Path, sources: list[Path], *flags: str | Path, options: tuple[str, ...] = (), status: int = 0,
+           env: dict[str, str] | None = None) -> Recording:
+    """Deletes the program afterwards, since the trace must not need it."""
+    compiler = "memreel-c++" if sources[0].suffix == ".cpp" else "memreel-cc"
+    program, trace = folder / "program", folder / "trace.reel"
+    run(BUILD / "bin" / compiler, "-pthread", *sources, *flags, "-o", program, cwd=folder, env=env)
+    output = run(BUILD / "bin" / "memreel", "record", "-o", trace, *options, "--", program, status=status).stdout
+    program.unlink()
+    return Recording(trace, output, sources[0])
+
+
+def record_text(folder: Path, text: str, *flags: str | Path, options: tuple[str, ...] = (), status: int = 0) -> Recording:
+    source = folder / "main.c"
+    source.write_text(text)
+    return record(folder, [source], *flags, options=options, status=status)

@@ -1,0 +1,87 @@
+// See objects.c for the comments.
+#include <list>
+#include <memory>
+#include <vector>
+
+template <class T>
+void keep(const T &value) {
+  asm volatile("" : : "r"(&value) : "memory");
+}
+
+namespace shapes {
+
+struct Base {
+  virtual ~Base() = default;
+  int id = 0;
+  int hidden = 0;
+};
+struct Tag {};
+struct Circle : Tag, Base {
+  int hidden = 0;
+  double radius = 0;
+  static inline int made = 0;
+};
+struct Point {
+  float x, y;
+};
+enum class Mode { Off, On };
+Mode mode;
+int total;
+std::vector<Point> points;
+std::unique_ptr<Point> owned;
+
+} // namespace shapes
+
+namespace other {
+int total;
+} // namespace other
+
+struct Counted {
+  ~Counted() { keep(*this); }
+  int value;
+};
+
+using namespace shapes;
+
+[[gnu::always_inline]] inline void inlined(int index) {
+  int scratch[4];
+  scratch[index] = 1; // inlined::scratch[1] | int
+  keep(scratch);
+}
+
+int main(int argc, char **) {
+  total = 1;        // shapes::total | int
+  other::total = 2; // other::total | int
+  Circle::made = 3; // shapes::Circle::made | int
+  mode = Mode::On;  // shapes::mode | shapes::Mode
+
+  Base *base = new Circle; // @circle
+  keep(base);
+  base->id = 4; // heap@classes.cpp:LINE:circle#1.id | int | shapes::Circle.id
+  keep(base);
+  base->hidden = 5; // heap@classes.cpp:LINE:circle#1.shapes::Base::hidden | int
+  keep(base);
+  static_cast<Circle *>(base)->radius = 6; // heap@classes.cpp:LINE:circle#1.radius | double
+  keep(base);
+
+  auto *counted = new Counted[argc + 2]; // @counted
+  counted[2].value = 7;                  // heap@classes.cpp:LINE:counted#1[2].value | int | Counted.value
+  keep(counted);
+
+  points.resize(argc + 4); // @resize
+  keep(points);
+  points[3].y = 8;                   // heap@classes.cpp:LINE:resize#1[3].y | float | shapes::Point.y
+  owned = std::make_unique<Point>(); // @owned
+  keep(owned);
+  owned->x = 9; // heap@classes.cpp:LINE:owned#1.x | float
+  keep(owned);
+
+  std::list<Point> chain;
+  chain.emplace_back(); // @chain
+  keep(chain);
+  chain.back().y = 10; // heap@classes.cpp:LINE:chain#1._M_storage.y | float
+  keep(chain);
+
+  inlined(argc);
+  return 0;
+}
