@@ -94,7 +94,7 @@ Allocation newExpression(const CallBase &call, const DIType &type, bool isOptimi
 
 Allocation infer(CallBase &call, const FunctionVariables &variables, const DenseSet<uint64_t> &indexed,
                  bool isOptimised) {
-  if (const auto *type = dyn_cast_or_null<DIType>(call.getMetadata(LLVMContext::MD_heapallocsite)); bareType(type))
+  if (const auto *type = dyn_cast_or_null<DIType>(call.getMetadata("heapallocsite")); bareType(type))
     return newExpression(call, *type, isOptimised);
   PointerUses uses(variables);
   if (calleeName(call) == "posix_memalign" && !call.arg_empty())

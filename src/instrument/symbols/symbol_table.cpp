@@ -195,7 +195,7 @@ uint32_t SymbolTable::addComposite(const DICompositeType &type) {
   symbol.alignment = type.getAlignInBytes();
   symbol.file = fileNumber(type.getFile(), working_);
   symbol.line = type.getLine();
-  const std::string prefix = type.isEnumClass() ? type.getName().str() + "::" : "";
+  const std::string prefix = type.getFlags() & DINode::FlagEnumClass ? type.getName().str() + "::" : "";
   for (const DINode *element : type.getElements())
     if (const auto *value = dyn_cast_or_null<DIEnumerator>(element))
       symbol.enumerators.push_back(
