@@ -1,6 +1,8 @@
 #include "names/paths.h"
 
+#include <algorithm>
 #include <fmt/core.h>
+#include <utility>
 
 namespace memreel::names {
 namespace {

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 #include <numeric>
 #include <set>
+#include <tuple>
 
 namespace memreel::names {
 namespace {
