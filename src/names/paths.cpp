@@ -57,6 +57,8 @@ private:
     if (!type_ || offset_ != 0 || scope_ || type_->size == 0)
       return !type_;
     const bool isFilled = type_->fields.size() == 1 && type_->fields[0].size() == type_->size;
+    if (type_->kind == TypeKind::Union && type_->size == place_.size)
+      return !unionMember();
     return type_->size < place_.size || (type_->size == place_.size && !isFilled && !holdsOnlyBitFields());
   }
 

@@ -60,8 +60,7 @@ public:
     for (const Access *access = reader.next(limit.stamp); access && access->position.tick < limit.tick;
          access = reader.next(limit.stamp))
       see(reader, *access);
-    if (isCurrent && (!reader.isDone() || limit.tick != UINT64_MAX || reader.leavesFrames() ||
-                      stream_->systemThreadId == stream_->pid))
+    if (isCurrent && (!reader.isDone() || limit.tick != UINT64_MAX || reader.leavesFrames()))
       if (auto live = liveInstance(reader))
         return live;
     if (!used_.slot)

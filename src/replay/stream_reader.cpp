@@ -1,5 +1,6 @@
 #include "replay/stream_reader.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace memreel::replay {
@@ -23,7 +24,13 @@ StreamReader::~StreamReader() {
 }
 
 bool StreamReader::leavesFrames() const {
-  return !calls_.frames().empty() && contents_.stream(access_.position.stream).ending != Ending::Settled;
+  const auto &streams = contents_.index().streams;
+  const auto tookItsStack = [this](const auto &entry) {
+    const format::StreamDefinition &later = entry.second.definition;
+    return later.threadPointer == threadPointer_ && later.process == access_.process && later.thread != access_.thread;
+  };
+  return !calls_.frames().empty() &&
+         std::none_of(streams.upper_bound(access_.position.stream), streams.end(), tookItsStack);
 }
 
 const Access *StreamReader::search(uint64_t stampLimit) {

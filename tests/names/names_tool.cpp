@@ -7,9 +7,9 @@
 #include "names/scene.h"
 #include "names/values.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <fmt/core.h>
-#include <map>
 
 namespace {
 

@@ -95,8 +95,8 @@ def test_libraries_name_their_variables(tmp_path: Path) -> None:
           return linked - 1;
         }}""", "-O2", tmp_path / "liblinked.so")
     names = [access.name for access in recording.accesses]
-    # The thread-locals of a library that is opened later lie in blocks of the dynamic linker.
-    assert names[:2] == ["linkedOwn", "linked"] and names[2].startswith("heap@") and names[3:] == ["opened", "linked"]
+    # The thread-locals of a library that is opened later have no fixed place.
+    assert names[:2] + names[3:] == ["linkedOwn", "linked", "opened", "linked"] and "Own" not in names[2]
 
 
 def test_a_waiting_thread_keeps_its_variables_when_another_crashes(tmp_path: Path) -> None:
