@@ -28,7 +28,9 @@ def test_cpp_paths_lead_to_values(classes: Recording) -> None:
         "owned->x": "9", "heap@classes.cpp:LINE:circle#1.shapes::Base::hidden": "5", "inlined::scratch[1]": "1",
         "heap@classes.cpp:LINE:circle#1.hidden": "0", "heap@classes.cpp:LINE:counted#1[2].value": "7",
     }
-    assert {text: classes.locate(text).value for text in wanted} == wanted
+    before_destructors = classes.writes("inlined::scratch[1]")[0].position
+    assert {text: classes.locate(text, before_destructors).value for text in wanted} == wanted
+    assert classes.locate("scratch[1]").value == "1"
 
 
 def test_a_freed_block_says_where(objects: Recording) -> None:

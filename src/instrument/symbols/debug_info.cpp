@@ -19,7 +19,7 @@ bool isAlias(const DIType &type) {
 }
 
 /// The part of its variable that the record's address holds, from its first byte on.
-std::optional<uint64_t> offsetInMemory(const DbgVariableRecord &record, const Value &address) {
+std::optional<uint64_t> offsetInMemory(DbgVariableRecord &record, const Value &address) {
   const DIExpression &expression = *record.getExpression();
   if (record.isDbgDeclare())
     return partOffset(expression);
@@ -90,7 +90,7 @@ FunctionVariables::FunctionVariables(Function &function) {
   // Where an inlined function's variable was merged with its caller's, the caller's is the better name.
   DenseMap<const Value *, unsigned> depths;
   for (Instruction &instruction : instructions(function)) {
-    for (const DbgVariableRecord &record : filterDbgVars(instruction.getDbgRecordRange())) {
+    for (DbgVariableRecord &record : filterDbgVars(instruction.getDbgRecordRange())) {
       const DILocalVariable *variable = record.getVariable();
       const Value *value = record.isDbgAssign()                      ? record.getAddress()
                            : record.getNumVariableLocationOps() == 1 ? record.getVariableLocationOp(0)
