@@ -90,7 +90,8 @@ bool isLibrarySource(std::string_view file, std::string_view function) {
   for (const std::string_view folder : {"/usr/include/", "/usr/local/include/", "/usr/lib/", "/usr/bin/../", "/rustc/"})
     if (file.starts_with(folder))
       return true;
-  return function.starts_with("std::") || function.starts_with("__gnu_cxx::");
+  return file.find("/lib/rustlib/") != std::string_view::npos || function.starts_with("std::") ||
+         function.starts_with("__gnu_cxx::");
 }
 
 } // namespace memreel::format

@@ -3,7 +3,7 @@
 #include "names/roots.h"
 #include "names/spelling.h"
 
-#include <cstring>
+#include <bit>
 #include <fmt/core.h>
 
 namespace memreel::names {
@@ -32,18 +32,6 @@ struct Bytes {
     bitSize = field.bitSize;
   }
 };
-
-/// The pointer in a standard vector, string or smart pointer.
-std::optional<Field> pointerInside(const Type &type) {
-  const auto isOne = [&](std::string_view name) { return type.name.starts_with(name); };
-  if (!(isOne("std::vector<") && !isOne("std::vector<bool,")) && !isOne("std::unique_ptr<") &&
-      !isOne("std::shared_ptr<") && !isOne("std::basic_string<"))
-    return std::nullopt;
-  const Type *part = &type;
-  for (unsigned depth = 0; depth < kMaxTypeDepth && !part->fields.empty() && part->fields[0].offset == 0; ++depth)
-    part = part->fields[0].type;
-  return part->kind == TypeKind::Pointer ? std::optional(Field{{}, part}) : std::nullopt;
-}
 
 class Evaluator {
 public:
@@ -144,25 +132,9 @@ private:
     return bytes;
   }
 
-  std::string_view takeFieldName() {
-    size_t length = 0;
-    for (unsigned depth = 0; length < rest_.size(); ++length) {
-      const char next = rest_[length];
-      if (rest_.substr(length).starts_with("::"))
-        ++length;
-      else if (next == '<' || (next == '>' && depth > 0))
-        depth += next == '<' ? 1 : -1;
-      else if (depth == 0 && std::string_view(".[-+):,}").find(next) != std::string_view::npos)
-        break;
-    }
-    const std::string_view name = rest_.substr(0, length);
-    rest_.remove_prefix(length);
-    return name;
-  }
-
   Field takeField(const Type &record) {
     const std::string_view before = done();
-    const std::string_view name = takeFieldName();
+    const std::string_view name = takeFieldName(rest_);
     if (const std::optional<Field> field = findField(record, name))
       return *field;
     const std::vector<std::string> all = fieldNames(record);

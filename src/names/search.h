@@ -21,7 +21,7 @@ struct Instance {
   std::vector<Object> parts;        // several if the optimiser has split it
   std::optional<Position> lastSeen; // if it is gone
 };
-/// The innermost one that is live, or else the last that was used. `thread` may be zero.
+/// The innermost one that is live, or else the last that ended. `thread` may be zero.
 std::optional<Instance> findInstance(Names::Parts &parts, const Declaration &variable, uint32_t process,
                                      uint32_t thread, Moment &at);
 std::optional<Object> findOnStacks(Names::Parts &parts, uint32_t process, uint64_t address, Moment &at);

@@ -1,6 +1,5 @@
-// Searches that replay, to see frames.
+// Finds the stack variable at an address, by replaying to see the frames.
 #include "names/search.h"
-#include "names/stack_finder.h"
 
 #include <ranges>
 
@@ -40,115 +39,6 @@ std::vector<uint32_t> streamsThatMayOwn(const Trace::Contents &contents, uint32_
   return streams;
 }
 
-struct Sighting {
-  Instance instance;
-  uint64_t stamp = 0;
-};
-
-/// Follows one variable through one epoch.
-class InstanceScan {
-public:
-  InstanceScan(const Program &program, const Declaration &variable)
-      : program_(program), variable_(variable), finder_(program) {}
-
-  /// `isCurrent` if the stream has not gone past the epoch.
-  std::optional<Sighting> run(const replay::EpochEntry *const &epoch, Limit limit, bool isCurrent) {
-    const replay::Extras extras;
-    replay::StreamReader reader(program_.contents(), {&epoch, 1}, extras);
-    stream_ = &program_.contents().stream(epoch->epoch.stream);
-    used_ = {};
-    for (const Access *access = reader.next(limit.stamp); access && access->position.tick < limit.tick;
-         access = reader.next(limit.stamp))
-      see(reader, *access);
-    if (isCurrent && (!reader.isDone() || limit.tick != UINT64_MAX || reader.leavesFrames()))
-      if (auto live = liveInstance(reader))
-        return live;
-    if (!used_.slot)
-      return std::nullopt;
-    Sighting sighting{instanceOf(*used_.layout, *used_.slot, frame_), stamp_};
-    for (Object &part : sighting.instance.parts)
-      part.released = released_.value_or(reader.position());
-    sighting.instance.lastSeen = Position{stream_->id, lastSeenTick_};
-    return sighting;
-  }
-
-private:
-  void see(const replay::StreamReader &reader, const Access &access) {
-    const StackFinder::Found found = finder_.find(reader, access.address, hintFor(access));
-    const std::span<const Frame> frames = reader.calls().frames();
-    if (found.slot && found.slot->shape->declaration == &variable_) {
-      used_ = found;
-      frame_ = *found.frame;
-      depth_ = found.frame - frames.data();
-      released_.reset();
-    } else if (!used_.slot || released_) {
-      return;
-    } else if (depth_ >= frames.size() || !isSameCall(frames[depth_]) || takesItsBytes(reader, access)) {
-      released_ = access.position;
-      return;
-    }
-    if (found.slot == used_.slot || !used_.slot->isShared)
-      lastSeenTick_ = access.position.tick;
-    stamp_ = reader.stamp();
-  }
-
-  bool isSameCall(const Frame &frame) const {
-    return frame.address == frame_.address && frame.function == frame_.function &&
-           (frame.isListed || frame.enteredTick == frame_.enteredTick);
-  }
-
-  bool takesItsBytes(const replay::StreamReader &reader, const Access &access) const {
-    if (!used_.slot->isShared)
-      return false;
-    const Extent bytes = used_.layout->extentOf(*used_.slot, frame_, 0);
-    return (bytes.contains(access.address) || bytes.address - access.address < access.value.size()) &&
-           !used_.layout->isLive(*used_.slot, positionOf(reader.calls().frames()[depth_], reader));
-  }
-
-  std::optional<Sighting> liveInstance(const replay::StreamReader &reader) const {
-    for (const Frame &frame : std::views::reverse(reader.calls().frames())) {
-      const FrameLayout *layout = program_.frameOf(frame.function);
-      for (const Slot &slot : layout ? std::span(layout->slots) : std::span<const Slot>())
-        if (slot.shape->declaration == &variable_ && layout->isLive(slot, positionOf(frame, reader)))
-          return Sighting{instanceOf(*layout, slot, frame), UINT64_MAX};
-    }
-    return std::nullopt;
-  }
-
-  /// With the other parts of a split variable, unless inlining has made several copies of them.
-  Instance instanceOf(const FrameLayout &layout, const Slot &found, const Frame &frame) const {
-    const auto copiesOf = [&](const Slot &part) {
-      return std::ranges::count_if(layout.slots, [&](const Slot &slot) {
-        return slot.shape->declaration == &variable_ && slot.shape->offset == part.shape->offset;
-      });
-    };
-    Instance instance;
-    for (const Slot &slot : layout.slots)
-      if (&slot == &found || (slot.shape->declaration == &variable_ && copiesOf(slot) == 1 && copiesOf(found) == 1))
-        instance.parts.push_back(
-            objectOf(layout.extentOf(slot, frame, stream_->id), stream_->process, stream_->thread));
-    return instance;
-  }
-
-  const Program &program_;
-  const Declaration &variable_;
-  StackFinder finder_;
-  const Stream *stream_ = nullptr;
-  StackFinder::Found used_; // last
-  Frame frame_;
-  size_t depth_ = 0;
-  uint64_t lastSeenTick_ = 0;
-  uint64_t stamp_ = 0;
-  std::optional<Position> released_;
-};
-
-/// An epoch, with the stamp by which it was over.
-struct Candidate {
-  const replay::EpochEntry *const *epoch;
-  Limit limit;
-  uint64_t endStamp;
-};
-
 } // namespace
 
 std::optional<Object> findOnStacks(Names::Parts &parts, uint32_t process, uint64_t address, Moment &at) {
@@ -164,33 +54,6 @@ std::optional<Object> findOnStacks(Names::Parts &parts, uint32_t process, uint64
     if (auto found = findInView(program, *parts.stacks.view(stream, at.limitOf(stream)), address, UINT64_MAX))
       return found;
   return std::nullopt;
-}
-
-std::optional<Instance> findInstance(Names::Parts &parts, const Declaration &variable, uint32_t process,
-                                     uint32_t thread, Moment &at) {
-  const Trace::Contents &contents = parts.trace.contents();
-  InstanceScan scan(parts.program(), variable);
-  std::vector<Candidate> candidates;
-  for (const Stream &stream : contents.streams()) {
-    if (stream.process != process || (thread != 0 && stream.thread != thread))
-      continue;
-    const Limit limit = at.limitOf(stream.id);
-    const auto epochs = limit.epochsOf(contents, stream.id);
-    for (size_t i = 0; i < epochs.size(); ++i)
-      candidates.push_back({&epochs[i], limit, i + 1 < epochs.size() ? epochs[i + 1]->stamp : UINT64_MAX});
-  }
-  std::ranges::sort(candidates, std::greater(), [](const Candidate &it) {
-    return std::tuple(it.endStamp, it.limit.tick != UINT64_MAX, (*it.epoch)->stamp);
-  });
-  std::optional<Sighting> best;
-  for (const Candidate &candidate : candidates) {
-    if (best && candidate.endStamp <= best->stamp)
-      break;
-    auto sighting = scan.run(*candidate.epoch, candidate.limit, candidate.endStamp == UINT64_MAX);
-    if (sighting && (!best || sighting->stamp > best->stamp))
-      best = std::move(sighting);
-  }
-  return best ? std::optional(std::move(best->instance)) : std::nullopt;
 }
 
 } // namespace memreel::names

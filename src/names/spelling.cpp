@@ -71,6 +71,22 @@ std::optional<uint64_t> takeNumber(std::string_view &text) {
   return number;
 }
 
+std::string_view takeFieldName(std::string_view &text) {
+  size_t length = 0;
+  for (unsigned depth = 0; length < text.size(); ++length) {
+    const char next = text[length];
+    if (text.substr(length).starts_with("::"))
+      ++length;
+    else if (next == '<' || (next == '>' && depth > 0))
+      depth += next == '<' ? 1 : -1;
+    else if (depth == 0 && std::string_view(".[-+):,}").find(next) != std::string_view::npos)
+      break;
+  }
+  const std::string_view name = text.substr(0, length);
+  text.remove_prefix(length);
+  return name;
+}
+
 std::optional<uint64_t> takeAddress(std::string_view &text) {
   if (take(text, "(nil)"))
     return 0;

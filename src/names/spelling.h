@@ -11,6 +11,8 @@ namespace memreel::names {
 /// Takes a decimal or hexadecimal number from the front.
 std::optional<uint64_t> takeNumber(std::string_view &text);
 bool take(std::string_view &text, std::string_view prefix);
+/// It may start with a base class, with template arguments.
+std::string_view takeFieldName(std::string_view &text);
 std::string_view trimmed(std::string_view text);
 
 /// Takes an address from the front, with what gdb prints around one: `$1 = (int *) 0x4010 <counter>`.

@@ -40,6 +40,7 @@ class Located(NamedTuple):
     declaration: str
     released: str
     released_by: str
+    born: str
 
 
 @dataclass

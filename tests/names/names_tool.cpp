@@ -91,10 +91,11 @@ void locate(const Names &names, const std::vector<std::string> &words) {
   const std::optional<Position> released = place.object ? place.object->released : std::nullopt;
   std::vector<uint8_t> bytes(std::min<uint64_t>(place.size, 4096));
   const bool isSeen = read(place.process, place.address, bytes, released);
-  fmt::print("{}\t{}\t{}\t{}\t{}\t{}\t{}\n", place.address, place.size, typeOf(place),
+  fmt::print("{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}\n", place.address, place.size, typeOf(place),
              isSeen ? formatValue(place.type, bytes, place.bitOffset, place.bitSize) : "",
              place.object ? place.object->declaration->name : "", released ? released->toString() : "",
-             place.object && place.object->releasedBy ? place.object->releasedBy->line : 0);
+             place.object && place.object->releasedBy ? place.object->releasedBy->line : 0,
+             place.object && place.object->born ? place.object->born->toString() : "");
 }
 
 void showSource(const Names &names, std::string_view function) {

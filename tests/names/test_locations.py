@@ -1,8 +1,9 @@
 """From names to addresses."""
 
 import re
+from pathlib import Path
 
-from names_support import Recording
+from names_support import Recording, record_text
 
 
 def test_paths_lead_to_values(objects: Recording) -> None:
@@ -49,6 +50,25 @@ def test_a_local_is_its_most_recent_instance(objects: Recording) -> None:
     assert objects.locate("second[1]").value == "-1"
     assert [objects.locate("mine", write.position).value for write in objects.writes("recurse::mine")] == ["1", "2", "3"]
     assert "no use of recurse::mine up to that position" in objects.refusal("mine", second.position)
+
+
+def test_variables_that_share_their_bytes_have_their_own_lifetimes(tmp_path: Path) -> None:
+    recording = record_text(tmp_path, """#define KEEP(x) __asm__ volatile("" : : "r"(x) : "memory")
+        int main(int count, char **words) {
+          { int early[8]; early[count] = 1; KEEP(early); }
+          { int late[8]; late[count] = 2; KEEP(late); }
+        }""", "-O2")
+    first, second = recording.accesses
+    assert first.address == second.address and (first.name, second.name) == ("main::early[1]", "main::late[1]")
+    early, late = recording.locate("early[1]"), recording.locate("late[1]")
+    assert (early.value, late.value) == ("1", "2") and early.released == late.born == second.position
+
+
+def test_a_local_that_only_another_thread_uses_is_found(tmp_path: Path) -> None:
+    recording = record_text(tmp_path, """#include <pthread.h>
+        void *work(void *at) { *(int *)at = 7; return 0; }
+        int main(void) { int shared; pthread_t t; pthread_create(&t, 0, work, &shared); pthread_join(t, 0); }""")
+    assert recording.locate("shared").address == recording.writes("main::shared")[0].address
 
 
 def test_each_thread_has_its_own(objects: Recording) -> None:
