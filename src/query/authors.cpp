@@ -95,7 +95,10 @@ void addStacks(const Trace &trace, Authors &authors, unsigned jobs) {
     for (Witness &rival : change.rivals)
       witnesses.push_back(&rival);
   }
-  std::erase_if(witnesses, [](const Witness *witness) { return !witness->touch; });
+  for (Witness *witness : witnesses)
+    if (witness->touch && witness->touch->stack)
+      witness->stack = *witness->touch->stack;
+  std::erase_if(witnesses, [](const Witness *witness) { return !witness->touch || witness->touch->stack; });
   std::vector<Position> positions(witnesses.size());
   std::ranges::transform(witnesses, positions.begin(),
                          [](const Witness *witness) { return witness->touch->position(); });

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <sys/mman.h>
 #include <tsl/robin_map.h>
 
 namespace memreel::query {
@@ -15,8 +16,10 @@ constexpr uint64_t kLinesPerPage = 64;
 constexpr uint64_t kPageBytes = kLineBytes * kLinesPerPage;
 constexpr size_t kMaxLines = 1U << 20;
 constexpr size_t kMaxPages = 1U << 17;
-/// More than one batch of records can add.
-constexpr size_t kSpareLines = 1U << 14;
+constexpr size_t kGroup = 128;
+/// The most lines, or pages, that one group of accesses can add.
+constexpr size_t kSpare = kGroup * (format::kRangePieceBytes / kLineBytes + 1);
+constexpr uint64_t kLongEpochTicks = 2U << 20;
 constexpr size_t kBlockBytes = 48U << 10;
 constexpr uint64_t kTicksPerReport = 1U << 20;
 
@@ -28,11 +31,35 @@ struct LineHead {
   uint64_t unsteady;
 };
 
-struct Line {
-  uint64_t written = 0;
-  uint64_t read = 0;
-  uint64_t unsteady = 0;
-  std::array<uint8_t, kLineBytes + 7> values{}; // the rest is room to take a whole word at any byte
+struct alignas(32) Line {
+  uint64_t written;
+  uint64_t read;
+  uint64_t unsteady;
+};
+
+/// Zeros that take memory only where they are touched.
+template <class Item>
+class ZeroedArray {
+public:
+  ZeroedArray(size_t count, bool inHugePages)
+      : bytes_(count * sizeof(Item)),
+        items_(static_cast<Item *>(
+            mmap(nullptr, bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))) {
+    if (items_ == MAP_FAILED)
+      throw std::bad_alloc();
+    if (inHugePages)
+      madvise(items_, bytes_, MADV_HUGEPAGE);
+  }
+  ZeroedArray(const ZeroedArray &) = delete;
+  ZeroedArray &operator=(const ZeroedArray &) = delete;
+  ~ZeroedArray() { munmap(items_, bytes_); }
+
+  Item &operator[](size_t index) const { return items_[index]; }
+  void clear(size_t count) { std::fill_n(items_, count, Item{}); }
+
+private:
+  size_t bytes_;
+  Item *items_;
 };
 
 struct PageHash {
@@ -42,35 +69,23 @@ struct PageHash {
 /// What an epoch has done to memory so far.
 class Shadow {
 public:
-  Shadow() {
-    lines_.reserve(kMaxLines + kSpareLines);
-    pages_.reserve(kMaxPages + kSpareLines);
-    clear();
-  }
+  explicit Shadow(bool forLongEpoch)
+      : lines_(kMaxLines + kSpare, forLongEpoch), values_((kMaxLines + kSpare + 1) * kLineBytes, forLongEpoch),
+        pages_(kMaxPages + kSpare, forLongEpoch) {}
 
-  void add(const replay::Record &record) {
-    const uint64_t size = record.site->size;
-    const uint64_t offset = record.address % kLineBytes;
-    if (size - 1 >= sizeof record.value || offset + size > kLineBytes) [[unlikely]]
-      return addWide(record);
-    Line &line = lineAt(record.address);
-    const uint64_t bits = ((uint64_t{1} << size) - 1) << offset;
-    if (record.site->kind == SiteKind::Write) {
-      line.written |= bits;
-    } else if (bits & ~line.written) {
-      uint64_t held = 0;
-      std::memcpy(&held, &line.values[offset], sizeof held);
-      const uint64_t difference = (held ^ record.value) & ~uint64_t{0} >> (64 - 8 * size);
-      if (difference != 0) {
-        line.unsteady |= line.read & bits;
-        held ^= difference;
-        std::memcpy(&line.values[offset], &held, sizeof held);
-      }
-      line.read |= bits;
+  /// At most kGroup accesses. Finding all their lines first lets the cache misses overlap.
+  void add(std::span<const replay::Record *const> accesses) {
+    std::array<uint32_t, kGroup> lines;
+    for (size_t i = 0; i < accesses.size(); ++i) {
+      lines[i] = lineAt(accesses[i]->address);
+      __builtin_prefetch(&lines_[lines[i]]);
+      __builtin_prefetch(&values_[lines[i] * kLineBytes]);
     }
+    for (size_t i = 0; i < accesses.size(); ++i)
+      add(*accesses[i], lines[i]);
   }
 
-  bool isFull() const { return lines_.size() > kMaxLines || pages_.size() > kMaxPages; }
+  bool isFull() const { return lineCount_ > kMaxLines || pageIndices_.size() > kMaxPages; }
 
   void flush(const std::function<void(const FootprintBlock &)> &take) {
     std::vector<std::pair<uint64_t, uint32_t>> sorted(pageIndices_.begin(), pageIndices_.end());
@@ -83,7 +98,7 @@ public:
       }
       for (uint64_t i = 0; i < kLinesPerPage; ++i)
         if (const uint32_t line = pages_[index][i])
-          append(block, page * kPageBytes + i * kLineBytes, lines_[line]);
+          append(block, page * kPageBytes + i * kLineBytes, line);
     }
     if (!block.bytes.empty())
       take(block);
@@ -98,33 +113,48 @@ private:
   };
 
   void clear() {
-    lines_.assign(1, {});
-    pages_.clear();
+    lines_.clear(std::exchange(lineCount_, 1));
+    pages_.clear(pageIndices_.size());
     pageIndices_.clear();
     recent_.fill({});
   }
 
-  Line &lineAt(uint64_t address) {
+  uint32_t lineAt(uint64_t address) {
     const uint64_t number = address / kPageBytes;
     RecentPage &recent = recent_[number % recent_.size()];
     if (recent.number != number) [[unlikely]]
       recent = {number, findPage(number)};
     uint32_t &line = pages_[recent.index][address / kLineBytes % kLinesPerPage];
     if (line == 0) [[unlikely]]
-      line = newLine();
-    return lines_[line];
+      line = lineCount_++;
+    return line;
   }
 
   [[gnu::noinline]] uint32_t findPage(uint64_t number) {
-    const auto [known, isNew] = pageIndices_.try_emplace(number, pages_.size());
-    if (isNew)
-      pages_.emplace_back();
-    return known->second;
+    return pageIndices_.try_emplace(number, pageIndices_.size()).first->second;
   }
 
-  [[gnu::noinline]] uint32_t newLine() {
-    lines_.emplace_back();
-    return lines_.size() - 1;
+  void add(const replay::Record &record, uint32_t index) {
+    const uint64_t size = record.site->size;
+    const uint64_t offset = record.address % kLineBytes;
+    if (size - 1 >= sizeof record.value || offset + size > kLineBytes) [[unlikely]]
+      return addWide(record);
+    // Whether it reads or writes is hard to predict, so one path serves both. Written bytes' values are never used.
+    Line &line = lines_[index];
+    const uint64_t bits = ((uint64_t{1} << size) - 1) << offset;
+    const uint64_t ifWrite = -static_cast<uint64_t>(record.site->kind == SiteKind::Write);
+    uint8_t *value = &values_[index * kLineBytes + offset];
+    uint64_t held = 0;
+    std::memcpy(&held, value, sizeof held);
+    const uint64_t difference = (held ^ record.value) & ~uint64_t{0} >> (64 - 8 * size);
+    const uint64_t open = bits & ~line.written & ~ifWrite;
+    if ((open != 0) & (difference != 0)) [[unlikely]] {
+      line.unsteady |= line.read & bits;
+      held ^= difference;
+      std::memcpy(value, &held, sizeof held);
+    }
+    line.written |= bits & ifWrite;
+    line.read |= open;
   }
 
   [[gnu::noinline]] void addWide(const replay::Record &record) {
@@ -136,20 +166,24 @@ private:
     for (uint64_t done = 0, count = 0; done < size; done += count) {
       const uint64_t offset = (record.address + done) % kLineBytes;
       count = std::min(size - done, kLineBytes - offset);
-      Line &line = lineAt(record.address + done);
+      const uint32_t index = lineAt(record.address + done);
+      Line &line = lines_[index];
+      uint8_t *value = &values_[index * kLineBytes + offset];
       const uint64_t bits = ~uint64_t{0} >> (kLineBytes - count) << offset;
       if (record.site->kind == SiteKind::Write) {
         line.written |= bits;
       } else if (bits & ~line.written) {
-        if ((line.read & bits) && std::memcmp(&line.values[offset], bytes + done, count) != 0)
+        if ((line.read & bits) && std::memcmp(value, bytes + done, count) != 0)
           line.unsteady |= line.read & bits;
-        std::memcpy(&line.values[offset], bytes + done, count);
+        std::memcpy(value, bytes + done, count);
         line.read |= bits;
       }
     }
   }
 
-  static void append(FootprintBlock &block, uint64_t address, const Line &line) {
+  void append(FootprintBlock &block, uint64_t address, uint32_t index) const {
+    const Line &line = lines_[index];
+    const uint8_t *values = &values_[index * kLineBytes];
     const uint64_t previous = block.bytes.empty() ? 0 : block.lastAddress / kLineBytes;
     if (block.bytes.empty())
       block.firstAddress = address;
@@ -160,15 +194,17 @@ private:
     std::memcpy(encoded.data(), &head, sizeof head);
     uint8_t *out = encoded.data() + sizeof head;
     if (head.steady == UINT64_MAX)
-      out = std::copy_n(line.values.begin(), kLineBytes, out);
+      out = std::copy_n(values, kLineBytes, out);
     else
       for (uint64_t bits = head.steady; bits != 0; bits &= bits - 1)
-        *out++ = line.values[std::countr_zero(bits)];
+        *out++ = values[std::countr_zero(bits)];
     block.bytes.insert(block.bytes.end(), encoded.data(), out);
   }
 
-  std::vector<Line> lines_;
-  std::vector<Page> pages_;
+  ZeroedArray<Line> lines_;
+  ZeroedArray<uint8_t> values_; // with room to take a whole word at the last byte
+  ZeroedArray<Page> pages_;
+  uint32_t lineCount_ = 1;
   tsl::robin_map<uint64_t, uint32_t, PageHash> pageIndices_;
   std::array<RecentPage, 8192> recent_;
 };
@@ -208,18 +244,23 @@ uint64_t takeFootprint(const Trace &trace, size_t epoch, const std::function<voi
   const replay::TraceIndex &index = trace.contents().index();
   const replay::EpochEntry &entry = index.epochs[epoch];
   const auto machine = trace.contents().startReplay(entry);
-  const auto shadow = std::make_unique<Shadow>();
+  const auto shadow = std::make_unique<Shadow>(entry.epoch.endTick - entry.epoch.firstTick >= kLongEpochTicks);
   uint64_t stamp = entry.stamp;
   uint64_t reported = entry.epoch.firstTick;
   for (auto batch = machine->nextBatch(); !batch.empty(); batch = machine->nextBatch()) {
-    for (const replay::Record &record : batch) {
-      if (record.site->kind <= SiteKind::Write)
-        shadow->add(record);
-      else if (record.site == &replay::kNotices.stamp)
-        stamp = record.value;
+    for (size_t first = 0; first < batch.size(); first += kGroup) {
+      std::array<const replay::Record *, kGroup> accesses;
+      size_t count = 0;
+      for (const replay::Record &record : batch.subspan(first, std::min(kGroup, batch.size() - first))) {
+        accesses[count] = &record;
+        count += record.site->kind <= SiteKind::Write;
+        if (record.site == &replay::kNotices.stamp) [[unlikely]]
+          stamp = record.value;
+      }
+      shadow->add(std::span(accesses).first(count));
+      if (shadow->isFull())
+        shadow->flush(take);
     }
-    if (shadow->isFull())
-      shadow->flush(take);
     if (machine->tick() - reported >= kTicksPerReport)
       advance(machine->tick() - std::exchange(reported, machine->tick()));
   }

@@ -2,15 +2,18 @@
 
 #include "query/parallel.h"
 #include "query/selection.h"
-#include "replay/heap_merger.h"
+#include "replay/contents.h"
 
 #include <fmt/core.h>
 
 namespace memreel::query {
 namespace {
 
-bool isBlock(const names::Object &object) {
-  return object.declaration->kind == names::ObjectKind::Heap || object.declaration->kind == names::ObjectKind::Mapping;
+/// Without the cast and the symbol that gdb prints around an address: "(int *) 0x4010 <count>".
+std::string_view withoutDecoration(std::string_view text) {
+  if (const size_t cast = text.find(") 0x"); text.starts_with('(') && cast != std::string_view::npos)
+    text.remove_prefix(cast + 2);
+  return text.ends_with('>') ? text.substr(0, text.find(" <")) : text;
 }
 
 /// With no size, an address stands for the scalar that starts there, as it would in a debugger.
@@ -54,7 +57,8 @@ Location locate(const names::Names &names, Memory &memory, const std::string &te
     std::ranges::copy(found.bytes, bytes.begin());
     return found.allSeen();
   };
-  const std::optional<AddressRange> range = AddressRange::parse(text);
+  const std::string_view bare = withoutDecoration(text);
+  const std::optional<AddressRange> range = AddressRange::parse(bare);
   if (!range) {
     names::Place place = names.locate(text, at, read, pid, thread);
     if (place.size == 0 || place.size - 1 > UINT64_MAX - place.address)
@@ -62,80 +66,7 @@ Location locate(const names::Names &names, Memory &memory, const std::string &te
     return {std::move(place), false, instant};
   }
   const uint32_t process = names.locate(fmt::format("{:#x}", range->first), at, read, pid, thread).process;
-  return {nameAddress(names, process, *range, text.find_first_of(":-") != std::string::npos, at), true, instant};
-}
-
-bool HeapMoment::allocates() const {
-  return event.kind == HeapEventKind::Allocate || event.kind == HeapEventKind::Map ||
-         event.kind == HeapEventKind::PoolAllocate;
-}
-
-std::vector<HeapMoment> heapMomentsOf(const Timeline &timeline, const Span &span, Instant before) {
-  const std::map<uint32_t, Instant> limits = timeline.lineage(span.process, before);
-  std::map<std::pair<uint64_t, bool>, uint64_t> sizes; // by address and by whether it is of a pool
-  std::vector<HeapMoment> found;
-  try {
-    for (replay::HeapMerger events(timeline.trace().contents()); events.peek(); events.advance()) {
-      const HeapEvent &event = *events.peek();
-      if (event.address > span.last())
-        continue;
-      const std::pair key(event.address, event.kind >= HeapEventKind::PoolAllocate);
-      // A release has no size. A second release of a block is shown too.
-      const auto known = event.size == 0 ? sizes.find(key) : sizes.end();
-      HeapMoment moment{{events.stamp(), event.position.stream, event.position.tick}, event};
-      if (known != sizes.end() && !moment.allocates())
-        moment.event.size = known->second;
-      if (!span.overlaps(event.address, moment.event.size)) {
-        if (moment.allocates())
-          sizes.erase(key);
-        continue;
-      }
-      // It happened in the call that has the tick before its position.
-      const Instant call{moment.instant.stamp, moment.instant.stream, std::max<uint64_t>(moment.instant.tick, 1) - 1};
-      if (const auto limit = limits.find(event.process); limit == limits.end() || !(call < limit->second))
-        continue;
-      if (moment.allocates())
-        sizes[key] = event.size;
-      found.push_back(moment);
-    }
-  } catch (const Error &) {
-    return found;
-  }
-  return found;
-}
-
-Lifetime lifetimeOf(const Timeline &timeline, const Location &location) {
-  Lifetime lifetime;
-  if (!location.place.object)
-    return lifetime;
-  const names::Object &object = *location.place.object;
-  if (!isBlock(object)) {
-    lifetime.born = object.born ? timeline.before(*object.born) : kStart;
-    lifetime.released = lifetime.reused = object.released ? timeline.ofEvent(*object.released) : kEnd;
-    return lifetime;
-  }
-  const std::vector<HeapMoment> moments = heapMomentsOf(timeline, location.span(), kEnd);
-  auto birth = std::ranges::find_if(moments, [&](const HeapMoment &moment) {
-    return moment.allocates() && moment.event.position == object.born && moment.event.address == object.address;
-  });
-  if (birth == moments.end())
-    return lifetime;
-  if (object.released) {
-    const auto release = std::find_if(birth + 1, moments.end(), [&](const HeapMoment &moment) {
-      return !moment.allocates() && moment.event.position == object.released;
-    });
-    const auto reuse = std::find_if(release, moments.end(), std::mem_fn(&HeapMoment::allocates));
-    lifetime.released = release == moments.end() ? kEnd : release->instant;
-    lifetime.reused = reuse == moments.end() ? kEnd : reuse->instant;
-  }
-  const auto isResize = [&](auto at) {
-    return at - moments.begin() >= 2 && !at[-1].allocates() && at[-1].event.position == at->event.position &&
-           at[-1].event.address == at->event.address && at[-2].allocates();
-  };
-  while (isResize(birth))
-    birth -= 2;
-  lifetime.born = birth->instant;
-  return lifetime;
+  return {nameAddress(names, process, *range, bare.find_first_of(":-") != std::string_view::npos, at), true, instant};
 }
 
 void resolveLocations(const names::Names &names, Memory &memory, FilterOptions &filters) {

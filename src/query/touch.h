@@ -12,6 +12,7 @@ struct Touch {
   const Site *site = nullptr;
   const Stream *stream = nullptr;
   bool uncertain = false;
+  std::shared_ptr<const CallStack> stack; // where it was cheap to keep
 
   // Stamps. "May have" covers atomics and all untraced code, whose insides a trace does not show.
   bool releasedByEnding = false;

@@ -1,5 +1,6 @@
 #include "query/touch_collector.h"
 
+#include "replay/call_tracker.h"
 #include "replay/contents.h"
 
 #include <algorithm>
@@ -14,6 +15,11 @@ using replay::Record;
 constexpr size_t kFewTouches = 4096;
 constexpr size_t kFewValueBytes = 16U << 20;
 constexpr uint64_t kSmallSpanBytes = 256;
+// A call stack that is not kept takes another replay to find. The first touches and the very last are the likely
+// answers.
+constexpr uint64_t kFramesForFirst = 1U << 16;
+constexpr uint64_t kFramesForLast = 1U << 18;
+constexpr uint64_t kLastTicks = 1U << 14;
 
 /// For each touch: whether it is a write, or shows a value that the one before it did not.
 std::vector<bool> findNews(const std::vector<Touch> &touches, const Span &span) {
@@ -63,7 +69,7 @@ public:
             const std::function<bool(const Touch &)> *wantedWrite)
       : contents_(timeline.trace().contents()), entry_(contents_.index().epochs[stretch.epoch]), span_(span),
         before_(stretch.before), wantedWrite_(wantedWrite), hasThreads_(timeline.hasThreads()),
-        interruptions_(contents_.index().streams.at(entry_.epoch.stream).interruptions) {
+        interruptions_(contents_.index().streams.at(entry_.epoch.stream).interruptions), calls_(contents_.callPaths()) {
     now_.instant = stretch.start;
     now_.stream = &contents_.stream(entry_.epoch.stream);
     now_.acquiredIn = stampBefore_ = entry_.stamp;
@@ -109,7 +115,11 @@ private:
         takeNotice(record);
         continue;
       }
-      // The first two tests are a quick way to say no for most sizes; neighbours on the stack pass only the first.
+      if (site.kind == SiteKind::Call)
+        calls_.push(site.location);
+      else if (site.kind == SiteKind::Return)
+        calls_.pop();
+      // Only a range's size is not in its site.
       const bool isNear =
           record.address - lowest <= reach && (site.size == 0 || record.address + site.size > span_.address);
       if (isNear | site.atomic) [[unlikely]] {
@@ -139,6 +149,12 @@ private:
   void takeNotice(const Record &record) {
     if (record.site == &kNotices.stamp)
       return takeStamp(record.value);
+    if (record.site == &kNotices.enter)
+      calls_.push(nullptr);
+    else if (record.site == &kNotices.newStack)
+      calls_.replaceStack(reinterpret_cast<const replay::StackNode *>(record.value), now_.instant.tick);
+    else
+      calls_.pop();
     // Untraced code has run. The stamp for what it acquired has come already.
     const bool isLast =
         now_.instant.tick == entry_.epoch.endTick && contents_.epochsOf(entry_.epoch.stream).back() == &entry_;
@@ -164,10 +180,22 @@ private:
       touch.bytes.assign(bytes, size);
       touch.site = &site;
       touch.uncertain = now_.instant.tick >= machine_->uncertainFrom();
+      if (!wantedWrite_)
+        addStack(touch);
       prune(size);
     }
     if (site.atomic && site.kind == SiteKind::Write)
       release(now_.instant.stamp, false);
+  }
+
+  void addStack(Touch &touch) {
+    const uint64_t end =
+        std::min(entry_.epoch.endTick, before_.stream == entry_.epoch.stream ? before_.tick : UINT64_MAX);
+    uint64_t &framesLeft = end - touch.instant.tick <= kLastTicks ? framesForLast_ : framesForFirst_;
+    if (framesLeft == 0)
+      return;
+    touch.stack = std::make_shared<const CallStack>(calls_.stackAt(touch.site->location));
+    framesLeft -= std::min<uint64_t>(framesLeft, touch.stack->frames.size());
   }
 
   void prune(uint64_t addedBytes) {
@@ -207,6 +235,9 @@ private:
   bool hasThreads_;
   std::span<const format::InterruptionDefinition> interruptions_;
   std::unique_ptr<replay::Machine> machine_;
+  replay::CallTracker calls_;
+  uint64_t framesForFirst_ = kFramesForFirst;
+  uint64_t framesForLast_ = kFramesForLast;
 
   Touch now_;              // what the next touch starts from
   uint64_t stampTick_ = 0; // at which the stamp last rose

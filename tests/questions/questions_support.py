@@ -52,4 +52,4 @@ class Shuffle:
         self.arena = int(memreel("record", "-o", trace, "--epoch-ticks", str(epoch_ticks), program, mode, str(seed),
                                  str(steps)).stdout, 16)
         self.whole = f"{self.arena:#x}:{self.BYTES}"
-        self.accesses = dump(trace, "--no-names")
+        self.accesses = dump(trace, "--no-names", "--stack")

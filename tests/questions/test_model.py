@@ -71,8 +71,10 @@ def check(sample: Shuffle, accesses: list[Any], span: range, *words: str) -> Any
     answer = ask("who", sample.trace, location, "--top", "all", "--index", "never", *words, status=None)
     check_who(answer, memory, {access["pos"]: index for index, access in enumerate(accesses)})
     assert ask("who", sample.trace, location, "--top", "all", "--index", "always", *words, status=None) == answer
+    for write in answer["writes"]:
+        assert write["stack"] == next(access for access in accesses if access["pos"] == write["pos"])["stack"]
     assert ask("show", sample.trace, location, *words, status=None)["bytes"] == answer["location"]["bytes"]
-    events = ask("history", sample.trace, location, *words, status=None)["events"]
+    events = ask("history", sample.trace, location, "--stack", *words, status=None)["events"]
     expected = touching(accesses, span)
     assert [{key: event[key] for key in access} for event, access in zip(events, expected, strict=True)] == expected
     return answer

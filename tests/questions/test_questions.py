@@ -143,7 +143,8 @@ def test_show_marks_what_was_never_seen(story: Path) -> None:
 
 def test_addresses_as_gdb_and_printf_print_them(story: Path) -> None:
     address = int(ask("show", story, "config.ratio")["addr"], 16)
-    for text in (f"{address:#x}", f"{address:#X}", f"{address:#018x}", f"{address:#x}:8"):
+    for text in (f"{address:#x}", f"{address:#X}", f"{address:#018x}", f"{address:#x}:8",
+                 f"(double *) {address:#x} <config+40>"):
         assert ask("show", story, text)["text"] == "0.1"
 
 
