@@ -115,7 +115,7 @@ int runHeap(Arguments &arguments) {
   arguments.parse();
 
   // Most filters choose blocks, whoever then uses them.
-  const analysis::HeapOptions heapOptions{options.by, std::exchange(options.replay.filters, {})};
+  analysis::HeapOptions heapOptions{options.by, std::exchange(options.replay.filters, {})};
   query::FilterOptions &accesses = options.replay.filters;
   accesses.from = heapOptions.blocks.from;
   accesses.to = heapOptions.blocks.to;
@@ -124,6 +124,7 @@ int runHeap(Arguments &arguments) {
   options.by = analysis::GroupBy::Object; // blocks have their stacks anyway, and accesses need none
 
   AnalysisRun run(options);
+  heapOptions.blocks = resolveFilters(run.trace(), options.reading, heapOptions.blocks);
   analysis::Heap heap(run.replay(), heapOptions);
   run.feed({&heap});
   const analysis::HeapResult result = heap.result(order);

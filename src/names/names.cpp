@@ -2,6 +2,7 @@
 
 #include "names/paths.h"
 #include "names/search.h"
+#include "names/within.h"
 
 namespace memreel::names {
 
@@ -20,6 +21,10 @@ Place Names::describe(uint32_t process, uint64_t address, uint64_t size, std::op
   if (const std::optional<Object> object = findObject(*parts_, process, address, moment, moment))
     return placeIn(*object, address, size, parts_->program().types());
   return {process, address, size, {}, nullptr, 0, 0, std::nullopt};
+}
+
+Place describeWithin(const Names &names, const Object &object, uint64_t address, uint64_t size) {
+  return placeIn(object, address, size, names.parts().program().types());
 }
 
 void Names::forEachDeclaration(const std::function<void(const Declaration &)> &visit) const {

@@ -1,5 +1,6 @@
 #include "query/authors.h"
 
+#include "names/within.h"
 #include "query/history.h"
 
 #include <algorithm>
@@ -168,8 +169,13 @@ Authors findAuthors(const names::Names &names, Memory &memory, const Location &l
   for (Authorship &part : authors.writes) {
     const Span whole = part.write.touch->span();
     part.followsRelease &= isBlock(location);
-    if (whole.address < location.place.address || whole.last() > location.span().last())
-      part.target = names.describe(whole.process, whole.address, whole.size, part.write.touch->position());
+    if (whole.address >= location.place.address && whole.last() <= location.span().last())
+      continue;
+    const std::optional<names::Object> &object = location.place.object;
+    const bool startsInObject = object && whole.address - object->address < object->size && !part.precedesObject;
+    part.target = startsInObject
+                      ? describeWithin(names, *object, whole.address, whole.size)
+                      : names.describe(whole.process, whole.address, whole.size, part.write.touch->position());
   }
   addStacks(memory.trace(), authors, options.jobs);
   return authors;

@@ -1,5 +1,6 @@
 #include "query/location.h"
 
+#include "names/within.h"
 #include "query/parallel.h"
 #include "query/selection.h"
 #include "replay/contents.h"
@@ -22,7 +23,7 @@ names::Place nameAddress(const names::Names &names, uint32_t process, const Addr
   names::Place place = names.describe(process, range.first, range.last - range.first + 1, at);
   const uint64_t room = place.object ? place.object->address + place.object->size - range.first : 0;
   for (uint64_t size = 2; !hasSize && !place.type && size <= std::min<uint64_t>(room, 16); size *= 2)
-    if (names::Place wider = names.describe(process, range.first, size, at); wider.type && !isAggregate(wider))
+    if (names::Place wider = describeWithin(names, *place.object, range.first, size); wider.type && !isAggregate(wider))
       return wider;
   return place;
 }
