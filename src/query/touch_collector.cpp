@@ -119,6 +119,8 @@ private:
         calls_.push(site.location);
       else if (site.kind == SiteKind::Return)
         calls_.pop();
+      else if (site.kind == SiteKind::Other && record.site->logsFor == replay::kLogsForCall)
+        passUntracedCall(tick);
       // Only a range's size is not in its site.
       const bool isNear =
           record.address - lowest <= reach && (site.size == 0 || record.address + site.size > span_.address);
@@ -159,6 +161,13 @@ private:
     const bool isLast =
         now_.instant.tick == entry_.epoch.endTick && contents_.epochsOf(entry_.epoch.stream).back() == &entry_;
     release(stampTick_ == now_.instant.tick ? stampBefore_ : now_.instant.stamp, isLast);
+    acquire();
+  }
+
+  /// One that came back with no new stamp, and without calling traced code, may have no notice.
+  void passUntracedCall(uint64_t tick) {
+    moveTo(tick);
+    release(now_.instant.stamp, false);
     acquire();
   }
 

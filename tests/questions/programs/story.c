@@ -122,10 +122,10 @@ SCENE interrupt(void) {
 
 SCENE takeBreak(void) {
   paused = 1; // BEFORE_PAUSE
-  memreel_pause();
+  memreel_stop();
   for (int i = 0; i < 100; i++)
     paused = 2;
-  memreel_resume();
+  memreel_start();
   sink = 0;
 }
 
