@@ -149,7 +149,7 @@ def test_addresses_as_gdb_and_printf_print_them(story: Path) -> None:
 
 
 @pytest.mark.parametrize("words, labels", [
-    (["40000"], ["HIGH"]), (["0x9C40"], ["HIGH"]), (["-5"], ["LOW", "NARROW"]), (["-5", "--size", "2"], ["NARROW"]),
+    (["40000"], ["HIGH"]), (["0x9C40"], ["HIGH"]), (["-5"], ["LOW", "NARROW"]), (["-5", "--size", "4"], ["LOW"]),
     (["0.1"], ["RATIO", "SINGLE"]), (["1e-1", "--size", "4"], ["SINGLE"]), (["alpha"], ["NAME"]),
     (["needle"], ["SPELL", "BACKWARDS"]), (["eed", "--first"], ["SPELL"]), (["123456789", "--last", "1"], ["COPY"]),
     (["40000", "--string"], []), (['"40000"'], []), (["needles"], []), (["0x11111111"], []), (["1e-60"], []),
