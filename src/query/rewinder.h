@@ -1,0 +1,63 @@
+// Moves backwards through the operations of a stream. Compiled code gets near, and only short stretches are kept.
+#pragma once
+
+#include "replay/step_window.h"
+
+#include <deque>
+
+namespace memreel::query {
+
+/// One step of a replay, with what keeps it alive.
+struct Moment {
+  std::shared_ptr<const replay::StepWindow> window;
+  size_t index = 0;
+
+  const replay::Step *operator->() const { return &window->steps()[index]; }
+  const replay::Step &operator*() const { return window->steps()[index]; }
+  Position position() const { return {window->epoch().epoch.stream, (*this)->tick}; }
+  std::span<const uint64_t> input(uint32_t which) const { return window->input(**this, which); }
+  uint64_t word(uint32_t which) const { return input(which).front(); }
+  std::span<const uint64_t> result() const { return window->result(**this); }
+};
+
+/// Its functions throw Error if an epoch that they need does not replay.
+class Rewinder {
+public:
+  /// `progress` is told of the ticks that have been replayed.
+  Rewinder(const Trace &trace, std::function<void(uint64_t)> progress)
+      : trace_(trace), progress_(std::move(progress)) {}
+
+  const Trace &trace() const { return trace_; }
+  uint32_t processOf(const Moment &moment) const;
+
+  /// The step that takes this tick.
+  std::optional<Moment> at(Position position);
+  std::optional<Moment> lastOf(uint32_t stream);
+  std::optional<Moment> previous(const Moment &moment);
+
+  /// The step that gave a register the value that `use` saw. That is a Resume if the value was logged there and the
+  /// trace does not show how it got into the register.
+  std::optional<Moment> setterOf(const Moment &use, uint32_t index);
+  /// The call whose result a Resume has logged, if any.
+  const replay::Op *returningCall(const replay::Step &resume) const;
+
+  /// A measure of the time spent so far, in ticks of compiled code, that is the same on every machine.
+  uint64_t effort() const { return effort_; }
+  void addEffort(uint64_t ticks) { effort_ += ticks; }
+
+private:
+  using Window = std::shared_ptr<const replay::StepWindow>;
+  Window windowUpTo(const replay::EpochEntry &epoch, uint64_t to, replay::RegisterLookout *lookout = nullptr);
+  const replay::EpochEntry *epochBefore(const replay::EpochEntry &epoch) const;
+  bool isGivenAt(const replay::Step &resume, uint32_t index) const;
+
+  const Trace &trace_;
+  std::function<void(uint64_t)> progress_;
+  std::deque<Window> recent_; // the latest first
+  uint64_t effort_ = 0;
+};
+
+/// Where a Resume has logged a register among its values.
+std::optional<size_t> liveIndexOf(const replay::Step &resume, uint32_t index);
+
+} // namespace memreel::query
