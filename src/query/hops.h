@@ -1,0 +1,80 @@
+// The way that a value took, as `origin` and `crash` report it.
+#pragma once
+
+#include "names/objects.h"
+
+namespace memreel::query {
+
+enum class HopKind : uint8_t {
+  Write,
+  Read,
+  Copy,
+  Argument,
+  Return,
+  Computation,
+  Parts,    // several writes each gave some of the bytes
+  Race,     // several writes may have been the last
+  Leftover, // the last write came before the variable or block existed
+  Call,     // untraced code that failed; its inputs are the pointers that it was given
+  // These have no inputs.
+  Constant,
+  Address,
+  LibraryWrite,
+  UntracedWrite, // the bytes are not what traced code last wrote
+  UntracedResult,
+  UntracedArgument,
+  Exception,
+  Unexplained, // recipes have no rule for the operation
+  Unwritten,
+  Lost, // what led here was not recorded
+};
+
+struct Hop {
+  HopKind kind = HopKind::Lost;
+  std::optional<Position> position{};
+  const SourceLocation *location = nullptr;
+  std::vector<uint8_t> value{}; // moved down to bit 0; empty if the trace never saw it
+  uint32_t bitCount = 0;
+  const names::Type *type = nullptr;
+  std::optional<names::Place> place{};
+  std::optional<names::Place> source{};     // of a Copy; what the memory of a Leftover was before
+  std::optional<names::Place> pointee{};    // at the end of a trail
+  std::vector<std::string_view> operations{}; // of a Computation, in order; the one that is Unexplained
+  std::optional<Position> since{};          // the last traced write before an UntracedWrite
+  bool uncertain = false;
+};
+
+enum class MisuseKind : uint8_t { Freed, Overrun };
+
+/// An access that was not within what its pointer was meant for.
+struct Misuse {
+  MisuseKind kind = MisuseKind::Freed;
+  enum Use : uint8_t { Read, Write, Pass } use = Read;
+  Position position;
+  const SourceLocation *location = nullptr;
+  CallStack stack{};
+  uint64_t address = 0;
+  uint64_t size = 0;
+  names::Place own{};    // the block that was freed, or the object or array that was left
+  names::Place victim{}; // what lay at the bytes in question by then
+};
+
+struct TrailEntry {
+  Hop hop;
+  uint64_t repeatsBefore = 0; // hops through the same code as earlier ones, which are left out
+  /// Where there is a choice: the first hop of each of the first few inputs.
+  std::vector<Hop> inputs{};
+  size_t inputCount = 0;
+  std::optional<size_t> followed{};
+  bool chosen = false; // by the caller
+};
+
+struct Trail {
+  std::vector<TrailEntry> entries; // from the latest to the origin; never empty
+  uint64_t repeatsAfter = 0;
+  bool stoppedEarly = false;
+  std::vector<Misuse> misuses;
+  bool checkedAll = true; // false if looking for misuses was cut short, to save time
+};
+
+} // namespace memreel::query
