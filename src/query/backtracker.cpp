@@ -13,6 +13,7 @@ using format::Opcode;
 using replay::Op;
 
 constexpr size_t kMostGatheredSteps = 64;
+constexpr size_t kMostMoves = 10'000;
 
 std::string_view nameOf(Opcode opcode) {
   // Each holds up to the next.
@@ -59,7 +60,7 @@ std::string_view nameOf(Opcode opcode) {
 Link originalLink(Rewinder &rewinder, Strand &strand) {
   Link link = linkOf(rewinder, strand);
   // A loop may hand a value from register to register for as long as it runs.
-  while (link.kind == LinkKind::Moved && link.inputs.size() == 1) {
+  for (size_t moves = 0; moves < kMostMoves && link.kind == LinkKind::Moved && link.inputs.size() == 1; ++moves) {
     strand = link.inputs.front();
     link = linkOf(rewinder, strand);
   }
@@ -213,7 +214,10 @@ Stage Backtracker::explainStrand(Strand strand) {
   Stage stage = stageAt(hopKindOf(link.kind), link.step, *link.op);
   stage.hop.value = strand.value();
   stage.hop.bitCount = strand.bits.count;
-  if (link.kind == LinkKind::Computed || link.kind == LinkKind::Moved) {
+  if (link.kind == LinkKind::Moved && link.inputs.size() == 1) {
+    stage.hop.kind = HopKind::Move;
+    stage.inputs.emplace_back(link.inputs.front());
+  } else if (link.kind == LinkKind::Computed || link.kind == LinkKind::Moved) {
     Gatherer gatherer(*this, stage);
     gatherer.gather(link, true);
     gatherer.finish();

@@ -9,6 +9,7 @@
 namespace memreel::query {
 
 class Memory;
+struct Piece;
 
 /// Some bits of memory, as they were at a time.
 struct Cell {
@@ -19,6 +20,7 @@ struct Cell {
   std::optional<Moment> reader{}; // the step at `at`, if that is where they were used
   std::vector<uint8_t> seen{};    // the bytes that hold them, if they were read
   std::optional<Position> writer{}; // if it has been settled
+  bool isBefore = false; // the access at `at` does not count
 };
 
 /// Without its name.
@@ -56,8 +58,9 @@ private:
   // backtracker_memory.cpp
   Stage explainCell(const Cell &cell);
   Stage explainWrite(const Cell &cell, const Moment &write);
-  Stage askMemory(const Cell &cell);
-  std::optional<Stage> explainCopiedArgument(const Cell &cell, std::optional<Position> written);
+  Stage askMemory(const Cell &asked);
+  Stage explainPiece(const Cell &cell, const Piece &piece);
+  std::optional<Stage> explainCopiedArgument(const Cell &cell, const Stage &plainly);
 
   Rewinder rewinder_;
   Memory &memory_;

@@ -12,6 +12,7 @@ enum class HopKind : uint8_t {
   Argument,
   Return,
   Computation,
+  Move, // from register to register, many times over
   Parts,    // several writes each gave some of the bytes
   Race,     // several writes may have been the last
   Leftover, // the last write came before the variable or block existed
@@ -37,10 +38,12 @@ struct Hop {
   uint32_t bitCount = 0;
   const names::Type *type = nullptr;
   std::optional<names::Place> place{};
-  std::optional<names::Place> source{};     // of a Copy; what the memory of a Leftover was before
+  std::optional<names::Place> source{};     // of a Copy, or of an Argument that is passed as a copy
   std::optional<names::Place> pointee{};    // at the end of a trail
   std::vector<std::string_view> operations{}; // of a Computation, in order; the one that is Unexplained
-  std::optional<Position> since{};          // the last traced write before an UntracedWrite
+  std::optional<Position> since{}; // the accesses between which an UntracedWrite lies
+  std::optional<Position> until{};
+  std::vector<std::string> doubts{}; // sentences
   bool uncertain = false;
 };
 

@@ -112,6 +112,17 @@ std::vector<uint8_t> extractBits(std::span<const uint64_t> words, Bits bits) {
 
 std::vector<uint8_t> Strand::value() const { return extractBits(use.input(input), bits); }
 
+std::optional<Strand> originalOfCopy(Rewinder &rewinder, const Moment &predict) {
+  const uint32_t index = predict->op->result;
+  const std::optional<Moment> entry = rewinder.setterOf(predict, index);
+  if (!entry || (*entry)->kind != StepKind::Entry)
+    return std::nullopt;
+  const std::optional<Moment> call = rewinder.previous(*entry);
+  if (!call || !leadsTo(rewinder, *call, predict->function()))
+    return std::nullopt;
+  return Strand{*call, replay::kFirstArgument + index - 1, {0, kWordBits}};
+}
+
 Link linkOf(Rewinder &rewinder, const Strand &strand) {
   const Op &user = *strand.use->op;
   const format::Operand operand = replay::inputOperand(user, strand.input);

@@ -53,6 +53,9 @@ struct Link {
 
 Link linkOf(Rewinder &rewinder, const Strand &strand);
 
+/// For the Predict that gives a function the address of its copy of an argument: the pointer that the caller passed.
+std::optional<Strand> originalOfCopy(Rewinder &rewinder, const Moment &predict);
+
 /// For a step that runs an operation without a tick: where these bits of its result came from.
 Link explainOperation(Rewinder &rewinder, const Moment &step, Bits bits);
 

@@ -18,21 +18,21 @@ constexpr uint64_t kEffortForOne = 1'500'000'000;
 constexpr uint64_t kEffortForAll = 4 * kEffortForOne;
 constexpr unsigned kMostLastRanges = 16;
 
-struct Span {
+struct Range {
   uint64_t address = 0;
   uint64_t size = 0;
 
   bool holds(uint64_t first, uint64_t count = 1) const { return first - address < size && count <= address + size - first; }
 };
 
-Span spanOf(const Object &object) { return {object.address, object.size}; }
+Range rangeOf(const Object &object) { return {object.address, object.size}; }
 bool isBlock(const Object &object) {
   return object.declaration->kind == ObjectKind::Heap || object.declaration->kind == ObjectKind::Mapping;
 }
 
 struct Enclosing {
   const Type *type;
-  Span span;
+  Range range;
 };
 
 /// The arrays and structs around a byte, from the outermost. A union hides what it holds, as any member may be in use.
@@ -51,7 +51,7 @@ std::vector<Enclosing> enclosing(const Object &object, uint64_t address) {
       continue;
     }
     const auto field = std::ranges::find_if(
-        type->fields, [&](const names::Field &each) { return Span{start + each.offset, each.size()}.holds(address); });
+        type->fields, [&](const names::Field &each) { return Range{start + each.offset, each.size()}.holds(address); });
     start += field == type->fields.end() ? 0 : field->offset;
     type = field == type->fields.end() ? nullptr : field->type;
   }
@@ -60,12 +60,12 @@ std::vector<Enclosing> enclosing(const Object &object, uint64_t address) {
 
 /// Whole structs are copied and cleared by ranges that begin in their first field, and the optimiser joins the
 /// copying or clearing of neighbouring fields.
-bool isMeantForMore(const Moment &step, std::span<const Enclosing> around, Span range) {
+bool isMeantForMore(const Moment &step, std::span<const Enclosing> around, Range range) {
   const replay::Op &op = *step->op;
   if (op.flags & format::kLibrary && op.opcode == Opcode::Written)
     return false;
   const bool coversStructs = std::ranges::any_of(around, [&](const Enclosing &each) {
-    return each.span.address == range.address && each.type->kind == TypeKind::Struct && range.size % each.span.size == 0;
+    return each.range.address == range.address && each.type->kind == TypeKind::Struct && range.size % each.range.size == 0;
   });
   const bool clears = op.opcode == Opcode::Fill && op.operands[2].isConstant() && (step.word(1) & 0xff) == 0;
   return coversStructs || clears;
@@ -94,7 +94,7 @@ std::optional<Object> MisuseFinder::objectAtRoot(const Derivation &derivation, c
   const uint32_t process = backtracker_.rewinder().processOf(*derivation.rootStep);
   if (victim.address < derivation.root)
     if (auto before = names_.describe(process, derivation.root - 1, 1, at).object;
-        before && !before->released && spanOf(*before).holds(victim.address))
+        before && !before->released && rangeOf(*before).holds(victim.address))
       return before;
   const std::optional<Object> object = names_.describe(process, derivation.root, 1, at).object;
   return object && !object->released ? object : std::nullopt;
@@ -145,11 +145,11 @@ std::optional<Place> MisuseFinder::arrayLeft(const Moment &step, const Derivatio
                    : element == (derivation.stride ? derivation.stride : access.size);
   };
   const auto array = std::find_if(around.rbegin(), around.rend(), isMeant);
-  if (array == around.rend() || array->type->count <= 1 || array->span.holds(access.victim.address, access.victim.size))
+  if (array == around.rend() || array->type->count <= 1 || array->range.holds(access.victim.address, access.victim.size))
     return std::nullopt;
   // An array of arrays may be walked as one.
   if (array + 1 != around.rend() && array[1].type->kind == TypeKind::Array && !isRange &&
-      array[1].span.holds(access.victim.address))
+      array[1].range.holds(access.victim.address))
     return std::nullopt;
   // A copy between like fields is part of a copy of what holds them.
   if (step->op->opcode == Opcode::Copy && !(step->op->flags & format::kLibrary) && step->op->operands[2].isConstant()) {
@@ -157,7 +157,7 @@ std::optional<Place> MisuseFinder::arrayLeft(const Moment &step, const Derivatio
     if (access.victim.type && names_.describe(access.victim.process, from, access.victim.size, access.position).type == access.victim.type)
       return std::nullopt;
   }
-  return names_.describe(access.victim.process, array->span.address, array->span.size, access.position);
+  return names_.describe(access.victim.process, array->range.address, array->range.size, access.position);
 }
 
 void MisuseFinder::inspect(const Moment &step, uint32_t input, const Place &victim) {
@@ -194,7 +194,7 @@ void MisuseFinder::inspect(const Moment &step, uint32_t input, const Place &vict
     return add(access, MisuseKind::Overrun, *array);
   if (!own && isRange)
     own = names_.describe(victim.process, access.address, 1, access.position).object;
-  if (own && !own->released && !spanOf(*own).holds(victim.address, victim.size))
+  if (own && !own->released && !rangeOf(*own).holds(victim.address, victim.size))
     add(access, MisuseKind::Overrun, wholeOf(*own, access.position));
   else if (isInFreed)
     add(access, MisuseKind::Freed, wholeOf(*victim.object, victim.object->born.value_or(access.position)));
@@ -207,9 +207,9 @@ void MisuseFinder::inspectLastRanges(const Moment &end) {
     if (!format::isRange(step->op->opcode) || !extentOf(step).isWrite)
       continue;
     ++seen;
-    const Span range{step.word(0), step.word(2)};
+    const Range range{step.word(0), step.word(2)};
     const std::optional<Object> own = names_.describe(process, range.address, 1, step.position()).object;
-    if (!own || own->released || spanOf(*own).holds(range.address, range.size))
+    if (!own || own->released || rangeOf(*own).holds(range.address, range.size))
       continue;
     // realloc copies all that the old block could have held.
     if (step->op->opcode == Opcode::Copy && own->born && own->born->tick + 2 >= step->tick - step->part && isBlock(*own))

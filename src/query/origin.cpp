@@ -81,7 +81,8 @@ private:
     if (!stage.step || !choiceFor(stage))
       return false;
     const unsigned visits = ++visits_[{(*stage.step)->op, stage.hop.kind}];
-    isInLoop_ = isInLoop_ || (stage.hop.kind == HopKind::Computation && visits > kShownRounds) || visits > kShownVisits;
+    const bool changes = stage.hop.kind == HopKind::Computation || stage.hop.kind == HopKind::Move;
+    isInLoop_ = isInLoop_ || (changes && visits > kShownRounds) || visits > kShownVisits;
     return isInLoop_ && visits > kShownRounds;
   }
 

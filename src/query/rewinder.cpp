@@ -135,7 +135,6 @@ const Op *Rewinder::returningCall(const Step &resume) const {
   return nullptr;
 }
 
-/// The result of the call that returns there, or what an exception brings along.
 bool Rewinder::isGivenAt(const Step &resume, uint32_t index) const {
   if (const Op *call = returningCall(resume); call && replay::setsRegister(*call, index))
     return true;

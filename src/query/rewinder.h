@@ -40,6 +40,8 @@ public:
   std::optional<Moment> setterOf(const Moment &use, uint32_t index);
   /// The call whose result a Resume has logged, if any.
   const replay::Op *returningCall(const replay::Step &resume) const;
+  /// Whether a register gets that result there, or what an exception brings along.
+  bool isGivenAt(const replay::Step &resume, uint32_t index) const;
 
   /// A measure of the time spent so far, in ticks of compiled code, that is the same on every machine.
   uint64_t effort() const { return effort_; }
@@ -49,7 +51,6 @@ private:
   using Window = std::shared_ptr<const replay::StepWindow>;
   Window windowUpTo(const replay::EpochEntry &epoch, uint64_t to, replay::RegisterLookout *lookout = nullptr);
   const replay::EpochEntry *epochBefore(const replay::EpochEntry &epoch) const;
-  bool isGivenAt(const replay::Step &resume, uint32_t index) const;
 
   const Trace &trace_;
   std::function<void(uint64_t)> progress_;
