@@ -1,4 +1,4 @@
-// The way that a value took, as `origin` and `crash` report it.
+// What `origin` and `crash` find: the way that a value took, and what went wrong on it.
 #pragma once
 
 #include "names/objects.h"
@@ -60,6 +60,8 @@ struct Misuse {
   uint64_t size = 0;
   names::Place own{};    // the block that was freed, or the object or array that was left
   names::Place victim{}; // what lay at the bytes in question by then
+  CallStack allocationStack{};
+  CallStack releaseStack{};
 };
 
 struct TrailEntry {
@@ -78,6 +80,29 @@ struct Trail {
   bool stoppedEarly = false;
   std::vector<Misuse> misuses;
   bool checkedAll = true; // false if looking for misuses was cut short, to save time
+};
+
+enum class FaultKind : uint8_t {
+  Read,
+  Write,
+  Call,     // of an address that holds no code
+  Return,   // to one
+  Division,
+  Untraced, // under a call of untraced code
+  StackOverflow,
+  Unknown,
+};
+
+struct Crash {
+  const Stream *stream = nullptr;
+  Position position{};
+  FaultKind kind = FaultKind::Unknown;
+  const SourceLocation *location = nullptr;
+  CallStack stack{};
+  std::optional<names::Place> place{}; // that could not be read or written
+  std::optional<uint32_t> argument{};  // from 1: the one of an untraced call that the trail follows
+  std::optional<Trail> trail{};        // of the pointer, or the divisor
+  std::vector<Misuse> misuses{};
 };
 
 } // namespace memreel::query

@@ -224,6 +224,14 @@ void MisuseFinder::inspectLastRanges(const Moment &end) {
   }
 }
 
+/// Empty unless the call that allocated or released has the tick just before.
+CallStack MisuseFinder::stackOfEvent(std::optional<Position> position) {
+  const auto call = position ? backtracker_.rewinder().at({position->stream, position->tick - 1}) : std::nullopt;
+  if (!call || !(*call)->runs(Opcode::Call))
+    return {};
+  return replay::callsBefore(names_.trace().contents(), call->position(), &backtracker_.locate(*(*call)->op)).stack;
+}
+
 void MisuseFinder::add(Misuse misuse, MisuseKind kind, Place own) {
   const auto isSame = [&](const Misuse &known) {
     return known.kind == kind && known.own.address == own.address && known.location->line == misuse.location->line &&
@@ -234,6 +242,10 @@ void MisuseFinder::add(Misuse misuse, MisuseKind kind, Place own) {
   misuse.kind = kind;
   misuse.own = std::move(own);
   misuse.stack = replay::callsBefore(names_.trace().contents(), misuse.position, misuse.location).stack;
+  if (const std::optional<Object> &object = misuse.own.object; object && isBlock(*object)) {
+    misuse.allocationStack = stackOfEvent(object->born);
+    misuse.releaseStack = stackOfEvent(object->released);
+  }
   found_.push_back(std::move(misuse));
 }
 

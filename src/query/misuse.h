@@ -24,6 +24,7 @@ private:
   std::optional<names::Object> asReleased(const names::Object &block, uint32_t process, Position at) const;
   std::optional<names::Place> arrayLeft(const Moment &step, const Derivation &derivation, const Misuse &access) const;
   names::Place wholeOf(const names::Object &object, Position at) const;
+  CallStack stackOfEvent(std::optional<Position> position);
   void add(Misuse misuse, MisuseKind kind, names::Place own);
 
   Backtracker &backtracker_;

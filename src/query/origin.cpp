@@ -72,7 +72,7 @@ private:
     if (!offersChoice(stage))
       return stage.inputs.empty() ? std::nullopt : std::optional<size_t>(0);
     const auto known = stage.step ? usualChoices_.find((*stage.step)->op) : usualChoices_.end();
-    const bool applies = known != usualChoices_.end() && stage.base && choicesTaken_ == options_.choices.size();
+    const bool applies = known != usualChoices_.end() && stage.base;
     return applies && known->second < stage.inputs.size() ? std::optional(known->second) : std::nullopt;
   }
 
@@ -106,7 +106,7 @@ private:
     describe(hop.source, hop.position);
     if (cell && !cell->writer && isWrite(hop) && replaceIfLeftover(stage, *cell))
       return;
-    hop.type = hop.place ? hop.place->type : nullptr;
+    hop.type = hop.place && hop.place->type ? hop.place->type : hop.type;
     if (stage.step && hop.place && (isWrite(hop) || hop.kind == HopKind::Read))
       misuses_.inspect(*stage.step, 0, *hop.place);
     if (stage.step && hop.kind == HopKind::Copy)
@@ -181,6 +181,8 @@ private:
       }
       entry.chosen = choicesTaken_ < options_.choices.size();
       entry.followed = entry.chosen ? takeChoice(entry.inputCount) : chooseForPointer(stage, entry);
+      if (options_.isBadPointer && stage.base && entry.followed)
+        usualChoices_[(*stage.step)->op] = *entry.followed;
     }
     trail_.entries.push_back(std::move(entry));
     return offersChoice(stage) ? trail_.entries.back().followed : choiceFor(stage);
@@ -206,7 +208,7 @@ private:
     const bool baseIsSound = object && !object->released;
     if (baseIsSound && stage.inputs.size() > 2)
       return std::nullopt;
-    return usualChoices_[(*stage.step)->op] = baseIsSound ? 1 - *stage.base : *stage.base;
+    return baseIsSound ? 1 - *stage.base : *stage.base;
   }
 
   /// Registers have no types, but a value keeps that of the variable it is on its way to.
@@ -240,20 +242,22 @@ Trail followTrail(Backtracker &backtracker, MisuseFinder &misuses, const names::
   return Follower(backtracker, misuses, names, options).run(std::move(first), std::nullopt);
 }
 
-Trail findOrigin(Backtracker &backtracker, const names::Names &names, const Place &place, std::optional<Position> at,
+Trail findOrigin(Backtracker &backtracker, const names::Names &names, const Location &location, std::optional<Position> at,
                  const TrailOptions &options) {
+  const Place &place = location.place;
   if (place.size > kLargestPlace)
     throw Error(fmt::format("that is {} bytes, and at most {} can be followed; name a field or an element", place.size,
                             kLargestPlace));
   const Bits bits = place.bitSize ? Bits{place.bitOffset, place.bitSize} : Bits{0, static_cast<uint32_t>(8 * place.size)};
   Cell cell{place.process, place.address, bits, at};
-  if (place.object && place.object->released) {
+  if (!location.isAddress && place.object && place.object->released) {
     cell.at = place.object->released;
     cell.isBefore = true;
   }
   Stage first = backtracker.explain(cell);
-  if (first.hop.place && first.hop.kind != HopKind::Copy && !isWrite(first.hop))
+  if (first.hop.place && (!isWrite(first.hop) || place.bitSize != 0))
     first.hop.place = place;
+  first.hop.type = place.type;
   MisuseFinder misuses(backtracker, names);
   return Follower(backtracker, misuses, names, options).run(std::move(first), cell);
 }

@@ -1,6 +1,7 @@
 // Follows a value back to what made it, and names what it passed on the way.
 #pragma once
 
+#include "query/location.h"
 #include "query/misuse.h"
 
 namespace memreel::query {
@@ -19,7 +20,7 @@ Trail followTrail(Backtracker &backtracker, MisuseFinder &misuses, const names::
                   const TrailOptions &options);
 
 /// The trail of what a place held at a position, or at the end.
-Trail findOrigin(Backtracker &backtracker, const names::Names &names, const names::Place &place,
+Trail findOrigin(Backtracker &backtracker, const names::Names &names, const Location &location,
                  std::optional<Position> at, const TrailOptions &options);
 
 } // namespace memreel::query

@@ -1,0 +1,38 @@
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/reading.h"
+#include "output/origins.h"
+
+namespace memreel::cli {
+namespace {
+
+int runDiff(Arguments &arguments) {
+  ReadingOptions options;
+  ReadingOptions otherOptions;
+  bool onlyAddresses = false;
+  addReadingOptions(arguments, options);
+  arguments.positional("OTHER", otherOptions.path, "Another recording of the same program");
+  arguments.flag("--addresses", onlyAddresses, "Ignore values, and list each line whose branch or address differs");
+  arguments.example("memreel diff one-key.reel other-key.reel --addresses");
+  arguments.parse();
+
+  const Trace one = openTrace(options);
+  const Trace other = openTrace(otherOptions);
+  const names::Names ours(one);
+  const names::Names theirs(other);
+  const output::ComparedRuns runs{{&ours, &theirs}, {options.path, otherOptions.path}, onlyAddresses};
+  const query::Comparison comparison = [&] {
+    Progress progress("comparing", query::countTicks(one));
+    const query::Advance advance = [&](uint64_t ticks) { progress.advance(ticks); };
+    return onlyAddresses ? query::findDependentLines(runs.names, advance) : query::findPartings(runs.names, advance);
+  }();
+  if (!comparison.sameBuild)
+    warn("the traces are of different builds, so code that merely moved counts as a difference");
+  print(options.json ? output::diffJson(runs, comparison) : output::diffText(runs, comparison));
+  return comparison.differences.empty() ? 0 : kNegativeAnswer;
+}
+
+const Registration kCommand({"diff", Group::Debugging, 7, "Find where two runs of a program part", runDiff});
+
+} // namespace
+} // namespace memreel::cli

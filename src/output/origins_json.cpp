@@ -1,0 +1,193 @@
+#include "output/json.h"
+#include "output/origins.h"
+#include "output/places.h"
+#include "replay/contents.h"
+
+#include <fmt/core.h>
+
+namespace memreel::output {
+namespace {
+
+using query::Hop;
+using query::Misuse;
+using query::Trail;
+
+// In the order of their enumerations.
+constexpr std::array kHopKinds{"write", "read", "copy", "argument", "return", "computation", "move", "parts", "race",
+                               "leftover", "call", "constant", "address", "library_write", "untraced_write",
+                               "untraced_result", "untraced_argument", "exception", "unexplained", "unwritten", "lost"};
+constexpr std::array kFaultKinds{"read", "write", "call", "return", "division", "untraced", "stack_overflow", "unknown"};
+constexpr std::array kPartings{"branch", "call", "entry", "end", "thread", "address", "size", "value"};
+constexpr std::array kUses{"read", "write", "call"};
+static_assert(kHopKinds.size() == static_cast<size_t>(query::HopKind::Lost) + 1);
+static_assert(kFaultKinds.size() == static_cast<size_t>(query::FaultKind::Unknown) + 1);
+static_assert(kPartings.size() == static_cast<size_t>(query::Parting::Value) + 1);
+
+Json hex(uint64_t number) { return fmt::format("{:#x}", number); }
+
+void addLocation(Json &json, const SourceLocation *location) {
+  json["function"] = location ? Json(location->function) : Json();
+  json["file"] = location ? Json(location->file) : Json();
+  json["line"] = location ? Json(location->line) : Json();
+  json["column"] = location ? Json(location->column) : Json();
+}
+
+void addMoment(Json &json, const Trace &trace, std::optional<Position> position, const SourceLocation *location) {
+  const Stream *stream = position ? &trace.contents().stream(position->stream) : nullptr;
+  json["pos"] = position ? Json(position->toString()) : Json();
+  json["pid"] = stream ? Json(stream->pid) : Json();
+  json["thread"] = stream ? Json(stream->thread) : Json();
+  addLocation(json, location);
+}
+
+Json eventJson(const Trace &trace, std::optional<Position> position, const SourceLocation *location,
+               const CallStack &stack) {
+  Json json;
+  addMoment(json, trace, position, location);
+  addStack(json, stack);
+  return json;
+}
+
+void addValueOf(Json &json, const Hop &hop) {
+  json["value"] = hop.value.empty() ? Json() : Json(hexNumber(hop.value));
+  json["text"] = hopValue(hop);
+}
+
+Json hopJson(const Trace &trace, const Hop &hop) {
+  Json json;
+  json["kind"] = kHopKinds[static_cast<size_t>(hop.kind)];
+  addMoment(json, trace, hop.position, hop.location);
+  addValueOf(json, hop);
+  for (const auto &[key, place] :
+       {std::pair("place", &hop.place), std::pair("source", &hop.source), std::pair("pointee", &hop.pointee)})
+    if (*place)
+      json[key] = placeJson(trace, **place);
+  if (!hop.operations.empty())
+    json["operations"] = hop.operations;
+  if (hop.since)
+    json["between"] = {hop.since->toString(), hop.until ? Json(hop.until->toString()) : Json()};
+  if (!hop.doubts.empty())
+    json["doubts"] = hop.doubts;
+  if (hop.uncertain)
+    json["uncertain"] = true;
+  return json;
+}
+
+void addTrail(Json &json, const Trace &trace, const Trail &trail) {
+  Json hops = Json::array();
+  for (const query::TrailEntry &entry : trail.entries) {
+    Json hop = hopJson(trace, entry.hop);
+    if (entry.repeatsBefore != 0)
+      hop["skipped_before"] = entry.repeatsBefore;
+    for (size_t i = 0; i < entry.inputs.size(); ++i) {
+      Json input = hopJson(trace, entry.inputs[i]);
+      input["follow"] = choicesBefore(trail, hops.size()) + std::to_string(i + 1);
+      hop["inputs"].push_back(std::move(input));
+    }
+    if (entry.inputCount != 0)
+      hop["input_count"] = entry.inputCount;
+    if (entry.followed)
+      hop["followed"] = *entry.followed + 1;
+    hops.push_back(std::move(hop));
+  }
+  json["origin"] = trail.stoppedEarly ? Json() : hops.back();
+  json["hops"] = std::move(hops);
+  json["skipped_after"] = trail.repeatsAfter;
+  json["checked_all"] = trail.checkedAll;
+}
+
+Json misusesJson(const Trace &trace, std::span<const Misuse> misuses) {
+  Json list = Json::array();
+  for (const Misuse &misuse : misuses) {
+    Json &json = list.emplace_back();
+    json["kind"] = misuse.kind == query::MisuseKind::Freed ? "use_after_free" : "overflow";
+    Json access{{"kind", kUses[misuse.use]}, {"addr", hex(misuse.address)}, {"size", misuse.size}};
+    access.update(eventJson(trace, misuse.position, misuse.location, misuse.stack));
+    json["access"] = std::move(access);
+    json["object"] = placeJson(trace, misuse.own);
+    json["victim"] = placeJson(trace, misuse.victim);
+    if (const std::optional<names::Object> &object = misuse.own.object) {
+      json["allocated"] = eventJson(trace, object->born, object->declaration->location, misuse.allocationStack);
+      if (object->released)
+        json["freed"] = eventJson(trace, object->released, object->releasedBy, misuse.releaseStack);
+    }
+  }
+  return list;
+}
+
+Json conductJson(const Trace &trace, const query::Conduct &conduct) {
+  if (!conduct.position)
+    return {};
+  Json json{{"pos", conduct.position->toString()}, {"pid", conduct.pid}, {"thread", conduct.thread}};
+  if (conduct.place)
+    json["place"] = placeJson(trace, *conduct.place);
+  else if (conduct.next)
+    addLocation(json["next"], conduct.next);
+  else
+    json["next"] = nullptr;
+  if (!conduct.value.empty()) {
+    json["value"] = hexNumber(conduct.value);
+    json["text"] = conductValue(conduct);
+  }
+  return json;
+}
+
+} // namespace
+
+std::string originJson(const Trace &trace, const names::Place &place, const Trail &trail) {
+  Json json;
+  json["location"] = placeJson(trace, place);
+  addValueOf(json, trail.entries.front().hop);
+  addTrail(json, trace, trail);
+  json["findings"] = misusesJson(trace, trail.misuses);
+  return toText(json);
+}
+
+std::string crashJson(const Trace &trace, const query::Crash *crash, std::span<const Stream *const> others) {
+  Json json{{"crashed", crash != nullptr}, {"exit_status", orNull(trace.recording().exitStatus)}};
+  if (!crash)
+    return toText(json);
+  const Stream &stream = *crash->stream;
+  json["signal"] = stream.signal;
+  json["signal_name"] = signalName(stream.signal);
+  json["fault_addr"] = stream.faultAddress ? hex(*stream.faultAddress) : Json();
+  json["kind"] = kFaultKinds[static_cast<size_t>(crash->kind)];
+  json.update(eventJson(trace, crash->position, crash->location, crash->stack));
+  json["place"] = crash->place ? placeJson(trace, *crash->place) : Json();
+  json["argument"] = orNull(crash->argument);
+  json["origin"] = nullptr;
+  json["hops"] = Json::array();
+  if (crash->trail)
+    addTrail(json, trace, *crash->trail);
+  json["findings"] = misusesJson(trace, crash->misuses);
+  json["others"] = Json::array();
+  for (const Stream *other : others)
+    json["others"].push_back(
+        {{"stream", other->id}, {"pid", other->pid}, {"thread", other->thread}, {"signal", other->signal}});
+  return toText(json);
+}
+
+std::string diffJson(const ComparedRuns &runs, const query::Comparison &comparison) {
+  Json json{{"same", comparison.differences.empty()}, {"accesses", comparison.accesses}};
+  if (runs.onlyAddresses) {
+    json["branches"] = comparison.branches;
+    json["uncompared_ticks"] = comparison.apart;
+  }
+  json["differences"] = Json::array();
+  for (const query::Difference &difference : comparison.differences) {
+    Json &entry = json["differences"].emplace_back();
+    entry["kind"] = kPartings[static_cast<size_t>(difference.kind)];
+    addLocation(entry, difference.location);
+    if (difference.kind >= query::Parting::Address)
+      entry["access"] = difference.isWrite ? "write" : "read";
+    if (runs.onlyAddresses)
+      entry["count"] = difference.count;
+    else
+      addStack(entry, difference.stack);
+    for (size_t run = 0; run < 2; ++run)
+      entry["runs"].push_back(conductJson(runs.names[run]->trace(), difference.runs[run]));
+  }
+  return toText(json);
+}
+
+} // namespace memreel::output
