@@ -6,7 +6,6 @@
 #include "query/crash.h"
 #include "query/numbers.h"
 
-
 namespace memreel::cli {
 namespace {
 
@@ -100,7 +99,8 @@ int runCrash(Arguments &arguments) {
 }
 
 const Registration kOrigin({"origin", Group::Debugging, 4, "Follow a value back to what made it", runOrigin});
-const Registration kCrash({"crash", Group::Debugging, 6, "Show the fatal access, and where its pointer came from", runCrash});
+const Registration kCrash({"crash", Group::Debugging, 6, "Show the fatal access, and where its pointer came from",
+                           runCrash});
 
 } // namespace
 } // namespace memreel::cli

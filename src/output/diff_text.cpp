@@ -70,14 +70,14 @@ std::string partingText(const ComparedRuns &runs, const query::Comparison &compa
     return fmt::format("The runs do not differ in path, address or value, over {}.\n",
                        counted(comparison.accesses, "access", "accesses"));
   const Difference &first = comparison.differences.front();
-  std::string text =
-      fmt::format("The runs first differ in {}\n{}{}", subjectOf(first), whereLines(runs, first), conductLines(runs, first));
+  std::string text = fmt::format("The runs first differ in {}\n{}{}", subjectOf(first), whereLines(runs, first),
+                                 conductLines(runs, first));
   if (first.kind == Parting::Value) {
     const Conduct &conduct = first.runs[0];
     const names::Place &place = *conduct.place;
-    std::vector<std::string> command{"memreel", "origin", runs.paths[0],
-                                     fmt::format("{:#x}:{}", place.address, place.size), "--at",
-                                     conduct.position->toString()};
+    std::vector<std::string> command{"memreel",     "origin",
+                                     runs.paths[0], fmt::format("{:#x}:{}", place.address, place.size),
+                                     "--at",        conduct.position->toString()};
     text += fmt::format("To see where it came from: {}\n", commandLine(command));
   }
   const auto others = std::span(comparison.differences).subspan(1);

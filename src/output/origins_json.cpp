@@ -13,10 +13,29 @@ using query::Misuse;
 using query::Trail;
 
 // In the order of their enumerations.
-constexpr std::array kHopKinds{"write", "read", "copy", "argument", "return", "computation", "move", "parts", "race",
-                               "leftover", "call", "constant", "address", "library_write", "untraced_write",
-                               "untraced_result", "untraced_argument", "exception", "unexplained", "unwritten", "lost"};
-constexpr std::array kFaultKinds{"read", "write", "call", "return", "division", "untraced", "stack_overflow", "unknown"};
+constexpr std::array kHopKinds{"write",
+                               "read",
+                               "copy",
+                               "argument",
+                               "return",
+                               "computation",
+                               "move",
+                               "parts",
+                               "race",
+                               "leftover",
+                               "call",
+                               "constant",
+                               "address",
+                               "library_write",
+                               "untraced_write",
+                               "untraced_result",
+                               "untraced_argument",
+                               "exception",
+                               "unexplained",
+                               "unwritten",
+                               "lost"};
+constexpr std::array kFaultKinds{"read",     "write",    "call",           "return",
+                                 "division", "untraced", "stack_overflow", "unknown"};
 constexpr std::array kPartings{"branch", "call", "entry", "end", "thread", "address", "size", "value"};
 constexpr std::array kUses{"read", "write", "call"};
 static_assert(kHopKinds.size() == static_cast<size_t>(query::HopKind::Lost) + 1);

@@ -128,7 +128,8 @@ private:
   void addLeaf(const Strand &strand, const Link &link, bool isBase) {
     const bool isFixed = link.kind == LinkKind::Constant || link.kind == LinkKind::Address;
     const auto isSame = [&](const Leaf &leaf) {
-      return isSameStep(leaf.step, link.step) && leaf.bits.first == link.bits.first && leaf.bits.count == link.bits.count;
+      return isSameStep(leaf.step, link.step) && leaf.bits.first == link.bits.first &&
+             leaf.bits.count == link.bits.count;
     };
     if (std::ranges::none_of(leaves_, isSame))
       leaves_.push_back({strand, link.step, link.bits, isFixed, isBase});

@@ -15,12 +15,12 @@ struct Piece;
 struct Cell {
   uint32_t process = 0;
   uint64_t address = 0;
-  Bits bits;                      // they start in the byte at `address`
-  std::optional<Position> at{};   // by default, the end
-  std::optional<Moment> reader{}; // the step at `at`, if that is where they were used
-  std::vector<uint8_t> seen{};    // the bytes that hold them, if they were read
+  Bits bits;                        // they start in the byte at `address`
+  std::optional<Position> at{};     // by default, the end
+  std::optional<Moment> reader{};   // the step at `at`, if that is where they were used
+  std::vector<uint8_t> seen{};      // the bytes that hold them, if they were read
   std::optional<Position> writer{}; // if it has been settled
-  bool isBefore = false; // the access at `at` does not count
+  bool isBefore = false;            // the access at `at` does not count
 };
 
 /// Without its name.
@@ -72,7 +72,9 @@ struct Extent {
   uint64_t size = 0;
   bool isWrite = false;
 
-  bool overlaps(uint64_t first, uint64_t count) const { return first - address < size || (size > 0 && address - first < count); }
+  bool overlaps(uint64_t first, uint64_t count) const {
+    return first - address < size || (size > 0 && address - first < count);
+  }
 };
 /// Empty for any other step.
 Extent extentOf(const Moment &step);

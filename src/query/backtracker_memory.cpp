@@ -42,7 +42,8 @@ std::optional<Moment> nearbyStore(const Cell &cell) {
     return std::nullopt;
   const uint64_t since = cell.reader->window->aloneSince((*cell.reader)->tick);
   for (Moment step = *cell.reader; step.index-- > 0 && step->tick >= since;) {
-    if (step->kind != replay::StepKind::Run || (step->op->opcode != Opcode::Store && !format::isRange(step->op->opcode)))
+    if (step->kind != replay::StepKind::Run ||
+        (step->op->opcode != Opcode::Store && !format::isRange(step->op->opcode)))
       continue;
     const Extent extent = extentOf(step);
     if (!extent.isWrite || !extent.overlaps(cell.address, cell.seen.size()))
@@ -75,9 +76,7 @@ std::vector<Piece> joinPieces(std::vector<Piece> pieces) {
   return joined;
 }
 
-bool takesCopies(const Op &op) {
-  return op.opcode == Opcode::Predict && op.result - 1 < op.function->parameterWords;
-}
+bool takesCopies(const Op &op) { return op.opcode == Opcode::Predict && op.result - 1 < op.function->parameterWords; }
 
 } // namespace
 
@@ -99,7 +98,8 @@ std::optional<Stage> Backtracker::explainCopiedArgument(const Cell &cell, const 
     return std::nullopt;
   const Derivation derivation =
       derive(*this, *cell.reader, use.opcode == Opcode::Copy ? 1 : 0, rewinder_.effort() + kEffortForCopiedArgument);
-  if (!derivation.rootStep || !(*derivation.rootStep)->runs(Opcode::Predict) || !takesCopies(*(*derivation.rootStep)->op))
+  if (!derivation.rootStep || !(*derivation.rootStep)->runs(Opcode::Predict) ||
+      !takesCopies(*(*derivation.rootStep)->op))
     return std::nullopt;
   const Position entered = derivation.rootStep->position();
   const std::optional<Position> written = plainly.hop.since ? plainly.hop.since : plainly.hop.position;
@@ -205,8 +205,12 @@ Stage Backtracker::explainWrite(const Cell &cell, const Moment &write) {
   } else if (op.opcode == Opcode::Copy) {
     const uint64_t pieces = (write.word(2) - 1) / format::kRangePieceBytes + 1;
     const Position read{write.position().stream, write->tick - pieces};
-    const Cell source{stage.hop.place->process, write.word(1) + (cell.address - write.word(0)), cell.bits, read,
-                      rewinder_.at(read),       cell.seen};
+    const Cell source{stage.hop.place->process,
+                      write.word(1) + (cell.address - write.word(0)),
+                      cell.bits,
+                      read,
+                      rewinder_.at(read),
+                      cell.seen};
     stage.hop.source = placeOf(source);
     stage.inputs.emplace_back(source);
   }

@@ -19,7 +19,9 @@ constexpr uint64_t kNearArgumentBytes = 4096; // a field of what an argument poi
 constexpr uint64_t kNearFrameBytes = 256U << 10;
 constexpr size_t kDeepStack = 1000;
 
-bool isCanonical(uint64_t address) { return (static_cast<int64_t>(address << 16) >> 16) == static_cast<int64_t>(address); }
+bool isCanonical(uint64_t address) {
+  return (static_cast<int64_t>(address << 16) >> 16) == static_cast<int64_t>(address);
+}
 
 class Examiner {
 public:
@@ -36,8 +38,8 @@ public:
       examineRest(*last);
     if (!crash_.trail && !options_.choices.empty())
       throw Error("this crash has no trail to follow; leave out --follow");
-    if (misuses_.found().empty() && (crash_.kind == FaultKind::Return || crash_.kind == FaultKind::Untraced ||
-                                     crash_.kind == FaultKind::Unknown))
+    if (misuses_.found().empty() &&
+        (crash_.kind == FaultKind::Return || crash_.kind == FaultKind::Untraced || crash_.kind == FaultKind::Unknown))
       misuses_.inspectLastRanges(*last);
     crash_.misuses = misuses_.found();
     return std::move(crash_);
@@ -109,9 +111,10 @@ private:
       crash_.kind = FaultKind::StackOverflow;
       return true;
     }
-    misuses_.inspect(last, input, format::isRange(op.opcode) && stream_.faultAddress
-                                      ? names_.describe(stream_.process, *stream_.faultAddress, 1, crash_.position)
-                                      : *crash_.place);
+    misuses_.inspect(last, input,
+                     format::isRange(op.opcode) && stream_.faultAddress
+                         ? names_.describe(stream_.process, *stream_.faultAddress, 1, crash_.position)
+                         : *crash_.place);
     followPointer(last, input);
     return true;
   }
@@ -128,7 +131,8 @@ private:
     } else if (overflowsStack()) {
       crash_.kind = FaultKind::StackOverflow;
     } else if ((op.flags & format::kDirect) || stream_.ending == Ending::Fault) {
-      crash_.kind = crash_.stack.frames.size() > kDeepStack && isMemoryFault_ ? FaultKind::StackOverflow : FaultKind::Unknown;
+      crash_.kind =
+          crash_.stack.frames.size() > kDeepStack && isMemoryFault_ ? FaultKind::StackOverflow : FaultKind::Unknown;
     } else if (isMemoryFault_ || stream_.signal == SIGABRT) {
       examineArguments(call);
     }
@@ -209,9 +213,8 @@ std::vector<const Stream *> crashedStreams(const Trace &trace) {
   for (const Stream &stream : trace.streams())
     if (stream.signal != 0)
       streams.push_back(&stream);
-  std::ranges::sort(streams, std::greater<>(), [](const Stream *stream) {
-    return std::pair(stream->signal != SIGABRT, stream->id);
-  });
+  std::ranges::sort(streams, std::greater<>(),
+                    [](const Stream *stream) { return std::pair(stream->signal != SIGABRT, stream->id); });
   return streams;
 }
 

@@ -9,10 +9,10 @@ namespace memreel::query {
 
 enum class Parting : uint8_t {
   Branch,
-  Call,    // it led to other code, or untraced code under it called back in another way
-  Entry,   // untraced code entered other functions, and no traced call is to blame
-  End,     // one thread stops where the other goes on
-  Thread,  // one run has a thread that the other lacks
+  Call,   // it led to other code, or untraced code under it called back in another way
+  Entry,  // untraced code entered other functions, and no traced call is to blame
+  End,    // one thread stops where the other goes on
+  Thread, // one run has a thread that the other lacks
   Address,
   Size,
   Value,

@@ -127,7 +127,8 @@ private:
       difference.kind = format::isControl(op.opcode) ? Parting::Branch : Parting::Size;
       difference.isWrite = op.site && op.opcode != format::Opcode::Load;
       for (size_t run = 0; op.site && run < 2; ++run)
-        difference.runs[run] = accessConduct(memory_.view(run), steps[run]->tick, steps[run]->address, steps[run]->extent);
+        difference.runs[run] =
+            accessConduct(memory_.view(run), steps[run]->tick, steps[run]->address, steps[run]->extent);
       return true;
     }
   }

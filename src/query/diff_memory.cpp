@@ -176,14 +176,15 @@ bool Correspondence::isSamePointer(uint64_t one, uint64_t other) {
   const bool bothNamed = isNamed(0);
   if ((bothNamed && isSameAddress(one, other)) || (isNamed(1) && isSameAddress(one - 1, other - 1)))
     return true;
-  return !bothNamed && (isRecentShift(one, other) || (std::min(one, other) >= kLowestMapping && isSameAddress(one, other)));
+  return !bothNamed &&
+         (isRecentShift(one, other) || (std::min(one, other) >= kLowestMapping && isSameAddress(one, other)));
 }
 
 /// Padding, and memory that was never set, often hold the upper part of an old address.
 bool Correspondence::areRemains(uint64_t one, uint64_t other, bool copied) const {
   const std::array halves{static_cast<uint32_t>(one >> 32), static_cast<uint32_t>(other >> 32)};
-  const bool wereAddresses = one >= kLowestMapping && halves[0] != halves[1] &&
-                             upperHalves_[halves[0] % upperHalves_.size()] == halves;
+  const bool wereAddresses =
+      one >= kLowestMapping && halves[0] != halves[1] && upperHalves_[halves[0] % upperHalves_.size()] == halves;
   return wereAddresses && (static_cast<uint32_t>(one) == static_cast<uint32_t>(other) ||
                            (copied && static_cast<uint8_t>(one) == static_cast<uint8_t>(other)));
 }

@@ -28,7 +28,8 @@ Opening openingOf(const Trace &trace, uint32_t stream) {
     if (ticks++ == 0)
       opening[2] = hashOf(location.function);
     opening[1] = mix(opening[1], mix(hashOf(location.function), location.line));
-    const bool isSmall = record.site->kind <= SiteKind::Write && record.site->size - 1 < 8 && record.value <= UINT16_MAX;
+    const bool isSmall =
+        record.site->kind <= SiteKind::Write && record.site->size - 1 < 8 && record.value <= UINT16_MAX;
     opening[0] = mix(opening[0], mix(opening[1], isSmall ? record.value : 0));
   }
   return opening;

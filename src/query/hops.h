@@ -12,7 +12,7 @@ enum class HopKind : uint8_t {
   Argument,
   Return,
   Computation,
-  Move, // from register to register, many times over
+  Move,     // from register to register, many times over
   Parts,    // several writes each gave some of the bytes
   Race,     // several writes may have been the last
   Leftover, // the last write came before the variable or block existed
@@ -38,10 +38,10 @@ struct Hop {
   uint32_t bitCount = 0;
   const names::Type *type = nullptr;
   std::optional<names::Place> place{};
-  std::optional<names::Place> source{};     // of a Copy, or of an Argument that is passed as a copy
-  std::optional<names::Place> pointee{};    // at the end of a trail
+  std::optional<names::Place> source{};       // of a Copy, or of an Argument that is passed as a copy
+  std::optional<names::Place> pointee{};      // at the end of a trail
   std::vector<std::string_view> operations{}; // of a Computation, in order; the one that is Unexplained
-  std::optional<Position> since{}; // the accesses between which an UntracedWrite lies
+  std::optional<Position> since{};            // the accesses between which an UntracedWrite lies
   std::optional<Position> until{};
   std::vector<std::string> doubts{}; // sentences
   bool uncertain = false;
@@ -85,8 +85,8 @@ struct Trail {
 enum class FaultKind : uint8_t {
   Read,
   Write,
-  Call,     // of an address that holds no code
-  Return,   // to one
+  Call,   // of an address that holds no code
+  Return, // to one
   Division,
   Untraced, // under a call of untraced code
   StackOverflow,

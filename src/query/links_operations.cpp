@@ -39,8 +39,8 @@ Bits setSpan(std::span<const uint64_t> words, Bits bits) {
 class Explainer {
 public:
   Explainer(Rewinder &rewinder, const Moment &step, unsigned nesting)
-      : rewinder_(rewinder), step_(step), op_(*step->op), nesting_(nesting),
-        laneBits_(8 * format::laneBytes(op_.bits)), fromLaneBits_(8 * format::laneBytes(op_.fromBits)) {}
+      : rewinder_(rewinder), step_(step), op_(*step->op), nesting_(nesting), laneBits_(8 * format::laneBytes(op_.bits)),
+        fromLaneBits_(8 * format::laneBytes(op_.fromBits)) {}
 
   Link explain(Bits bits) {
     if (op_.opcode == Opcode::Move || op_.opcode == Opcode::Choose)

@@ -22,7 +22,9 @@ struct Range {
   uint64_t address = 0;
   uint64_t size = 0;
 
-  bool holds(uint64_t first, uint64_t count = 1) const { return first - address < size && count <= address + size - first; }
+  bool holds(uint64_t first, uint64_t count = 1) const {
+    return first - address < size && count <= address + size - first;
+  }
 };
 
 Range rangeOf(const Object &object) { return {object.address, object.size}; }
@@ -65,7 +67,8 @@ bool isMeantForMore(const Moment &step, std::span<const Enclosing> around, Range
   if (op.flags & format::kLibrary && op.opcode == Opcode::Written)
     return false;
   const bool coversStructs = std::ranges::any_of(around, [&](const Enclosing &each) {
-    return each.range.address == range.address && each.type->kind == TypeKind::Struct && range.size % each.range.size == 0;
+    return each.range.address == range.address && each.type->kind == TypeKind::Struct &&
+           range.size % each.range.size == 0;
   });
   const bool clears = op.opcode == Opcode::Fill && op.operands[2].isConstant() && (step.word(1) & 0xff) == 0;
   return coversStructs || clears;
@@ -145,7 +148,8 @@ std::optional<Place> MisuseFinder::arrayLeft(const Moment &step, const Derivatio
                    : element == (derivation.stride ? derivation.stride : access.size);
   };
   const auto array = std::find_if(around.rbegin(), around.rend(), isMeant);
-  if (array == around.rend() || array->type->count <= 1 || array->range.holds(access.victim.address, access.victim.size))
+  if (array == around.rend() || array->type->count <= 1 ||
+      array->range.holds(access.victim.address, access.victim.size))
     return std::nullopt;
   // An array of arrays may be walked as one.
   if (array + 1 != around.rend() && array[1].type->kind == TypeKind::Array && !isRange &&
@@ -154,7 +158,8 @@ std::optional<Place> MisuseFinder::arrayLeft(const Moment &step, const Derivatio
   // A copy between like fields is part of a copy of what holds them.
   if (step->op->opcode == Opcode::Copy && !(step->op->flags & format::kLibrary) && step->op->operands[2].isConstant()) {
     const uint64_t from = step.word(1) + (access.victim.address - access.address);
-    if (access.victim.type && names_.describe(access.victim.process, from, access.victim.size, access.position).type == access.victim.type)
+    if (access.victim.type &&
+        names_.describe(access.victim.process, from, access.victim.size, access.position).type == access.victim.type)
       return std::nullopt;
   }
   return names_.describe(access.victim.process, array->range.address, array->range.size, access.position);
@@ -165,7 +170,9 @@ void MisuseFinder::inspect(const Moment &step, uint32_t input, const Place &vict
   Misuse access{.position = step.position(), .location = &backtracker_.locate(op), .victim = victim};
   const Extent extent = extentOf(step);
   const bool isRange = format::isRange(op.opcode);
-  access.use = op.opcode == Opcode::Call ? Misuse::Pass : (isRange ? input == 0 : extent.isWrite) ? Misuse::Write : Misuse::Read;
+  access.use = op.opcode == Opcode::Call                 ? Misuse::Pass
+               : (isRange ? input == 0 : extent.isWrite) ? Misuse::Write
+                                                         : Misuse::Read;
   access.address = isRange || op.opcode == Opcode::Call ? step.word(input) : extent.address;
   access.size = isRange ? step.word(2) : extent.size;
   // A block that realloc moves is copied just after its release.
@@ -212,7 +219,8 @@ void MisuseFinder::inspectLastRanges(const Moment &end) {
     if (!own || own->released || rangeOf(*own).holds(range.address, range.size))
       continue;
     // realloc copies all that the old block could have held.
-    if (step->op->opcode == Opcode::Copy && own->born && own->born->tick + 2 >= step->tick - step->part && isBlock(*own))
+    if (step->op->opcode == Opcode::Copy && own->born && own->born->tick + 2 >= step->tick - step->part &&
+        isBlock(*own))
       continue;
     add({.use = Misuse::Write,
          .position = step.position(),

@@ -65,7 +65,7 @@ public:
 private:
   static bool offersChoice(const Stage &stage) {
     return stage.inputs.size() > 1 || stage.hop.kind == HopKind::Leftover || stage.hop.kind == HopKind::Race ||
- stage.hop.kind == HopKind::Call;
+           stage.hop.kind == HopKind::Call;
   }
 
   std::optional<size_t> choiceFor(const Stage &stage) const {
@@ -133,7 +133,8 @@ private:
 
   bool outlives(const Place &written, Position write, const Place &used) {
     if (!used.object || used.object->released)
-      return !used.object && written.object && written.object->declaration->kind == ObjectKind::Stack && !isLive(written);
+      return !used.object && written.object && written.object->declaration->kind == ObjectKind::Stack &&
+             !isLive(written);
     const names::Object &object = *used.object;
     if (object.declaration->kind == ObjectKind::Stack && object.born && object.born->stream == write.stream) {
       // A frame that is only known from a list of frames has no true beginning.
@@ -141,7 +142,8 @@ private:
       const bool isNewFrame = entry && (*entry)->op->site->givesFrame;
       return isNewFrame && (!written.object || isSameInstance(*written.object, object) || !isLive(written));
     }
-    const bool isBlock = object.declaration->kind == ObjectKind::Heap || object.declaration->kind == ObjectKind::Mapping;
+    const bool isBlock =
+        object.declaration->kind == ObjectKind::Heap || object.declaration->kind == ObjectKind::Mapping;
     if (!isBlock || !object.born || (written.object && isSameInstance(*written.object, object)))
       return false;
     return !isResized(object);
@@ -242,13 +244,14 @@ Trail followTrail(Backtracker &backtracker, MisuseFinder &misuses, const names::
   return Follower(backtracker, misuses, names, options).run(std::move(first), std::nullopt);
 }
 
-Trail findOrigin(Backtracker &backtracker, const names::Names &names, const Location &location, std::optional<Position> at,
-                 const TrailOptions &options) {
+Trail findOrigin(Backtracker &backtracker, const names::Names &names, const Location &location,
+                 std::optional<Position> at, const TrailOptions &options) {
   const Place &place = location.place;
   if (place.size > kLargestPlace)
     throw Error(fmt::format("that is {} bytes, and at most {} can be followed; name a field or an element", place.size,
                             kLargestPlace));
-  const Bits bits = place.bitSize ? Bits{place.bitOffset, place.bitSize} : Bits{0, static_cast<uint32_t>(8 * place.size)};
+  const Bits bits =
+      place.bitSize ? Bits{place.bitOffset, place.bitSize} : Bits{0, static_cast<uint32_t>(8 * place.size)};
   Cell cell{place.process, place.address, bits, at};
   if (!location.isAddress && place.object && place.object->released) {
     cell.at = place.object->released;

@@ -1,0 +1,65 @@
+"""Builds and records the programs of this suite, whose comments give names to their lines."""
+
+import json
+import os
+import re
+import resource
+import subprocess
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).resolve().parent
+BIN = Path(os.environ.get("MEMREEL_BUILD", HERE.parents[1] / "build")) / "bin"
+TIMEOUT = 300
+LEVELS = ["-O0", "-O2"]
+
+Word = str | Path
+
+
+def memreel(*words: Word, status: int | None = 0, **options: Any) -> subprocess.CompletedProcess[str]:
+    result = subprocess.run([BIN / "memreel", *words], capture_output=True, encoding="utf-8", timeout=TIMEOUT,
+                            **options)
+    assert status is None or result.returncode == status, result.stdout + result.stderr
+    return result
+
+
+def answer(*words: Word, status: int = 0) -> Any:
+    return json.loads(memreel(*words, "--json", status=status).stdout)
+
+
+class Program:
+    def __init__(self, name: str, level: str, folder: Path) -> None:
+        source = HERE / "programs" / name
+        self.level = level
+        self.folder = folder
+        self.path = folder / source.stem
+        self.labels = {number: found[1] for number, line in enumerate(source.read_text().splitlines(), 1)
+                       if (found := re.search(r"// @([\w-]+)$", line))}
+        compiler = BIN / ("memreel-cc" if source.suffix == ".c" else "memreel-c++")
+        subprocess.run([compiler, level, "-pthread", source, "-lm", "-o", self.path], check=True, timeout=TIMEOUT)
+
+    def record(self, name: str, *arguments: str, **options: Any) -> Path:
+        trace = self.folder / f"{name}.reel"
+        if not trace.exists():
+            memreel("record", "-o", trace, "--", self.path, *arguments, status=None, preexec_fn=limit_resources,
+                    **options)
+        return trace
+
+    def label(self, located: Any) -> str | None:
+        """The name of the line of a hop, a frame or a difference."""
+        is_own = Path(located["file"] or "").stem == self.path.name
+        return self.labels.get(located["line"]) if is_own else None
+
+    def way(self, trail: Any) -> list[tuple[str, str | None]]:
+        return [(hop["kind"], self.label(hop)) for hop in trail["hops"]]
+
+
+def limit_resources() -> None:
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    resource.setrlimit(resource.RLIMIT_STACK, (1 << 20, 1 << 20))
+
+
+def passes(way: list[tuple[str, str | None]], *wanted: tuple[str, str | None]) -> bool:
+    """Whether it has these hops in this order, and ends with the last."""
+    rest = iter(way)
+    return all(hop in rest for hop in wanted) and way[-1] == wanted[-1]
