@@ -18,10 +18,7 @@ public:
   /// Moves on to the first access from this tick on, if there is one.
   const Access *seek(uint64_t tick) { return access_ && access_->position.tick >= tick ? access_ : advance(tick); }
 
-  const names::Object *objectAt(uint64_t address) {
-    object_ = place(address, 1).object;
-    return object_ ? &*object_ : nullptr;
-  }
+  const names::Object *objectAt(uint64_t address) { return scene_.objectAt(stream_->process, address); }
   names::Place place(uint64_t address, uint64_t size) { return scene_.place(stream_->process, address, size); }
   /// The address of the innermost frame that has one, or zero.
   uint64_t frame() const;
@@ -39,7 +36,6 @@ private:
   std::optional<Cursor> cursor_;
   const Access *access_ = nullptr;
   uint64_t stamp_ = 0;
-  std::optional<names::Object> object_;
 };
 
 class Correspondence {
