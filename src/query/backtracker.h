@@ -32,7 +32,8 @@ struct Stage {
   Hop hop;
   std::optional<Moment> step{};
   std::vector<Source> inputs{};
-  std::optional<size_t> base{}; // the input that a Computation adds the others to, if it gives an address
+  std::optional<size_t> base{};        // the input that a Computation adds the others to, if it gives an address
+  std::optional<Position> lastWrite{}; // of the Cell that it explains
 };
 
 class Backtracker {

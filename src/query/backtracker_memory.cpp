@@ -102,10 +102,8 @@ std::optional<Stage> Backtracker::explainCopiedArgument(const Cell &cell, const 
       !takesCopies(*(*derivation.rootStep)->op))
     return std::nullopt;
   const Position entered = derivation.rootStep->position();
-  const std::optional<Position> written = plainly.hop.since ? plainly.hop.since : plainly.hop.position;
-  const bool wasWrittenSince = written && (written->stream != entered.stream || written->tick > entered.tick);
-  const bool hasWrite = plainly.step || plainly.hop.since;
-  if ((hasWrite && wasWrittenSince) || plainly.hop.kind == HopKind::Parts)
+  if (const auto &written = plainly.lastWrite;
+      written && (written->stream != entered.stream || written->tick > entered.tick))
     return std::nullopt;
   const std::optional<Strand> original = originalOfCopy(rewinder_, *derivation.rootStep);
   if (!original)
@@ -144,8 +142,11 @@ Stage Backtracker::askMemory(const Cell &asked) {
   if (cell.seen.empty() && found.allSeen())
     cell.seen = found.bytes;
 
+  const std::optional<Position> lastWrite =
+      found.latest() ? std::optional(found.latest()->write->position()) : std::nullopt;
   const std::vector<Piece> pieces = joinPieces(std::move(found.pieces));
   Stage stage = pieces.size() == 1 ? explainPiece(cell, pieces.front()) : stageOf(HopKind::Parts, cell);
+  stage.lastWrite = lastWrite;
   if (pieces.size() > 1)
     for (const Piece &piece : pieces)
       stage.inputs.emplace_back(partOf(cell, piece.span.address, piece.span.size));
@@ -194,6 +195,7 @@ Stage Backtracker::explainWrite(const Cell &cell, const Moment &write) {
                                                       : HopKind::Write;
   Stage stage = stageAt(kind, write, op);
   const Hop known = stageOf(kind, cell).hop;
+  stage.lastWrite = write.position();
   stage.hop.value = known.value;
   stage.hop.bitCount = known.bitCount;
   stage.hop.place = known.place;

@@ -136,10 +136,9 @@ private:
       return !used.object && written.object && written.object->declaration->kind == ObjectKind::Stack &&
              !isLive(written);
     const names::Object &object = *used.object;
-    if (object.declaration->kind == ObjectKind::Stack && object.born && object.born->stream == write.stream) {
-      // A frame that is only known from a list of frames has no true beginning.
-      const auto entry = write.tick < object.born->tick ? backtracker_.rewinder().at(*object.born) : std::nullopt;
-      const bool isNewFrame = entry && (*entry)->op->site->givesFrame;
+    if (object.declaration->kind == ObjectKind::Stack) {
+      // A function may have a name of its own for memory of its caller's, such as that for its result.
+      const bool isNewFrame = object.born && object.born->stream == write.stream && write.tick < object.born->tick;
       return isNewFrame && (!written.object || isSameInstance(*written.object, object) || !isLive(written));
     }
     const bool isBlock =
