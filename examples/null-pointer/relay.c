@@ -35,8 +35,12 @@ struct {
   int count;
 } queue = {.lock = PTHREAD_MUTEX_INITIALIZER, .filled = PTHREAD_COND_INITIALIZER};
 
-__attribute__((noinline)) void configure(const char *name) {
+__attribute__((noinline)) void reset(void) {
+  settings.retries = 3;
   settings.codec = NULL; // and so it stays if the name is unknown
+}
+
+__attribute__((noinline)) void configure(const char *name) {
   for (int i = 0; i < 2; ++i)
     if (strcmp(codecs[i].name, name) == 0)
       settings.codec = &codecs[i];
@@ -70,6 +74,7 @@ static void *work(void *unused) {
 }
 
 int main(int argc, char **argv) {
+  reset();
   configure(argc > 1 ? argv[1] : "zstd");
   receive(7);
   plan(1);

@@ -15,8 +15,10 @@ using query::Trail;
 using query::TrailEntry;
 
 std::string nameOf(const names::Place &place) {
-  if (place.bitSize == 0 || place.type)
+  if (place.type || (place.bitSize == 0 && place.name.empty()))
     return placeName(place);
+  if (place.bitSize == 0)
+    return fmt::format("{}:{}", placeName(place), place.size);
   return fmt::format("bits {}-{} of {}", place.bitOffset, place.bitOffset + place.bitSize - 1, placeName(place));
 }
 
@@ -49,7 +51,7 @@ std::pair<std::string_view, std::string> phrase(const Hop &hop) {
   case HopKind::Race:
     return {"race", holding(hop) + ", from one of several writes whose order is open"};
   case HopKind::Leftover:
-    return {"unset", holding(hop) + ", which no traced code had written since it came to be"};
+    return {"unset", holding(hop) + ", which no traced code had written since its creation"};
   case HopKind::Call:
     return {"call", "of untraced code"};
   case HopKind::Constant:

@@ -12,7 +12,9 @@ constexpr uint64_t kTicksPerAdvance = 1U << 20;
 constexpr size_t kMostShownBytes = 16;
 
 bool isSameSite(const Site &one, const Site &other) {
-  return one.kind == other.kind && one.size == other.size && isSameLocation(*one.location, *other.location);
+  // A call has a second site, of the kind Other, which a replay may use if no traced code runs under it.
+  const auto kindOf = [](const Site &site) { return site.kind == SiteKind::Call ? SiteKind::Other : site.kind; };
+  return kindOf(one) == kindOf(other) && one.size == other.size && isSameLocation(*one.location, *other.location);
 }
 
 class FirstParting {

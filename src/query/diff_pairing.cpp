@@ -70,8 +70,12 @@ std::vector<std::vector<const Stream *>> streamsByProcess(const Trace &trace) {
       found[stream.process].push_back(&stream);
   std::vector<std::vector<const Stream *>> lists;
   lists.reserve(found.size());
-  for (auto &[process, streams] : found)
+  for (auto &[process, streams] : found) {
+    // The system numbers threads as they are created, which varies less than when they begin to run.
+    std::ranges::sort(streams.begin() + 1, streams.end(), {},
+                      [](const Stream *stream) { return std::pair(stream->systemThreadId, stream->id); });
     lists.push_back(std::move(streams));
+  }
   return lists;
 }
 
@@ -90,7 +94,7 @@ Functions functionsOf(const Trace &trace, Filter takesProcess) {
       continue;
     const SourceLocation &location =
         trace.contents().catalog().module(entry.definition.module).location(recipeOf(trace, entry).location);
-    functions[{location.function, location.file}].push_back(&entry);
+    functions[{location.function, location.file.substr(location.file.rfind('/') + 1)}].push_back(&entry);
   }
   return functions;
 }
@@ -156,12 +160,12 @@ Difference lackOfThread(Runs runs, StreamPair streams) {
 }
 
 bool areOneBuild(const Trace &one, const Trace &other) {
-  bool same = true;
-  forEachCommon(allFunctionsOf(one), allFunctionsOf(other), [&](const auto &ours, const auto &theirs) {
-    const format::Recipe &left = recipeOf(one, ours);
-    const format::Recipe &right = recipeOf(other, theirs);
-    same = same && std::ranges::equal(left.instructions, right.instructions, {}, &format::Instruction::opcode,
-                                      &format::Instruction::opcode);
+  const std::array functions{allFunctionsOf(one), allFunctionsOf(other)};
+  bool same = functions[0].empty() || functions[1].empty() ||
+              std::ranges::any_of(functions[0], [&](const auto &entry) { return functions[1].contains(entry.first); });
+  forEachCommon(functions[0], functions[1], [&](const auto &ours, const auto &theirs) {
+    same = same && std::ranges::equal(recipeOf(one, ours).instructions, recipeOf(other, theirs).instructions, {},
+                                      &format::Instruction::opcode, &format::Instruction::opcode);
   });
   return same;
 }

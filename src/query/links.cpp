@@ -81,7 +81,7 @@ Link explainResult(Rewinder &rewinder, const Moment &back, const Op &call, Bits 
   if (!last && (call.flags & format::kDirect))
     return {LinkKind::Lost, back, &call, bits};
   // A traced callee may have ended with a tail call.
-  if (last && (*last)->runs(Opcode::Call))
+  if (last && (*last)->runs(Opcode::Call) && ((*last)->op == &call || ((*last)->op->flags & format::kTail)))
     return {LinkKind::UntracedResult, *last, (*last)->op, bits};
   return {LinkKind::UntracedResult, back, &call, bits};
 }

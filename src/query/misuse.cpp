@@ -60,12 +60,17 @@ std::vector<Enclosing> enclosing(const Object &object, uint64_t address) {
   return found;
 }
 
+/// A string may happen to be just as long as the struct that it overflows in.
+bool writesString(const Trace &trace, Position position) {
+  Cursor cursor = trace.read(position);
+  const Access *write = cursor.next();
+  return write && std::ranges::find(write->value, 0) == write->value.end() - 1;
+}
+
 /// Whole structs are copied and cleared by ranges that begin in their first field, and the optimiser joins the
 /// copying or clearing of neighbouring fields.
 bool isMeantForMore(const Moment &step, std::span<const Enclosing> around, Range range) {
   const replay::Op &op = *step->op;
-  if (op.flags & format::kLibrary && op.opcode == Opcode::Written)
-    return false;
   const bool coversStructs = std::ranges::any_of(around, [&](const Enclosing &each) {
     return each.range.address == range.address && each.type->kind == TypeKind::Struct &&
            range.size % each.range.size == 0;
@@ -138,8 +143,6 @@ std::optional<Place> MisuseFinder::arrayLeft(const Moment &step, const Derivatio
   if (!object || object->released)
     return std::nullopt;
   const std::vector<Enclosing> around = enclosing(*object, start);
-  if (isRange && isMeantForMore(step, around, {access.address, access.size}))
-    return std::nullopt;
   const auto isMeant = [&](const Enclosing &each) {
     if (each.type->kind != TypeKind::Array || !each.type->element)
       return false;
@@ -150,6 +153,9 @@ std::optional<Place> MisuseFinder::arrayLeft(const Moment &step, const Derivatio
   const auto array = std::find_if(around.rbegin(), around.rend(), isMeant);
   if (array == around.rend() || array->type->count <= 1 ||
       array->range.holds(access.victim.address, access.victim.size))
+    return std::nullopt;
+  if (isRange && isMeantForMore(step, around, {access.address, access.size}) &&
+      !writesString(names_.trace(), access.position))
     return std::nullopt;
   // An array of arrays may be walked as one.
   if (array + 1 != around.rend() && array[1].type->kind == TypeKind::Array && !isRange &&

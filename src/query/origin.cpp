@@ -114,9 +114,10 @@ private:
     const bool mayPoint = hop.kind == HopKind::Address || hop.kind == HopKind::UntracedResult;
     if (const auto word = asWord(hop); word && mayPoint) {
       const Position at{hop.position->stream, hop.position->tick + (*stage.step)->runs(Opcode::Call)};
-      const Place pointee = names_.describe(backtracker_.rewinder().processOf(*stage.step), *word, 1, at);
-      if (pointee.object && !pointee.object->released)
-        hop.pointee = pointee;
+      const Place byte = names_.describe(backtracker_.rewinder().processOf(*stage.step), *word, 1, at);
+      if (byte.object && !byte.object->released)
+        hop.pointee =
+            byte.object->address == *word ? names_.describe(byte.process, *word, byte.object->size, at) : byte;
     }
   }
 

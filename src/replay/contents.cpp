@@ -36,7 +36,9 @@ Stream describe(const replay::StreamEntry &entry, const std::vector<Process> &pr
   stream.ending = endingOf(stop.kind);
   stream.signal = stop.signal;
   stream.faultInstruction = stop.instruction;
-  if ((stream.ending == Ending::Fault || stop.faultAddress != 0) && stop.access != format::FaultAccess::NoAddress)
+  const bool hasAddress =
+      stream.ending == Ending::Fault || stop.faultAddress != 0 || stop.access != format::FaultAccess::Unknown;
+  if (hasAddress && stop.access != format::FaultAccess::NoAddress)
     stream.faultAddress = stop.faultAddress;
   return stream;
 }

@@ -37,8 +37,8 @@ atomic_int box;
 jmp_buf back;
 
 APART int identity(int value) {
-  other = 0;
-  return value + other * 0; // @identity
+  other = value;
+  return other; // @identity
 }
 APART void plant(int value) {
   seed = value; // @plant
