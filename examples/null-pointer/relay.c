@@ -78,9 +78,9 @@ int main(int argc, char **argv) {
   configure(argc > 1 ? argv[1] : "zstd");
   receive(7);
   plan(1);
+  push(&job);
   pthread_t worker;
   pthread_create(&worker, NULL, work, NULL);
-  push(&job);
   pthread_join(worker, NULL);
   return 0;
 }
