@@ -1,0 +1,8 @@
+#include <vector>
+
+int main(int argc, char **) {
+  std::vector<int> numbers;
+  for (int i = 0; i < 100 * argc; ++i)
+    numbers.push_back(i); // grow
+  return numbers[numbers.size() / 2] != 50;
+}
