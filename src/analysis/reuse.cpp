@@ -50,15 +50,17 @@ WorkingSet workingSetOf(std::vector<WindowCounts> windows, uint64_t length, size
   return set;
 }
 
-// Distances are binned by their four highest bits.
-constexpr size_t kBins = 240;
+constexpr size_t kBinsPerOctave = 8;
+constexpr size_t kBins = 33 * kBinsPerOctave;
 
-uint32_t binOf(uint32_t distance) {
-  const unsigned dropped = std::bit_width(distance | 8) - 4;
-  return dropped * 8 + (distance >> dropped);
+/// The exponent and first three bits of a double, which is quicker than a search for the highest bit. The octave is
+/// the distance's width in bits, and distances below 16 have a bin each.
+size_t binOf(uint32_t distance) {
+  const auto odd = static_cast<double>(2 * int64_t{distance} + 1);
+  return (std::bit_cast<uint64_t>(odd) - std::bit_cast<uint64_t>(1.0)) >> 49;
 }
 
-uint64_t leastDistanceOf(size_t bin) { return bin < 16 ? bin : (8 + bin % 8) << (bin / 8 - 1); }
+uint64_t startOfNextBin(uint64_t start) { return start + std::max<uint64_t>(std::bit_floor(start) / kBinsPerOctave, 1); }
 
 } // namespace
 
@@ -111,9 +113,10 @@ public:
     for (const Row<ReuseCounts> &row : result.rows)
       result.total += row.counts;
     uint64_t misses = result.total.lookups();
-    for (size_t bin = 0; misses != 0 && (bin == 0 || misses > result.total.first); ++bin) {
-      misses -= bins_[bin];
-      result.curve.push_back({leastDistanceOf(bin + 1) << shift_, misses});
+    for (uint64_t lines = 0; misses != 0 && (lines == 0 || misses > result.total.first);) {
+      misses -= bins_[binOf(lines)];
+      lines = startOfNextBin(lines);
+      result.curve.push_back({lines << shift_, misses});
     }
     result.workingSet = workingSetOf(windows_, windowLength_, kWindows, options_.lineBytes);
     result.coarseWorkingSet = workingSetOf(windows_, windowLength_, kCoarseWindows, options_.lineBytes);
@@ -156,15 +159,18 @@ private:
     const uint32_t distance = distances_.lookUp(line.stamp);
     if (!touch.counted)
       return;
-    ++window_->byAge[std::bit_width<unsigned>(line.window ^ windowNumber_)];
-    line.window = windowNumber_;
+    if (line.window != windowNumber_) {
+      ++window_->byAge[std::bit_width<unsigned>(line.window ^ windowNumber_)];
+      line.window = windowNumber_;
+    }
     ReuseCounts &counts = byContext_[touch.context];
     counts.misses += distance >= cacheLines_;
     if (distance == StackDistances::kFirst) {
       ++counts.first;
     } else {
-      ++counts.octaves[std::bit_width(distance)];
-      ++bins_[binOf(distance)];
+      const size_t bin = binOf(distance);
+      ++counts.octaves[bin / kBinsPerOctave];
+      ++bins_[bin];
     }
   }
 

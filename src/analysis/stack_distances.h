@@ -21,22 +21,26 @@ public:
   /// `stamp` belongs to the line, and is zero at first. Returns its distance, or kFirst. Not if `isFull`.
   uint32_t lookUp(uint32_t &stamp) {
     const uint32_t before = stamp;
+    const uint32_t now = next_;
     uint32_t distance = kFirst;
     if (before != 0) {
+      if (before == now - 1)
+        return 0;
       const uint32_t word = before / 64;
-      const uint32_t age = next_ / 64 - word;
+      const uint32_t age = now / 64 - word;
       uint32_t holes = std::popcount(holes_[word] >> before % 64);
       holes_[word] |= uint64_t{1} << before % 64;
       if (age < 2) {
-        holes += age * youngHoles_[next_ / 64 % 2];
+        holes += age * youngHoles_[now / 64 % 2];
         ++youngHoles_[word % 2];
       } else {
         holes += youngHoles_[0] + youngHoles_[1] + addHoles(word, 1);
       }
-      distance = next_ - 1 - before - holes;
+      distance = now - 1 - before - holes;
     }
-    stamp = next_++;
-    if (next_ % 64 == 0)
+    stamp = now;
+    next_ = now + 1;
+    if ((now + 1) % 64 == 0)
       ageWord();
     return distance;
   }
