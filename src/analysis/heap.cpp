@@ -25,6 +25,7 @@ struct Allocator {
   const SourceLocation *caller;
   const names::Declaration *declaration;
   bool pool;
+  bool library;
 
   bool operator==(const Allocator &) const = default;
 };
@@ -74,10 +75,14 @@ public:
 
   void seeHeap(const HeapChange &change) {
     const HeapEvent &event = change.event;
-    if (!change.inWindow || event.kind == HeapEventKind::Map || event.kind == HeapEventKind::Unmap)
-      return;
-    const bool pool = event.kind == HeapEventKind::PoolAllocate || event.kind == HeapEventKind::PoolRelease;
     const uint64_t address = globalAddress(event.process, event.address);
+    if (!change.inWindow || event.kind == HeapEventKind::Map)
+      return;
+    if (event.kind == HeapEventKind::Unmap)
+      return releaseParts(address, event.size, event.position);
+    if (event.kind == HeapEventKind::Release && change.object)
+      releaseParts(address, change.object->size, event.position);
+    const bool pool = event.kind == HeapEventKind::PoolAllocate || event.kind == HeapEventKind::PoolRelease;
     // An allocation ends a block at its address too, as when an arena is reset.
     release(address, pool, event.position);
     if (event.kind == HeapEventKind::Allocate || event.kind == HeapEventKind::PoolAllocate)
@@ -154,7 +159,8 @@ private:
     if (!chosenStreams_.contains(event.position.stream) || (!ranges.empty() && std::ranges::none_of(ranges, overlaps)))
       return;
     const names::Object object = change.object.value_or(names::Object());
-    const Allocator allocator{object.allocatedBy, event.caller, object.declaration, pool};
+    const Allocator allocator{object.allocatedBy, event.caller, object.declaration, pool,
+                              !pool && (object.byLibrary || !event.caller)};
     auto known = rows_.find(allocator);
     if (known == rows_.end())
       known = rows_.emplace(allocator, rowOf(allocator)).first;
@@ -175,7 +181,9 @@ private:
       row.accessesByOffset.clear();
     ledger_.allocate(block, event.position);
     (pool ? poolBlocks_ : blocks_)[address] = block;
-    if (!pool && starts_)
+    if (pool)
+      poolStarts_.insert(address);
+    else if (starts_)
       starts_->insert(address);
     processes_.insert(event.process);
     newest_ = address;
@@ -197,8 +205,16 @@ private:
     lastReleased_ = found->second;
     lastReleasedAt_ = position;
     blocks.erase(found);
-    if (!pool && starts_)
+    if (pool)
+      poolStarts_.erase(address);
+    else if (starts_)
       starts_->erase(address);
+  }
+
+  /// The parts of an arena end with it.
+  void releaseParts(uint64_t address, uint64_t size, Position position) {
+    for (auto part = poolStarts_.lower_bound(address); part != poolStarts_.end() && *part - address < size;)
+      release(*part++, true, position);
   }
 
   /// A block that a custom allocator hands out in parts is in use, though the accesses are charged to the parts.
@@ -219,18 +235,22 @@ private:
       line = ownLine(allocator.path);
     if (!line)
       line = allocator.caller;
+    // As in the blocks' name, a wrapper such as xmalloc stands for its caller.
+    const SourceLocation *named = allocator.declaration ? allocator.declaration->location : nullptr;
     const SourceLocation nowhere;
     auto matches = [&](const SourceLocation *at) { return filter_.matchesSite({.location = at ? at : &nowhere}); };
-    if (!matches(allocator.caller) && !matches(line))
+    if (!matches(allocator.caller) && !matches(line) && !matches(named))
       return kUnchosen;
+    if (line && named && options_.by != GroupBy::Stack && !replay_.options().innermost)
+      line = named;
 
     // A path starts with the allocating call.
     const Site site{.location = allocator.path ? nullptr : allocator.caller};
     Group group = groupOf({&site, line, allocator.path, allocator.caller ? allocator.declaration : nullptr},
                           options_.by == GroupBy::Field ? GroupBy::Object : options_.by);
-    const auto [entry, isNew] = rowsByKey_.try_emplace({keyOf(group), allocator.pool});
+    const auto [entry, isNew] = rowsByKey_.try_emplace({keyOf(group), allocator.pool, allocator.library});
     if (isNew)
-      entry->second = ledger_.addRow(std::move(group), allocator.pool);
+      entry->second = ledger_.addRow({std::move(group), allocator.pool, allocator.library, {}, {}});
     return entry->second;
   }
 
@@ -239,13 +259,14 @@ private:
   query::Filter filter_;
   tsl::robin_set<uint32_t> chosenStreams_;
   tsl::robin_map<Allocator, uint32_t, AllocatorHash> rows_;
-  std::map<std::pair<std::string, bool>, uint32_t> rowsByKey_;
+  std::map<std::tuple<std::string, bool, bool>, uint32_t> rowsByKey_;
   HeapLedger ledger_;
   uint64_t time_ = 0;
 
   Blocks blocks_;
   Blocks poolBlocks_;
   std::optional<std::set<uint64_t>> starts_; // of `blocks_`, once there is a pool
+  std::set<uint64_t> poolStarts_;
   std::optional<HeapBlock> lastReleased_;
   Position lastReleasedAt_;
   uint64_t newest_ = 0;

@@ -41,6 +41,8 @@ inline constexpr uint64_t kMaxOffsetsBytes = 1024;
 struct HeapRow {
   Group group;       // of the allocating call; it names nothing if no traced code was running
   bool pool = false; // of an annotated allocator. Such blocks lie in other memory, so they are not in the total
+  /// Untraced code allocated the blocks during the call. Its accesses are not seen, so none counts as unused or unread.
+  bool library = false;
   HeapCounts counts;
   /// How many accesses touched each byte. Empty unless all blocks have one size, of at most kMaxOffsetsBytes.
   std::vector<uint64_t> accessesByOffset;

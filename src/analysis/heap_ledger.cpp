@@ -34,8 +34,8 @@ HeapAmount &HeapAmount::operator-=(const HeapAmount &other) {
   return *this;
 }
 
-uint32_t HeapLedger::addRow(Group group, bool pool) {
-  accounts_.push_back({.row = {std::move(group), pool, {}, {}}, .live = {}});
+uint32_t HeapLedger::addRow(HeapRow row) {
+  accounts_.push_back({.row = std::move(row), .live = {}});
   return accounts_.size() - 1;
 }
 
@@ -86,9 +86,9 @@ void HeapLedger::allocate(const HeapBlock &block, Position position) {
 }
 
 void HeapLedger::judgeUse(const HeapBlock &block) {
-  HeapCounts &counts = accounts_[block.row].row.counts;
-  if (!block.read)
-    (block.written ? counts.neverRead : counts.neverUsed) += {1, block.size};
+  HeapRow &row = accounts_[block.row].row;
+  if (!block.read && !row.library)
+    (block.written ? row.counts.neverRead : row.counts.neverUsed) += {1, block.size};
 }
 
 void HeapLedger::release(const HeapBlock &block, uint64_t time) {

@@ -15,7 +15,7 @@ struct HeapBlock {
 
 class HeapLedger {
 public:
-  uint32_t addRow(Group group, bool pool);
+  uint32_t addRow(HeapRow row);
   HeapRow &operator[](uint32_t row) { return accounts_[row].row; }
 
   void allocate(const HeapBlock &block, Position position);

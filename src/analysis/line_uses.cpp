@@ -14,7 +14,7 @@ std::vector<Party> partiesOf(std::span<const LineUse> uses) {
   std::vector<Party> parties;
   for (const LineUse &use : uses) {
     auto party = std::ranges::find_if(
-        parties, [&](const Party &other) { return other.lead.thread == use.thread && other.lead.mask == use.mask; });
+        parties, [&](const Party &other) { return other.lead.lane == use.lane && other.lead.mask == use.mask; });
     if (party == parties.end())
       party = parties.insert(party, {use});
     else if (weight(use) > weight(party->lead))
@@ -32,7 +32,7 @@ uint64_t repeatsOf(const Party &party, uint64_t accesses) {
 }
 
 struct ThreadBytes {
-  uint32_t thread;
+  uint32_t lane;
   uint64_t touched = 0;
   uint64_t written = 0;
 };
@@ -42,9 +42,9 @@ std::vector<ThreadBytes> threadBytesOf(const std::vector<Party> &parties) {
   std::vector<ThreadBytes> all;
   all.reserve(parties.size());
   for (const Party &party : parties) {
-    ThreadBytes &bytes = all.emplace_back(ThreadBytes{party.lead.thread});
+    ThreadBytes &bytes = all.emplace_back(ThreadBytes{party.lead.lane});
     for (const Party &other : parties)
-      if (other.lead.thread == bytes.thread) {
+      if (other.lead.lane == bytes.lane) {
         bytes.touched |= other.lead.mask;
         bytes.written |= other.writes != 0 ? other.lead.mask : 0;
       }
@@ -82,7 +82,7 @@ std::vector<Conflict> conflictsOf(std::span<const LineUse> uses) {
     Rivals inHandOver;
     for (size_t w = 0; w < parties.size(); ++w) {
       const Party &writer = parties[w];
-      if (writer.writes == 0 || writer.lead.thread == victim.lead.thread)
+      if (writer.writes == 0 || writer.lead.lane == victim.lead.lane)
         continue;
       const uint64_t writerRepeats = repeatsOf(writer, writer.writes);
       const bool passData = (bytes[v].written & bytes[w].touched) | (bytes[w].written & bytes[v].touched);

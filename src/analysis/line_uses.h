@@ -8,22 +8,22 @@
 
 namespace memreel::analysis {
 
-/// The accesses of one thread, through one source, to one line.
+/// The accesses of one thread, through one source, to one line. Here the threads of a lane count as one: see lanes.h.
 struct LineUse {
   uint64_t mask; // a bit for each byte
   uint32_t source;
-  uint32_t thread;
-  uint64_t count : 44;
+  uint32_t lane;
+  uint64_t count : 45;
   uint64_t size : 7; // the most bytes of one access
   uint64_t write : 1;
   uint64_t counted : 1;
-  uint64_t fresh : 1;      // no other thread has written since; it is enough that one of a thread's uses says so
-  uint64_t own : 1;        // of its thread's stack or thread-local variables
-  int64_t recordStart : 9; // of the first access's struct, from the line's start; if it starts earlier, see kFarBefore
+  uint64_t fresh : 1;      // no other lane has written since; it is enough that one of a lane's uses says so
+  int64_t recordStart : 9; // of the first access's struct, from the line's start, but at least kFarBefore
   int32_t objectStart;     // likewise, of its object
-  uint32_t seenTransfers;
+  uint32_t thread;         // that made the first access
+  uint64_t seenTransfers;
 };
-inline constexpr int kFarBefore = -256; // the least `recordStart`
+inline constexpr int kFarBefore = -256;
 
 /// A thread's uses of the same bytes, such as the read and the write of an increment.
 struct Party {

@@ -60,7 +60,9 @@ size_t binOf(uint32_t distance) {
   return (std::bit_cast<uint64_t>(odd) - std::bit_cast<uint64_t>(1.0)) >> 49;
 }
 
-uint64_t startOfNextBin(uint64_t start) { return start + std::max<uint64_t>(std::bit_floor(start) / kBinsPerOctave, 1); }
+uint64_t startOfNextBin(uint64_t start) {
+  return start + std::max<uint64_t>(std::bit_floor(start) / kBinsPerOctave, 1);
+}
 
 } // namespace
 

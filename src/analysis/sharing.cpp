@@ -1,6 +1,6 @@
 #include "analysis/sharing.h"
 
-#include "analysis/own_memory.h"
+#include "analysis/lanes.h"
 #include "analysis/shadow.h"
 #include "analysis/sharing_tally.h"
 #include "analysis/sources.h"
@@ -15,8 +15,8 @@ constexpr size_t kMostUsesAtLimit = 4;
 
 struct Line {
   std::vector<LineUse> uses;
-  uint32_t thread = 0;    // the last to touch it
-  bool exclusive = false; // no other thread's use is fresh
+  uint32_t lane = 0;      // the last to touch it
+  bool exclusive = false; // no other lane's use is fresh
   bool written = false;
   bool shared = false;
   bool crowded = false;
@@ -35,7 +35,8 @@ struct Piece {
 class Sharing::State {
 public:
   State(Replay &replay, const SharingOptions &options)
-      : options_(options), shift_(std::countr_zero(options.lineBytes)), tally_(replay, options) {
+      : options_(options), shift_(std::countr_zero(options.lineBytes)), lanes_(replay.trace()),
+        tally_(replay, options) {
     std::map<uint32_t, std::set<uint32_t>> threads;
     for (const Stream &stream : replay.trace().streams())
       threads[stream.process].insert(stream.thread);
@@ -50,6 +51,7 @@ public:
     // Another analysis may have asked for what came before `--from`.
     if (!batch.inWindow || !threaded_.contains(globalAddress(batch.process, 0)))
       return;
+    lane_ = lanes_.of(batch.thread);
     sources_.extend(batch);
     hints_.resize(batch.contextCount);
     const unsigned lineBytes = options_.lineBytes;
@@ -117,9 +119,9 @@ private:
     const uint32_t source = sources_.of(touch.context);
     const size_t hint = hints_[source];
     LineUse *use = hint < line.uses.size() ? &line.uses[hint] : nullptr;
-    if (!use || use->source != source || use->thread != batch.thread)
+    if (!use || use->source != source || use->lane != lane_)
       use = &findUse(line, batch, piece, source);
-    if (line.thread != batch.thread || (touch.write && !line.exclusive))
+    if (line.lane != lane_ || (touch.write && !line.exclusive))
       takeLine(line, *use);
     use->mask |= bitsBetween(piece.first, piece.end);
     ++use->count;
@@ -128,26 +130,26 @@ private:
   }
 
   static void takeLine(Line &line, LineUse &use) {
-    if (line.thread != use.thread && line.thread != 0) {
+    if (line.lane != use.lane && line.lane != 0) {
       line.shared = true;
       line.exclusive = false;
-      auto isFresh = [&](const LineUse &other) { return other.fresh && other.thread == use.thread; };
+      auto isFresh = [&](const LineUse &other) { return other.fresh && other.lane == use.lane; };
       if (line.written && !use.fresh && std::ranges::none_of(line.uses, isFresh))
-        use.seenTransfers += use.seenTransfers != UINT32_MAX;
+        ++use.seenTransfers;
     }
-    line.thread = use.thread;
+    line.lane = use.lane;
     use.fresh = true;
     if (!use.write)
       return;
     if (line.shared)
       for (LineUse &other : line.uses)
-        other.fresh = other.thread == use.thread;
+        other.fresh = other.lane == use.lane;
     line.written = line.exclusive = true;
   }
 
   LineUse &findUse(Line &line, const Batch &batch, const Piece &piece, uint32_t source) {
-    auto found = std::ranges::find_if(
-        line.uses, [&](const LineUse &use) { return use.source == source && use.thread == batch.thread; });
+    auto found =
+        std::ranges::find_if(line.uses, [&](const LineUse &use) { return use.source == source && use.lane == lane_; });
     LineUse &use = found != line.uses.end() ? *found : addUse(line, batch, piece, source);
     hints_[source] = &use - line.uses.data();
     return use;
@@ -156,10 +158,6 @@ private:
   LineUse &addUse(Line &line, const Batch &batch, const Piece &piece, uint32_t source) {
     const Touch &touch = batch.touches[piece.touch];
     const Placement &placement = batch.placements[piece.touch];
-    const bool own = ownMemory_.isOwn((*batch.contexts)[source], batch.thread, touch.address);
-    if (own &&
-        std::ranges::any_of(line.uses, [&](const LineUse &use) { return use.own && use.thread != batch.thread; }))
-      settle(piece.index, line);
     if (line.uses.size() == line.uses.capacity())
       makeRoom(line);
     const auto start = static_cast<int64_t>((piece.index << shift_) % kAddressSpace);
@@ -169,15 +167,15 @@ private:
     return line.uses.emplace_back(
         LineUse{.mask = 0,
                 .source = source,
-                .thread = batch.thread,
+                .lane = lane_,
                 .count = 0,
                 .size = 0,
                 .write = touch.write,
                 .counted = false,
-                .fresh = line.thread == batch.thread,
-                .own = own,
+                .fresh = line.lane == lane_,
                 .recordStart = fromStart(touch.address - placement.recordOffset, kFarBefore),
                 .objectStart = static_cast<int32_t>(fromStart(placement.objectAddress, INT32_MIN)),
+                .thread = batch.thread,
                 .seenTransfers = 0});
   }
 
@@ -211,7 +209,8 @@ private:
   std::map<uint64_t, uint32_t> threaded_; // processes, by the globalAddress of zero
   uint32_t mostThreads_ = 0;
   Sources sources_;
-  OwnMemory ownMemory_;
+  Lanes lanes_;
+  uint32_t lane_ = 0;          // of the batch
   std::vector<uint8_t> hints_; // for each source, where its last use stood in its line
   Shadow<Line, 64> lines_;
   uint64_t useBytes_ = 0;

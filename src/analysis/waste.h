@@ -44,6 +44,7 @@ struct WasteRow {
   const SourceLocation *other = nullptr; // likewise, but it may be null
   WasteCause cause = WasteCause::Overwritten;
   WasteCounts counts;
+  bool inHeader = false;   // some are in a system header, and charged to its caller
   uint64_t groupBytes = 0; // all that `group` stored, or for repeated loads loaded
 };
 

@@ -81,8 +81,10 @@ std::array<WasteTable, kWasteKinds> WasteTally::tables(const Grouping &grouping,
       other = pair.cause == WasteCause::Released ? releasers[pair.other] : contexts[pair.other].line;
     WasteRow &row = rows[{pair.kind, group, keyOfLine(line), pair.cause, keyOfLine(other)}];
     if (!row.line)
-      row = {grouping[group], line, other, pair.cause, {}, groupBytes[group][pair.kind != WasteKind::RepeatedLoad]};
+      row = {
+          grouping[group], line, other, pair.cause, {}, false, groupBytes[group][pair.kind != WasteKind::RepeatedLoad]};
     row.counts += counts;
+    row.inHeader |= line != contexts[pair.wasted].site->location;
     tables[size_t(pair.kind)].wasted += counts;
   }
 

@@ -15,12 +15,19 @@ using analysis::HeapResult;
 using analysis::HeapRow;
 
 constexpr uint64_t kManyBlocks = 1000;
+constexpr uint64_t kMostKeptBlocks = 100;
 constexpr size_t kFindingsOfAKind = 2;
 
 bool isTraced(const HeapRow &row) { return row.group.location || row.group.declaration; }
 
+/// As stdout's buffer is.
+bool isKeptOnPurpose(const HeapRow &row) { return row.library && row.counts.neverFreed.blocks < kMostKeptBlocks; }
+
 std::string rowLabel(const HeapRow &row) {
-  return (row.pool ? "(pool) " : "") + (isTraced(row) ? groupLabel(row.group) : "(outside traced code)");
+  return (row.pool                       ? "(pool) "
+          : row.library && isTraced(row) ? "(library) "
+                                         : "") +
+         (isTraced(row) ? groupLabel(row.group) : "(outside traced code)");
 }
 
 std::string amountText(const HeapAmount &amount) {
@@ -35,7 +42,13 @@ std::string summaryText(const HeapResult &result) {
   const HeapCounts &total = result.total;
   Table table({"<Allocated", amountText(total.allocated)});
   table.add({"Peak", amountText(total.peak) + (result.peakPosition ? ", at " + result.peakPosition->toString() : "")});
-  table.add({"Never freed", amountText(total.neverFreed)});
+  uint64_t keptByLibraries = 0;
+  for (const HeapRow &row : result.rows)
+    keptByLibraries += row.library ? row.counts.neverFreed.bytes : 0;
+  table.add(
+      {"Never freed",
+       amountText(total.neverFreed) +
+           (keptByLibraries != 0 ? fmt::format(", of which libraries allocated {}", byteSize(keptByLibraries)) : "")});
   table.add({"Never used", amountText(total.neverUsed)});
   table.add({"Only written", amountText(total.neverRead)});
   table.add(
@@ -51,7 +64,7 @@ std::string rowsText(const HeapResult &result, size_t top) {
     const HeapCounts &counts = row.counts;
     table.add({grouped(counts.allocated.blocks), byteSize(counts.allocated.bytes), byteSize(counts.peak.bytes),
                grouped(meanLife(counts)), byteSize(counts.readBytes), byteSize(counts.writtenBytes),
-               grouped(counts.neverUsed.blocks), grouped(counts.neverFreed.blocks), rowLabel(row)});
+               row.library ? "-" : grouped(counts.neverUsed.blocks), grouped(counts.neverFreed.blocks), rowLabel(row)});
   }
   return table.text() + moreRows(result.rows.size(), top) +
          fmt::format("Life is a block's mean lifetime, of {} in all. Unused and Unfreed count blocks.\n",
@@ -108,7 +121,9 @@ std::vector<Finding> heapFindings(const HeapResult &result) {
   auto notable = [](uint64_t bytes, uint64_t whole) { return bytes * 100 >= whole ? bytes : 0; };
   addFindings(
       findings, result, "never_freed",
-      [&](const HeapRow &row) { return row.pool ? 0 : notable(row.counts.neverFreed.bytes, result.total.peak.bytes); },
+      [&](const HeapRow &row) {
+        return row.pool || isKeptOnPurpose(row) ? 0 : notable(row.counts.neverFreed.bytes, result.total.peak.bytes);
+      },
       [](const HeapCounts &counts) {
         return fmt::format("Still allocated at the end: {}. That is a leak unless the program needs it to the last.",
                            amountText(counts.neverFreed));
@@ -167,6 +182,7 @@ Json heapJson(const HeapResult &result, size_t top) {
     const bool isCode = result.by != GroupBy::Object && result.by != GroupBy::Field;
     Json &entry = json["rows"].emplace_back(isCode && !isTraced(row) ? locationJson({}) : groupJson(row.group));
     entry["pool"] = row.pool;
+    entry["library"] = row.library;
     addCounts(entry, row.counts);
   }
   for (const auto &[peak, end, allocations] : result.timeline)

@@ -98,6 +98,11 @@ std::string wasteText(const WasteResult &result, size_t top) {
   std::string text;
   for (size_t kind = 0; kind < kWasteKinds; ++kind)
     text += (kind == 0 ? "" : "\n") + tableText(result.tables[kind], kWordings[kind], result.by, top);
+  auto hidesHeader = [&](const WasteTable &table) {
+    return std::ranges::any_of(firstRows(table.rows, top), &WasteRow::inHeader);
+  };
+  if (std::ranges::any_of(result.tables, hidesHeader))
+    text += "\nSome of these lines stand for code that they call in system headers; --innermost shows that code.\n";
   return text + unfollowedText(result.unfollowed);
 }
 

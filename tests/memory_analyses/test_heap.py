@@ -79,7 +79,7 @@ def test_the_allocators_own_writes_are_no_use_and_realloc_keeps_contents_in_use(
 def test_blocks_of_a_pool_are_not_counted_twice(blocks: Program) -> None:
     answer = analyse("heap", blocks.trace("pooled"))
     part = by_line(answer)[blocks.line("part")]
-    assert figures(part, "pool", "allocated", "never_freed", "written_bytes") == [True, (4, 128), (3, 96), 4]
+    assert figures(part, "pool", "allocated", "never_freed", "written_bytes") == [True, (4, 128), (0, 0), 4]
     assert figures(answer["total"], "allocated", "never_used") == [(1, 1024), (0, 0)]
 
 
