@@ -157,6 +157,24 @@ def test_seen_transfers(program: Build, seed: str, line_size: int) -> None:
     assert 0 < total["seen_transfers"] == transfers <= total["false_transfers"] + total["true_transfers"]
 
 
+@pytest.mark.parametrize("seed", SEEDS)
+def test_possible_transfers(program: Build, seed: str) -> None:
+    trace = program("random.c").trace("hammering", seed)
+    uses = Counter((access["thread"], access["addr"], access["kind"]) for access in accesses(trace)
+                   if access["function"] == "hammer")
+    expected: Counter[str] = Counter()
+    for (thread, address, _), count in uses.items():
+        rivals = [(at, writes) for (other, at, kind), writes in uses.items()
+                  if other != thread and kind == "write" and at // 64 == address // 64]
+        true = min(count, sum(writes for at, writes in rivals if at == address))
+        false = min(count, sum(writes for at, writes in rivals if at != address))
+        expected.update({"false_transfers": false} if false >= 2 * true else {"true_transfers": true})
+
+    total = analyse("sharing", trace, "--function", "hammer")["total"]
+    del total["seen_transfers"]
+    assert expected.total() > 0 and Counter(total) == expected
+
+
 @dataclass
 class Block:
     size: int

@@ -83,6 +83,30 @@ SCENARIO threaded(void) {
     pthread_join(threads[i], NULL);
 }
 
+static void *hammer(void *unused) {
+  volatile int *slot = (volatile int *)arena + 4 * (size_t)below(12);
+  const unsigned writes = below(3);
+  for (unsigned left = 1 + below(200); left > 0; left--)
+    if (writes)
+      *slot = 1;
+    else
+      (void)*slot;
+  pthread_barrier_wait(&barrier);
+  return unused;
+}
+
+// Each thread ends before the next starts, but none is joined until then, so they could have run together.
+SCENARIO hammering(void) {
+  pthread_t threads[10];
+  pthread_barrier_init(&barrier, NULL, 2);
+  for (int i = 0; i < 10; i++) {
+    pthread_create(&threads[i], NULL, hammer, NULL);
+    pthread_barrier_wait(&barrier);
+  }
+  for (int i = 0; i < 10; i++)
+    pthread_join(threads[i], NULL);
+}
+
 // Marks tell a model what was allocated and freed.
 SCENARIO allocating(void) {
   static char *blocks[16];
@@ -115,6 +139,7 @@ int main(int argc, char **argv) {
   srandom(seed);
   OFFER(scattered);
   OFFER(threaded);
+  OFFER(hammering);
   OFFER(allocating);
   return 0;
 }
