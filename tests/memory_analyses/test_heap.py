@@ -61,11 +61,13 @@ def test_sorting(blocks: Program, mixed: Path, order: str, label: str) -> None:
     assert analyse("heap", mixed, "--sort", order)["rows"][0]["line"] == blocks.line(label)
 
 
-def test_filters_choose_blocks(mixed: Path) -> None:
+def test_filters_choose_blocks(blocks: Program, mixed: Path) -> None:
     keys = ("allocated", "read_bytes", "written_bytes")
     assert figures(analyse("heap", mixed, "--function", "makeNode")["total"], *keys) == [(13, 208), 104, 184]
     assert figures(analyse("heap", mixed, "--from", "leaks", "--reads")["total"], *keys) == [(4, 1048), 24, 0]
     assert figures(analyse("heap", mixed, "--to", "leaks")["total"], "never_freed") == [(1, 800)]
+    table = f"heap@blocks.c:{blocks.line('table')}"
+    assert figures(analyse("heap", mixed, "--address", table)["total"], "allocated") == [(1, 800)]
     assert "no allocation passes the filters" in memreel("heap", mixed, "--thread", "9", status=1).stderr
 
 
