@@ -202,7 +202,7 @@ def test_heap(program: Build, seed: str) -> None:
     moments: list[list[Block]] = []
     time = 0
     for step in sorted(marks + listed, key=lambda step: int(step["pos"].split(":")[1])):
-        if "name" not in step:
+        if "kind" in step:
             time += 1
             for start, block in live.items():
                 if start <= step["addr"] < start + block.size:

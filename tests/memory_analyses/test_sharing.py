@@ -34,7 +34,7 @@ def test_false_sharing_has_both_fields_both_lines_and_the_padding(neighbours: Pr
 
 @pytest.mark.parametrize("scenario, transfers, expected", [
     ("reader", 1000, ("pad_field", "Pair.middle", 56)),
-    ("mainWorks", 2001, ("pad_field", "Pair.right", 48)),
+    ("mainWorks", 2000, ("pad_field", "Pair.right", 48)),
     ("onStack", 2000, ("pad_field", "Pair.middle", 56)),
     ("elements", 2000, ("pad_element", "totals", 56)),
     ("structs", 2000, ("pad_struct", "Worker", 40)),
