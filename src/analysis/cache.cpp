@@ -6,10 +6,8 @@
 namespace memreel::analysis {
 namespace {
 
-constexpr unsigned kUsualLineShift = 6;
+constexpr uint32_t kUsualLine = 64;
 constexpr unsigned kUsualPageShift = 12;
-/// The touches were written by another core.
-constexpr uintptr_t kPrefetchBytes = 1024;
 
 uint32_t ownerOf(const Touch &touch) { return touch.counted ? touch.context + 1 : 0; }
 
@@ -111,27 +109,21 @@ void Cache::simulate(const Batch &batch, CacheModel::Core &core, CoreState &stat
   CacheModel::Run<Observer<WithCauses>, IsUsual> run(model_, core, observer);
   const uint32_t process = batch.process;
   const unsigned pageShift = IsUsual ? kUsualPageShift : std::countr_zero(options_.shape.tlb.line);
-  const unsigned leastShift =
-      IsUsual ? kUsualLineShift : std::min<unsigned>(pageShift, std::countr_zero(options_.shape.l1.line));
+  const uint32_t smallest = IsUsual ? kUsualLine : std::min(options_.shape.l1.line, options_.shape.tlb.line);
   const uint64_t *recentPages = state.tlb.recentPages();
   uint64_t *accesses = accesses_.data();
-  NearLevel::Way *guess = &run.guess(batch.touches.front().address);
-  const Touch *const last = &batch.touches.back();
   for (const Touch &touch : batch.touches) {
-    __builtin_prefetch(reinterpret_cast<const void *>(reinterpret_cast<uintptr_t>(&touch) + kPrefetchBytes));
-    const uint64_t next = (&touch + (&touch != last))->address;
-    NearLevel::Way &way = *std::exchange(guess, &run.guess(next));
+    accesses[touch.context] += touch.counted;
     const uint64_t address = globalAddress(process, touch.address);
     const uint32_t size = touch.size;
     const uint64_t page = address >> pageShift;
-    if (recentPages[page % Tlb::kRecentPages] != page || (address + size - 1) >> leastShift != address >> leastShift)
-        [[unlikely]]
+    if ((static_cast<uint32_t>(address) & (smallest - 1)) + size > smallest ||
+        recentPages[page % Tlb::kRecentPages] != page) [[unlikely]] {
       translate(state, address, size, ownerOf(touch));
-    if (!run.hits(way, address, size, touch.write)) [[unlikely]] {
+      run.access(address, size, touch.write, ownerOf(touch));
+    } else if (!run.hits(address, size, touch.write)) [[unlikely]] {
       run.accessSlowly(address, size, touch.write, ownerOf(touch));
-      guess = &run.guess(next);
     }
-    accesses[touch.context] += touch.counted;
   }
 }
 

@@ -66,24 +66,22 @@ public:
 
     /// Looks up each line that the bytes touch. `owner` comes back when a line that this access fetched is retired.
     [[gnu::always_inline]] void access(uint64_t address, uint32_t size, bool write, uint32_t owner = 0) {
-      if (!hits(guess(address), address, size, write)) [[unlikely]]
+      if (!hits(address, size, write)) [[unlikely]]
         accessSlowly(address, size, write, owner);
     }
 
-    // The steps of `access`, so that a guess can be made during the access before. That matters where loads may not
-    // pass earlier stores, as in many virtual machines.
-    [[gnu::always_inline]] NearLevel::Way &guess(uint64_t address) const {
-      return *guesses_[NearLevel::slotOf(address >> (IsUsual ? kUsualShift : shift_))];
-    }
-    [[gnu::always_inline]] bool hits(NearLevel::Way &way, uint64_t address, uint32_t size, bool write) {
+    // The two halves of `access`. If the first returns false, it has changed nothing.
+    [[gnu::always_inline]] bool hits(uint64_t address, uint32_t size, bool write) {
       const unsigned shift = IsUsual ? kUsualShift : shift_;
       const uint64_t line = address >> shift;
-      const uint64_t last = address + size - 1;
-      if (way.line != line || last >> shift != line || (!IsUsual && (snoops_ & write) > way.dirty))
+      const uint32_t offset = address & ((1U << shift) - 1);
+      NearLevel::Way &way = *guesses_[NearLevel::slotOf(line)];
+      if (offset + size > 1U << shift || way.line != line || (!IsUsual && (snoops_ & write) > way.dirty))
         return false;
       way.lastUse = ++clock_;
       way.dirty |= write;
-      way.used |= partsOf(address, last, IsUsual ? 0 : partShift_, shift);
+      way.used |=
+          IsUsual ? ~uint64_t{0} >> (-size & 63) << offset : partsOf(address, address + size - 1, partShift_, shift);
       observer_.hit(CacheLevel::First, line << shift);
       return true;
     }
