@@ -14,13 +14,13 @@ struct Order {
 };
 #else
 struct Order {
+  long id;
   long price;
   int quantity;
   char open;
   char customer[64];
   char address[96];
   char note[64];
-  long id;
 };
 #endif
 

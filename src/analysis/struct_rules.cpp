@@ -45,9 +45,8 @@ bool StructRules::explainsStruct() const {
          });
 }
 
-uint64_t StructRules::place(size_t index, uint64_t offset, Arrangement *into) const {
+uint64_t StructRules::place(size_t index, uint64_t bit, Arrangement *into) const {
   const Slot &slot = map_->slots[index];
-  uint64_t bit = 8 * offset;
   for (size_t i = slot.firstField; i < slot.firstField + slot.fieldCount; ++i) {
     const names::Field &field = *map_->fields[i];
     const uint64_t unit = 8 * std::max<uint64_t>(field.type->size, 1);
@@ -61,7 +60,7 @@ uint64_t StructRules::place(size_t index, uint64_t offset, Arrangement *into) co
       into->order.push_back({i, bit / 8, static_cast<uint32_t>(bit % 8)});
     bit += field.bitSize != 0 ? field.bitSize : 8 * slot.size;
   }
-  return alignUp(bit, 8) / 8;
+  return bit;
 }
 
 Arrangement StructRules::arrange(const std::vector<size_t> &order) const {
@@ -72,19 +71,20 @@ Arrangement StructRules::arrange(const std::vector<size_t> &order) const {
     arrangement.begins[index] = slot.begin;
     arrangement.order.push_back({slot.firstField, slot.begin});
   }
-  uint64_t end = start_;
+  uint64_t end = 8 * start_;
   for (size_t index : order)
     end = place(index, end, &arrangement);
   if (map_->isFlexible())
     end = place(map_->slots.size() - 1, end, &arrangement);
-  arrangement.size = alignUp(end, alignment_);
+  arrangement.size = alignUp(end, 8 * alignment_) / 8;
   return arrangement;
 }
 
 std::vector<size_t> StructRules::withGapsFilled(std::vector<size_t> order) const {
-  uint64_t end = start_;
+  uint64_t end = 8 * start_;
   for (auto next = order.begin(); next != order.end(); ++next) {
-    if (const uint64_t aligned = alignUp(end, alignments_[*next]); aligned != end) {
+    const bool isBitField = map_->fields[map_->slots[*next].firstField]->bitSize != 0;
+    if (const uint64_t aligned = alignUp(end, 8 * alignments_[*next]); aligned != end && !isBitField) {
       const auto filler = std::find_if(next, order.end(), [&](size_t slot) { return place(slot, end) <= aligned; });
       if (filler != order.end())
         std::rotate(next, filler, filler + 1);

@@ -31,8 +31,8 @@ public:
 private:
   StructRules(const StructMap &map, uint64_t packing);
   bool explainsStruct() const;
-  /// Returns the end of the slot, if it comes first after `offset`.
-  uint64_t place(size_t slot, uint64_t offset, Arrangement *into = nullptr) const;
+  /// Returns the bit at which the slot ends, if it comes first after `bit`.
+  uint64_t place(size_t slot, uint64_t bit, Arrangement *into = nullptr) const;
 
   const StructMap *map_;
   bool isPacked_;

@@ -74,7 +74,7 @@ def test_without_debug_information(folder: Path) -> None:
 
 def test_an_epoch_that_does_not_replay_is_reported(random_program: Path, tmp_path: Path) -> None:
     data = bytearray(record(random_program, "99", "1", options=("--epoch-ticks", "2000")).read_bytes())
-    data[data.index(b"\xc5chk\x05\x00", len(data) // 2) + 70] ^= 1
+    data[data.index(b"\xc5chk\x05\x00", len(data) // 2) + 80] ^= 1
     damaged = tmp_path / "damaged.reel"
     damaged.write_bytes(data)
     with damaged.open("ab") as file:
