@@ -18,7 +18,8 @@ constexpr size_t kMaxChecks = 16;
 
 bool isChosen(const names::Type &type, const LayoutChoice &choice) {
   if (choice.names.empty())
-    return choice.withSystemStructs || !type.declared || !isInSystemHeader(*type.declared);
+    return choice.withSystemStructs ||
+           ((!type.declared || !isInSystemHeader(*type.declared)) && !std::ranges::all_of(type.fields, isImplicit));
   return std::ranges::any_of(choice.names, [&](const std::string &name) {
     const std::array patterns = {name, "*::" + name, name + "<*>", "*::" + name + "<*>"};
     return name == type.name || std::ranges::any_of(patterns, [&](const std::string &pattern) {
