@@ -1,0 +1,29 @@
+// Where an export of one file goes.
+#pragma once
+
+#include "record/output_file.h"
+
+#include <optional>
+
+namespace memreel::cli {
+
+/// A file appears, or takes the place of an earlier one, only when it is whole.
+class Destination {
+public:
+  /// Without a path it is standard output.
+  explicit Destination(const std::optional<std::string> &path);
+
+  /// If the reader of a pipe has gone, ends the program quietly. Throws Error on other failures.
+  void write(std::string_view text);
+  /// Returns how many bytes were written.
+  uint64_t finish();
+
+private:
+  [[noreturn]] void fail() const;
+
+  std::string path_;
+  std::optional<record::OutputFile> file_;
+  uint64_t bytes_ = 0;
+};
+
+} // namespace memreel::cli

@@ -1,0 +1,42 @@
+// Writes one Parquet file, a row at a time, in bounded memory. Nothing else knows Arrow.
+#pragma once
+
+#include "cli/parquet/column.h"
+
+#include <future>
+#include <memory>
+#include <span>
+
+namespace memreel::cli {
+
+/// Its functions throw Error if the file cannot be written.
+class TableFile {
+public:
+  /// `inBackground` encodes rows on a second thread while more are added.
+  TableFile(const std::string &path, std::span<const ColumnSpec> specs, bool inBackground = false);
+  ~TableFile();
+
+  RowWriter beginRow() { return {filling_.get(), rows_}; }
+  /// `bulk` is the row's size, if that may be more than a few hundred bytes.
+  void endRow(size_t bulk = 0) {
+    if (++rows_ == Column::kRows || (bulk_ += bulk) > kMaxBulk)
+      handOver();
+  }
+  /// Without this the file is of no use.
+  void close();
+
+private:
+  static constexpr size_t kMaxBulk = 1U << 20;
+  class Encoder;
+
+  void handOver();
+
+  std::unique_ptr<Column[]> filling_;
+  std::unique_ptr<Column[]> encoding_; // null unless that is done in the background
+  size_t rows_ = 0;
+  size_t bulk_ = 0;
+  std::unique_ptr<Encoder> encoder_;
+  std::future<void> encoded_; // last, as its end waits for the thread that uses the rest
+};
+
+} // namespace memreel::cli
