@@ -24,7 +24,8 @@ def test_hot_fields(tmp_path: Path) -> None:
     traces = both_traces(ROOT / "examples" / "hot-fields" / "orders.c", tmp_path, "10")
     slow, fixed = (analyse("layout", trace, *COMMON_SHAPE) for trace in traces)
     suggestion = slow["structs"][0]["suggestion"]
-    assert [field["name"] for field in suggestion["order"]] == [field["name"] for field in fixed["structs"][0]["fields"]]
+    built = fixed["structs"][0]["fields"]
+    assert [field["name"] for field in suggestion["order"]] == [field["name"] for field in built]
     assert abs(suggestion["after"]["l1"] - fixed["total"]["l1_misses"]) < 10
     assert fixed["total"]["l1_misses"] < slow["total"]["l1_misses"] / 2
     assert fixed["structs"][0]["suggestion"] is None

@@ -122,4 +122,5 @@ def test_a_virtual_base_rules_out_other_orders(classes: Path) -> None:
 
 def test_structs_of_system_headers_are_left_out(classes: Path) -> None:
     assert all(name.startswith("shop::") for name in by_key(analyse("layout", classes)["structs"], "struct"))
-    assert any(each["struct"].startswith("std::vector") for each in analyse("layout", classes, "--innermost")["structs"])
+    every = analyse("layout", classes, "--innermost")["structs"]
+    assert any(each["struct"].startswith("std::vector") for each in every)
