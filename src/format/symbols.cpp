@@ -87,7 +87,8 @@ std::optional<Symbols> decodeSymbols(std::span<const uint8_t> bytes) {
 }
 
 bool isLibrarySource(std::string_view file, std::string_view function) {
-  for (const std::string_view folder : {"/usr/include/", "/usr/local/include/", "/usr/lib/", "/usr/bin/../", "/rustc/"})
+  for (const std::string_view folder :
+       {"/usr/include/", "/usr/local/include/", "/usr/lib/", "/usr/bin/../", "/rustc/", "/rust/deps/"})
     if (file.starts_with(folder))
       return true;
   return file.find("/lib/rustlib/") != std::string_view::npos || function.starts_with("std::") ||

@@ -222,6 +222,10 @@ std::optional<Field> findField(const Type &record, std::string_view name) {
 
 std::optional<Field> pointerInside(const Type &type) {
   const auto isOne = [&](std::string_view name) { return type.name.starts_with(name); };
+  if (isOne("alloc::vec::Vec<"))
+    for (const Field &field : type.fields)
+      if (field.name == "ptr" && field.type->kind == TypeKind::Pointer)
+        return field;
   if (!(isOne("std::vector<") && !isOne("std::vector<bool,")) && !isOne("std::unique_ptr<") &&
       !isOne("std::shared_ptr<") && !isOne("std::basic_string<"))
     return std::nullopt;

@@ -1,6 +1,7 @@
 #include "instrument/symbols/allocations.h"
 
 #include "instrument/symbols/pointer_uses.h"
+#include "instrument/symbols/rust.h"
 
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/BinaryFormat/Dwarf.h>
@@ -135,7 +136,7 @@ bool callsAllocator(const CallBase &call) {
   const StringRef name = calleeName(call);
   return is_contained(kNames, name) || name.starts_with("_Znw") || name.starts_with("_Zna") ||
          (name == kPoolAllocator && !call.arg_empty()) || name.ends_with("__rust_alloc") ||
-         name.ends_with("__rust_alloc_zeroed") || name.ends_with("__rust_realloc");
+         name.ends_with("__rust_alloc_zeroed") || name.ends_with("__rust_realloc") || rustAllocation(call);
 }
 
 void noteAllocations(Module &module, bool isOptimised) {
@@ -170,6 +171,8 @@ AllocationNotes::AllocationNotes(const Module &module) {
 }
 
 std::optional<Allocation> AllocationNotes::find(const CallBase &call, uint32_t &wrappers) const {
+  if (const std::optional<Allocation> found = rustAllocation(call))
+    return found;
   const MDNode *own = call.getMetadata(kNotes);
   if (!own && !callsAllocator(call))
     return std::nullopt;

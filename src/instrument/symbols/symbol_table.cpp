@@ -1,6 +1,7 @@
 #include "instrument/symbols/symbol_table.h"
 
 #include "instrument/recording/source_table.h"
+#include "instrument/symbols/rust.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/BinaryFormat/Dwarf.h>
@@ -186,9 +187,10 @@ uint32_t SymbolTable::addComposite(const DICompositeType &type) {
     }
     return number;
   }
+  const bool overlaps = type.getTag() == dwarf::DW_TAG_union_type || variantsOf(type);
   const TypeCode code = type.isForwardDecl()                              ? TypeCode::Opaque
                         : type.getTag() == dwarf::DW_TAG_enumeration_type ? TypeCode::Enum
-                        : type.getTag() == dwarf::DW_TAG_union_type       ? TypeCode::Union
+                        : overlaps                                        ? TypeCode::Union
                                                                           : TypeCode::Struct;
   const std::string name = type.getName().empty() ? "" : nameIn(type.getScope(), type.getName());
   TypeSymbol symbol = typeOf(code, stringIndex(name), bytesOf(&type));
@@ -209,13 +211,17 @@ uint32_t SymbolTable::addComposite(const DICompositeType &type) {
 }
 
 void SymbolTable::addFields(const DICompositeType &record, uint32_t number) {
-  std::vector<format::FieldSymbol> fields;
-  for (const DINode *element : record.getElements()) {
+  const DICompositeType *variants = variantsOf(record);
+  std::vector<format::FieldSymbol> fields = variants ? fieldsOfEnum(*variants) : fieldsOfVec(record);
+  // rustc gives every type an identifier of its own, where C++ has a mangled name and C none.
+  const bool isRust = !record.getIdentifier().empty() && !record.getIdentifier().starts_with("_Z");
+  for (const DINode *element : fields.empty() ? record.getElements() : DINodeArray()) {
     const DIDerivedType *field = asField(element);
     if (!field || isEmptyClass(field->getBaseType()) || (field->isBitField() && field->getName().empty()))
       continue;
     const StringRef name = field->getName().starts_with("_vptr$") ? "_vptr" : field->getName();
-    fields.push_back({stringIndex(name), typeNumber(field->getBaseType()), field->getOffsetInBits(),
+    fields.push_back({stringIndex(isRust ? rustFieldName(name) : name), typeNumber(field->getBaseType()),
+                      field->getOffsetInBits(),
                       field->isBitField() ? static_cast<uint32_t>(std::min<uint64_t>(field->getSizeInBits(), 128)) : 0,
                       field->getTag() == dwarf::DW_TAG_inheritance});
   }

@@ -32,6 +32,9 @@ private:
   uint32_t addAlias(const llvm::DIDerivedType &alias);
   uint32_t addComposite(const llvm::DICompositeType &type);
   void addFields(const llvm::DICompositeType &record, uint32_t number);
+  // In rust.cpp.
+  std::vector<format::FieldSymbol> fieldsOfEnum(const llvm::DICompositeType &variants);
+  std::vector<format::FieldSymbol> fieldsOfVec(const llvm::DICompositeType &record);
   uint64_t alignmentOf(uint32_t number);
 
   bool isX86_;

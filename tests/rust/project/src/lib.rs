@@ -9,7 +9,7 @@ impl Counter {
     /// ```
     #[inline(never)]
     pub fn set(&mut self, total: u64) {
-        unsafe { (&raw mut self.total).write_volatile(total) }
+        self.total = total;
     }
 }
 

@@ -48,10 +48,28 @@ fn panic_twice() {
     fail();
 }
 
+enum Shape {
+    Empty,
+    Square { side: u16 },
+}
+
+static mut KEPT: (Vec<Counter>, Option<Box<Counter>>, Shape) = (Vec::new(), None, Shape::Empty);
+
+fn keep() {
+    let kept = black_box(unsafe { &mut *(&raw mut KEPT) });
+    for step in 0..black_box(6) {
+        kept.0.push(Counter { step, total: 0 });
+    }
+    kept.0[5].set(55);
+    kept.1.insert(Box::new(Counter { step: 0, total: 0 })).set(66);
+    kept.2 = black_box(Shape::Square { side: 7 });
+}
+
 fn main() {
     match std::env::args().nth(1).as_deref() {
         Some("threads") => count_in_threads(),
         Some("panic") => panic_twice(),
+        Some("keep") => keep(),
         _ => compute(),
     }
 }
