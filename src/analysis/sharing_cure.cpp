@@ -28,6 +28,29 @@ SharingCure cureForElements(const std::string &array, const std::array<Party, 2>
           paddingAfter(std::min<uint64_t>(parties[0].lead.size, parties[1].lead.size), lineBytes)};
 }
 
+const names::Field *fieldAt(const names::Type &type, uint64_t offset) {
+  const auto found = std::ranges::find_if(
+      type.fields, [&](const names::Field &field) { return offset - field.offset < field.size(); });
+  return type.kind == names::TypeKind::Struct && found != type.fields.end() ? &*found : nullptr;
+}
+
+/// Pads the outermost field that holds the second member but not the first: an atomic, say, and not its inner integer.
+SharingCure cureForFields(const names::Member &first, const names::Member &second, uint32_t lineBytes) {
+  std::string name = second.record->name;
+  const names::Type *type = second.record;
+  uint64_t offset = 0;
+  while (const names::Field *field = fieldAt(*type, second.offset - offset)) {
+    offset += field->offset;
+    type = field->type;
+    if (field->name.empty())
+      continue;
+    name.append(".").append(field->name);
+    if (first.offset - offset >= field->size())
+      return {Kind::PadField, name, paddingAfter(offset, lineBytes)};
+  }
+  return {Kind::PadField, second.name, paddingAfter(second.offset, lineBytes)};
+}
+
 } // namespace
 
 SharingCure cureFor(const std::array<SharingSide, 2> &sides, const std::array<Party, 2> &parties, uint32_t lineBytes) {
@@ -52,7 +75,7 @@ SharingCure cureFor(const std::array<SharingSide, 2> &sides, const std::array<Pa
     return {Kind::PadStruct, record.name, paddingAfter(record.size, lineBytes)};
   if (first == second)
     return cureForElements(first->name, parties, lineBytes);
-  return {Kind::PadField, second->name, paddingAfter(second->offset, lineBytes)};
+  return cureForFields(*first, *second, lineBytes);
 }
 
 } // namespace memreel::analysis

@@ -36,6 +36,8 @@ def test_false_sharing_has_both_fields_both_lines_and_the_padding(neighbours: Pr
     ("reader", 1000, ("pad_field", "Pair.middle", 56)),
     ("mainWorks", 2000, ("pad_field", "Pair.right", 48)),
     ("onStack", 2000, ("pad_field", "Pair.middle", 56)),
+    ("wrapped", 2000, ("pad_field", "Twins.other", 40)),
+    ("nested", 2000, ("pad_field", "Twins.other.right", 24)),
     ("elements", 2000, ("pad_element", "totals", 56)),
     ("structs", 2000, ("pad_struct", "Worker", 40)),
     ("striped", 800, ("partition", "stripes", 0)),

@@ -72,6 +72,13 @@ static struct Padded {
 } padded;
 SCENARIO apart(void) { together(bump, &padded.left, drop, &padded.right); }
 
+static struct Twins {
+  struct Pair one;
+  struct Pair other;
+} twins LINE;
+SCENARIO wrapped(void) { together(bump, &twins.one.left, drop, &twins.other.middle); }
+SCENARIO nested(void) { together(bump, &twins.other.left, drop, &twins.other.right); }
+
 static long totals[8] LINE;
 SCENARIO elements(void) { together(bump, &totals[1], bump, &totals[2]); }
 
@@ -179,6 +186,8 @@ int main(int argc, char **argv) {
   OFFER(same);
   OFFER(mainWorks);
   OFFER(apart);
+  OFFER(wrapped);
+  OFFER(nested);
   OFFER(elements);
   OFFER(structs);
   OFFER(onStack);
