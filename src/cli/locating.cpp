@@ -2,6 +2,8 @@
 
 #include "cli/console.h"
 
+#include <csignal>
+
 namespace memreel::cli {
 namespace {
 
@@ -60,6 +62,7 @@ void dropInstanceFilters(query::FilterOptions &filters, const query::Location &l
 }
 
 query::SearchOptions searchOptions(const ReadingOptions &reading, query::IndexUse index) {
+  std::signal(SIGXFSZ, SIG_IGN); // a limit on file sizes only costs the index
   return {reading.path, index, reading.jobs,
           [](const std::string &label, uint64_t total) -> query::SearchOptions::Advance {
             return [progress = std::make_shared<Progress>(label, total)](uint64_t count) { progress->advance(count); };

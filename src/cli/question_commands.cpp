@@ -87,9 +87,12 @@ int runHistory(Arguments &arguments) {
                                       [&](const query::HeapMoment &moment) {
                                         return listing.add(output::heapEvent(inquiry.trace(), moment, listing.style()));
                                       }};
-  const query::HistoryOptions search{question.range.from, question.range.before, &question.filters,
-                                     pattern ? &*pattern : nullptr};
-  return listing.finish(query::tellHistory(inquiry.memory(), question.location, search, visitor));
+  const std::vector<std::string> gaps =
+      query::tellHistory(inquiry.memory(), question.location,
+                         {question.range.from, question.range.before, &question.filters, pattern ? &*pattern : nullptr,
+                          searchOptions(options.reading).progress("epochs searched", 0)},
+                         visitor);
+  return listing.finish(gaps);
 }
 
 int runShow(Arguments &arguments) {

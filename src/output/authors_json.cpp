@@ -61,7 +61,9 @@ std::string authorsJson(const names::Names &names, const query::Location &locati
   Json json = authors.writes.empty() ? Json{{"pos", nullptr}} : writeJson(place, authors.writes.front());
   json["location"] = placeJson(names.trace(), place);
   const SeenBytes memory{authors.span.address, authors.contents.bytes, &authors.contents.seen};
-  if (authors.span.size == place.size && !authors.contents.pieces.empty())
+  const auto isOpen = [](const query::Authorship &part) { return !part.rivals.empty(); };
+  if (authors.span.size == place.size && !authors.contents.pieces.empty() &&
+      std::ranges::none_of(authors.writes, isOpen))
     addValue(json["location"], authors.span, memory, valueText(place, memory));
   for (const char *key : {"writes", "untraced_changes", "unwritten"})
     json[key] = Json::array();

@@ -75,9 +75,14 @@ public:
 
   /// At most kGroup accesses. Finding all their lines first lets the cache misses overlap.
   void add(std::span<const replay::Record *const> accesses) {
+    std::array<uint32_t *, kGroup> slots;
+    for (size_t i = 0; i < accesses.size(); ++i) {
+      slots[i] = &slotOf(accesses[i]->address);
+      __builtin_prefetch(slots[i]);
+    }
     std::array<uint32_t, kGroup> lines;
     for (size_t i = 0; i < accesses.size(); ++i) {
-      lines[i] = lineAt(accesses[i]->address);
+      lines[i] = lineIn(*slots[i]);
       __builtin_prefetch(&lines_[lines[i]]);
       __builtin_prefetch(&values_[lines[i] * kLineBytes]);
     }
@@ -119,15 +124,18 @@ private:
     recent_.fill({});
   }
 
-  uint32_t lineAt(uint64_t address) {
+  uint32_t &slotOf(uint64_t address) {
     const uint64_t number = address / kPageBytes;
     RecentPage &recent = recent_[number % recent_.size()];
     if (recent.number != number) [[unlikely]]
       recent = {number, findPage(number)};
-    uint32_t &line = pages_[recent.index][address / kLineBytes % kLinesPerPage];
-    if (line == 0) [[unlikely]]
-      line = lineCount_++;
-    return line;
+    return pages_[recent.index][address / kLineBytes % kLinesPerPage];
+  }
+
+  uint32_t lineIn(uint32_t &slot) {
+    if (slot == 0) [[unlikely]]
+      slot = lineCount_++;
+    return slot;
   }
 
   [[gnu::noinline]] uint32_t findPage(uint64_t number) {
@@ -166,7 +174,7 @@ private:
     for (uint64_t done = 0, count = 0; done < size; done += count) {
       const uint64_t offset = (record.address + done) % kLineBytes;
       count = std::min(size - done, kLineBytes - offset);
-      const uint32_t index = lineAt(record.address + done);
+      const uint32_t index = lineIn(slotOf(record.address + done));
       Line &line = lines_[index];
       uint8_t *value = &values_[index * kLineBytes + offset];
       const uint64_t bits = ~uint64_t{0} >> (kLineBytes - count) << offset;

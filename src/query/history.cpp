@@ -114,6 +114,8 @@ public:
         reading =
             std::make_unique<Reading>(Reading{*next, memory_.trace().read(memory_.trace().epochs()[next->epoch])});
         ++next;
+        if (options_.advance)
+          options_.advance(1);
       } else {
         std::ranges::pop_heap(open_, comesLater);
         reading = std::move(open_.back());

@@ -12,6 +12,7 @@ struct HistoryOptions {
   Instant before = kEnd;
   const FilterOptions *filters = nullptr; // `from` and `to` are not looked at
   const ValuePattern *value = nullptr;    // only accesses that leave it there, or have it in part of an aggregate
+  SearchOptions::Advance advance{};       // told of epochs, if it is set
 };
 
 struct HistoryEntry {

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstring>
 #include <fcntl.h>
+#include <filesystem>
 #include <fmt/core.h>
 #include <sys/stat.h>
 #include <system_error>
@@ -160,7 +161,11 @@ std::string tryToBuild(const Trace &trace, const std::string &path, uint64_t ide
 std::unique_ptr<MemoryIndex> MemoryIndex::open(const Trace &trace, const SearchOptions &options) {
   if (options.index == IndexUse::Never || options.path.empty())
     return nullptr;
-  const std::string path = options.path + ".index";
+  // The path may be a link, such as /dev/stdin.
+  std::error_code error;
+  const std::string path = std::filesystem::canonical(options.path, error).string() + ".index";
+  if (error)
+    return nullptr;
   const uint64_t identity = identityOf(trace, options.path);
   if (auto index = load(path, trace, identity))
     return index;

@@ -19,6 +19,11 @@ public:
   /// Zero or minus one, which the high half of any small number is too.
   bool isFiller() const { return kind_ == Kind::Integer && magnitude_ == (isNegative_ ? 1 : 0); }
 
+  /// An integer's low four bytes, which any 4 or 8 bytes that hold it have too.
+  std::optional<uint32_t> lowWord() const {
+    return kind_ == Kind::Integer ? std::optional(static_cast<uint32_t>(bitsIn(32))) : std::nullopt;
+  }
+
   /// Whether these bytes are the number, at their own width.
   bool equals(std::span<const uint8_t> bytes) const;
   /// Whether the place holds it: as a number of its type, a string, an enumerator, or `true` or `false`.

@@ -4,10 +4,21 @@
 #include "query/parts.h"
 #include "query/text_finder.h"
 
+#include <cstring>
+
 namespace memreel::query {
 namespace {
 
 constexpr uint64_t kAccessesPerReport = 1U << 20;
+
+/// A quick way to say no for the commonest accesses.
+bool lacksWord(const Access &access, uint32_t word) {
+  const size_t size = access.value.size();
+  if ((size != 4 && size != 8) || access.address % sizeof word != 0)
+    return false;
+  return std::memcmp(access.value.data(), &word, sizeof word) != 0 &&
+         std::memcmp(access.value.data() + size - sizeof word, &word, sizeof word) != 0;
+}
 
 std::optional<Span> findNumber(const ValuePattern &pattern, uint64_t width, const Access &access, names::Scene &scene) {
   const uint64_t size = access.value.size();
@@ -38,10 +49,13 @@ std::vector<std::string> findValue(const names::Names &names, const Selection &s
   if (pattern.isText())
     finder.emplace(pattern.text());
   const std::span text(reinterpret_cast<const uint8_t *>(pattern.text().data()), pattern.text().size());
+  const std::optional<uint32_t> word = width == 1 || width == 2 ? std::nullopt : pattern.lowWord();
   uint64_t count = 0;
   while (const Access *access = reader.next()) {
     if (++count % kAccessesPerReport == 0)
       advance(kAccessesPerReport);
+    if (word && lacksWord(*access, *word))
+      continue;
     std::optional<Span> found;
     if (!finder)
       found = findNumber(pattern, width, *access, scene);

@@ -3,7 +3,6 @@
 import os
 import random
 import resource
-import signal
 import stat
 from pathlib import Path
 from typing import Any
@@ -82,7 +81,6 @@ def test_what_is_in_the_way_is_left_alone(sample: Shuffle, obstacle: str) -> Non
 
 def test_a_failed_write_leaves_nothing(sample: Shuffle) -> None:
     def limit_files() -> None:
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
 
     output, warnings = who(sample, "always", preexec_fn=limit_files)

@@ -197,6 +197,7 @@ def test_races(race: Path, index: str) -> None:
     line = lines_of("race")
     unread, reread, guarded = (ask("who", race, name, "--index", index) for name in ("unread", "reread", "guarded"))
     assert sorted(lines(unread["candidates"])) == [line["FIRST_UNREAD"], line["SECOND_UNREAD"]]
+    assert "value" not in unread["location"]
     assert "any of these 2" in memreel("who", race, "unread").stdout
     assert "raced" in memreel("show", race, "unread").stderr
     # The merged order has these two the wrong way round.
