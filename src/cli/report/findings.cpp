@@ -26,6 +26,9 @@ constexpr double kAllocationCost = 30;
 // What is rarer, or has less of the memory time, is left to the tables.
 constexpr uint64_t kFewestTimes = 1000;
 constexpr double kLeastWeight = 0.01;
+// The C library keeps a few small blocks of its own, such as the buffer of printf.
+constexpr uint64_t kFewestBlocks = 10;
+constexpr uint64_t kFewestBytes = 16 << 10;
 
 double ratio(uint64_t part, uint64_t whole) {
   return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
@@ -200,14 +203,18 @@ private:
       const auto first = std::ranges::find(advice, kind, &output::Finding::kind);
       if (first == advice.end() || !first->line)
         continue;
-      uint64_t amount = 0;
-      for (const analysis::HeapRow &row : heap.rows)
-        if (row.group.location == first->line && !row.pool)
-          amount = std::max(amount, bytes ? (row.counts.*bytes).bytes : row.counts.shortLived);
-      const double share = ratio(amount, bytes ? heap.total.allocated.bytes : heap.total.allocated.blocks);
+      analysis::HeapAmount most;
+      for (const analysis::HeapRow &row : heap.rows) {
+        const analysis::HeapAmount amount = bytes ? row.counts.*bytes : analysis::HeapAmount{row.counts.shortLived, 0};
+        if (row.group.location == first->line && !row.pool &&
+            std::tie(amount.bytes, amount.blocks) > std::tie(most.bytes, most.blocks))
+          most = amount;
+      }
+      const analysis::HeapAmount &all = heap.total.allocated;
+      const double share = bytes ? ratio(most.bytes, all.bytes) : ratio(most.blocks, all.blocks);
       // Idle memory costs no time, so its weight only keeps a large share of it in the list.
-      const double weight = bytes ? 5 * kLeastWeight * share : weightOf(amount, kAllocationCost);
-      if (amount >= kFewestTimes && !(bytes && isExplained(*first->line, "heap")))
+      const double weight = bytes ? 5 * kLeastWeight * share : weightOf(most.blocks, kAllocationCost);
+      if ((most.blocks >= kFewestBlocks || most.bytes >= kFewestBytes) && !isExplained(*first->line, "heap"))
         found_.push_back({kind,
                           "heap",
                           fmt::format(fmt::runtime(title), functionOf(*first->line)),

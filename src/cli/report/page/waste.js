@@ -14,7 +14,7 @@ function wasteTable(title, table, verb, sources) {
   const columns = [
     groupColumn("line", sources),
     {
-      title: "Because it was", kind: "wide", show: row => wasteCause(row, sources),
+      title: "Why", kind: "wide", show: row => wasteCause(row, sources),
       value: row => `${row.cause} ${row.other ? groupName(row.other) : ""}`,
     },
     numberColumn("Bytes", row => row.bytes, byteSize),
