@@ -62,8 +62,12 @@ def test_every_part_is_there(browser: Chrome, faults: Report) -> None:
         "Findings", "Heat map", "Cache", "Reuse", "Structs", "Sharing", "Waste", "Heap", "Accesses", "Source",
     ]
     assert texts(browser, "header .notice") == []
-    charts = "return Array.from(document.querySelectorAll('.chart canvas'), c => Chart.getChart(c).data.datasets[0])"
-    assert [len(line["data"]) > 1 for line in browser.execute_script(f"{charts}.map(({{data}}) => ({{data}}))")] == [True] * 3
+    curve, working_set, heap = browser.execute_script("""
+        return Array.from(document.querySelectorAll(".chart canvas"),
+                          canvas => Chart.getChart(canvas).data.datasets[0].data.map(point => point.y))""")
+    assert curve == sorted(curve, reverse=True) and curve[0] > curve[-1]
+    assert working_set == [point["bytes"] for point in faults.data["reuse"][0]["working_set"]["points"]]
+    assert max(heap) == faults.data["heap"]["total"]["peak"]["bytes"] >= 50 * 4096
     open_everything(browser)
     assert not {"NaN", "undefined", "null", "Infinity"} & set(find(browser, "main").text.replace("%", " ").split())
 
@@ -125,7 +129,7 @@ def test_charts_are_read_by_keyboard(browser: Chrome, faults: Report) -> None:
     open_page(browser, faults.page)
     focus(browser, find(browser, "#reuse canvas"))
     press(browser, Keys.RIGHT)
-    assert "cache of 64 B" in texts(browser, "#reuse .spoken")[0]
+    assert "cache of 1 KiB" in texts(browser, "#reuse .spoken")[0]
 
 
 def test_tables_sort_and_regroup(browser: Chrome, faults: Report) -> None:

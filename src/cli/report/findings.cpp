@@ -26,6 +26,7 @@ constexpr double kAllocationCost = 30;
 // What is rarer, or has less of the memory time, is left to the tables.
 constexpr uint64_t kFewestTimes = 1000;
 constexpr double kLeastWeight = 0.01;
+constexpr double kLeastWaste = 0.05; // of the bytes stored or loaded
 // The C library keeps a few small blocks of its own, such as the buffer of printf.
 constexpr uint64_t kFewestBlocks = 10;
 constexpr uint64_t kFewestBytes = 16 << 10;
@@ -176,10 +177,11 @@ private:
       if (row == table.rows.end())
         continue;
       const double weight = weightOf(row->counts.accesses, 1);
-      if (row->counts.accesses >= kFewestTimes && weight >= kLeastWeight)
+      const double share = ratio(row->counts.bytes, table.all.bytes);
+      if (row->counts.accesses >= kFewestTimes && weight >= kLeastWeight && share >= kLeastWaste)
         found_.push_back({kind, "waste", fmt::format(fmt::runtime(title), functionOf(*row->line)),
-                          output::wasteRowText(static_cast<analysis::WasteKind>(index), *row),
-                          ratio(row->counts.bytes, table.all.bytes), whole, placesOf(row->line, row->other), weight});
+                          output::wasteRowText(static_cast<analysis::WasteKind>(index), *row), share, whole,
+                          placesOf(row->line, row->other), weight});
     }
   }
 

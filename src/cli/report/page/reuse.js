@@ -1,8 +1,12 @@
 // The miss-ratio curve, the working set, and whose reuses come late.
 
+/** Smaller ones miss so often that they would flatten the rest of the curve. */
+const SMALLEST_CACHE = 1024;
+
 /** @param {ReuseTable} reuse @param {CacheShape} shape */
 function curveChart({ curve }, shape) {
-  const points = curve.map(({ size, miss_ratio: y }) => ({ x: size, y }));
+  const points = curve.filter(({ size }, index) => size >= SMALLEST_CACHE || index === curve.length - 1)
+    .map(({ size, miss_ratio: y }) => ({ x: size, y }));
   // The curve ends where it goes flat. Carry it on to the next level, to show that this holds everything.
   const last = points[points.length - 1];
   const marks = cacheLevels(shape).map(([label, { size }]) => ({ label, x: size }));
@@ -43,8 +47,8 @@ function reuseSection(report, sources) {
     numberColumn("90% hit in", row => row.size_for_90_percent || 0, size, "The cache in which 90% of its reuses hit"),
   ];
   return [
-    paragraph("lead", "How much cache the program needs. The curve drops at each size that holds one more of the " +
-      "things that it comes back to. Nothing is sampled."),
+    paragraph("lead", "How much cache the program needs: the curve drops where more of its data fits. " +
+      "Nothing is sampled."),
     element("div", { class: "pair" }, curveChart(reuse, report.cache[0].shape), workingSetChart(reuse)),
     groupedTables("reuse", report.reuse, columns, "Misses", sources),
   ];
