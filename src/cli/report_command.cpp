@@ -45,7 +45,8 @@ std::string summaryText(const std::vector<Finding> &findings, const std::string 
   for (const Finding &finding : findings) {
     text += "- " + output::paragraph(output::printable(finding.title), "  ");
     for (const SourceLocation *place : finding.places)
-      text += "    " + output::lineLabel(*place) + '\n';
+      if (!place->file.empty())
+        text += fmt::format("    {}:{}\n", output::printable(place->file), place->line);
   }
   return fmt::format("{}{}Wrote {} ({}). Open it in a browser.\n", text, text.empty() ? "" : "\n",
                      output::printable(path), output::byteSize(bytes));

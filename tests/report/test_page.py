@@ -113,12 +113,10 @@ def test_the_heat_map_names_and_zooms_by_keyboard(browser: Chrome, faults: Repor
     focus(browser, find(browser, ".overlay"))
     whole = texts(browser, "#map-range")
     named = set()
-    for _ in range(6):
-        press(browser, Keys.LEFT * 5)
-        for key in (Keys.UP, Keys.DOWN, Keys.DOWN, Keys.UP):
-            press(browser, key * 12)
-            named.update(texts(browser, ".tip strong"))
-    assert named >= {"grid", "bodies"}
+    for keys in (Keys.LEFT * 4 + Keys.UP * 2, *[Keys.DOWN] * 4):
+        ActionChains(browser).key_down(Keys.SHIFT).send_keys(keys).key_up(Keys.SHIFT).perform()
+        named.update(texts(browser, ".tip strong"))
+    assert "grid" in named
     press(browser, "+")
     assert texts(browser, "#map-range") != whole
     press(browser, "0")

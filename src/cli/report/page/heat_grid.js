@@ -96,17 +96,19 @@ class HeatGrid {
     return edges.map(edge => edge / edges[count]);
   }
 
-  /** For each row, the object of its busiest cell. */
+  /** For each row, the object that has most of its bytes, by a majority vote. */
   findRowObjects() {
-    const busiest = new Float64Array(this.rows.length);
-    const examples = new Uint32Array(this.rows.length);
+    const leads = new Float64Array(this.rows.length);
+    const leaders = new Uint32Array(this.rows.length);
     this.row.forEach((row, cell) => {
       const bytes = this.read[cell] + this.written[cell];
-      if (bytes <= busiest[row]) return;
-      busiest[row] = bytes;
-      examples[row] = this.example[cell];
+      const object = this.map.examples[this.example[cell]][0];
+      leads[row] += object === leaders[row] ? bytes : -bytes;
+      if (leads[row] >= 0) return;
+      leads[row] = -leads[row];
+      leaders[row] = object;
     });
-    return Array.from(examples, example => this.map.texts[this.map.examples[example][0]]);
+    return Array.from(leaders, object => this.map.texts[object]);
   }
 
   /**

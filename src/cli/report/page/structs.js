@@ -119,7 +119,7 @@ function layoutSection(report, sources) {
     element("span", { class: "swatch" }), "untouched", element("span", { class: "swatch padding" }), "padding");
   const rest = structs.slice(FIRST_STRUCTS);
   return [
-    paragraph("lead", `The structs with the most L1 misses. A strip is ${lineSize} bytes, which is one cache line if ` +
+    paragraph("lead", `The structs with the most L1 misses. A strip is up to ${lineSize} bytes: one cache line, if ` +
       "the struct starts on one."),
     element("div", { class: "toolbar" }, legend),
     cards(structs.slice(0, FIRST_STRUCTS)),
