@@ -16,7 +16,7 @@ constexpr size_t kMaxOfAKind = 5;
 void addSome(std::vector<std::string> &notices, const std::vector<std::string> &warnings, std::string_view ending) {
   for (std::string warning : output::firstRows(warnings, kMaxOfAKind)) {
     warning[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(warning[0])));
-    notices.push_back(warning.append(ending));
+    notices.push_back(warning.append(warning.ends_with('.') ? "" : ".").append(ending));
   }
   if (warnings.size() > kMaxOfAKind)
     notices.push_back(
@@ -30,6 +30,8 @@ std::string whyNoAccesses(AnalysisRun &run) {
     return fmt::format("The warm-up takes all {}. Shorten it.", counted(seen, "access", "accesses"));
   if (!options.filters.selectsAll())
     return "No access passes the filters. Try fewer of them.";
+  if (!run.complete())
+    return "The trace holds no accesses that can be read.";
   if (run.trace().recording().startedPaused)
     return "The trace holds no accesses. Recording started paused, so check that the program turns it on.";
   return "The trace holds no accesses. Build the program with `memreel-cc` or `memreel-c++`, and record it again.";
@@ -58,8 +60,8 @@ std::vector<std::string> noticesOf(AnalysisRun &run, const Results &results) {
     notices.push_back(whyNoAccesses(run));
   else
     addMissingDebugInfo(notices, results.topByLine());
-  addSome(notices, run.trace().gaps(), ".");
-  addSome(notices, summary.failures, ". The counts lack the rest of that epoch.");
+  addSome(notices, run.trace().gaps(), "");
+  addSome(notices, summary.failures, " The counts lack the rest of that epoch.");
   if (run.trace().recording().onlyEnd)
     notices.emplace_back("The trace holds only the end of the run, since it was recorded with `--last`.");
   if (summary.uncertain != 0)
