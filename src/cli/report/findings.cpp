@@ -197,7 +197,7 @@ private:
         {"never_freed", "Blocks from {} are never freed", &HeapCounts::neverFreed},
         {"never_used", "Blocks from {} are never used", &HeapCounts::neverUsed},
         {"never_read", "Blocks from {} are written but never read", &HeapCounts::neverRead},
-        {"short_lived", "Many blocks from {} are freed at once", nullptr},
+        {"short_lived", "Many blocks from {} are short-lived", nullptr},
     }};
     const analysis::HeapResult &heap = results_.heap;
     const std::vector<output::Finding> advice = output::heapFindings(heap);
@@ -245,7 +245,7 @@ private:
     found_.push_back(
         {"most_misses",
          "cache",
-         "The most cache misses are in " + functionOf(*group.location),
+         "The line with the most misses is in " + functionOf(*group.location),
          fmt::format("It misses L1 {}, which is {} of its lookups, and {} of the bytes that it fetches are used. The "
                      "whole run misses in {} of its lookups.",
                      counted(misses, "time"), percent(misses, counts.lookups),
@@ -261,7 +261,7 @@ private:
     const std::string pattern = output::patternText(counts);
     found_.push_back({"most_accesses",
                       "top",
-                      "The most accesses are in " + functionOf(*group.location),
+                      "The busiest line is in " + functionOf(*group.location),
                       fmt::format("It makes {} and {}, of {} in all.{}", counted(counts.reads, "read"),
                                   counted(counts.writes, "write"), output::byteSize(counts.bytes()),
                                   pattern == "-" ? "" : " Their pattern: " + pattern + '.'),
