@@ -138,6 +138,7 @@ interface HeapCounts {
 }
 interface HeapRow extends CodeLine, HeapCounts {
   pool: boolean;
+  library: boolean;
   stack: CodeLine[] | null;
   frame_count: number;
 }

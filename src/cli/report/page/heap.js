@@ -2,13 +2,13 @@
 
 /** @param {HeapRow} row @param {Sources} sources */
 function stackLabel(row, sources) {
-  const pool = row.pool && "(pool) ";
+  const kind = row.pool ? "(pool) " : row.library && "(library) ";
   const callers = (row.stack || []).slice(1);
-  if (!row.function && !row.file) return element("span", { class: "faint" }, pool, "Outside traced code");
-  if (!callers.length) return [pool, ...sources.label(row)];
+  if (!row.function && !row.file) return element("span", { class: "faint" }, "Outside traced code");
+  if (!callers.length) return [kind, ...sources.label(row)];
   const missing = row.frame_count - callers.length - 1;
   const caller = element("code", { class: "faint" }, ` ← ${shortName(callers[0].function)}`);
-  return folded([pool, ...sources.label(row), caller], () => element("div", {},
+  return folded([kind, ...sources.label(row), caller], () => element("div", {},
     callers.map(frame => element("div", {}, "from ", sources.label(frame))),
     missing > 0 && element("div", { class: "faint" }, `and ${counted(missing, "more caller")}`)));
 }
