@@ -1,5 +1,7 @@
 """What `memreel report` costs for a billion accesses, and how that grows with the trace."""
 
+import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -9,8 +11,7 @@ from sections import MIB, Plan
 from table import Row, print_table
 
 ACCESSES = 1_000_000_000
-# An interpreter has many lines, types and heap blocks. Its accesses grow in step with its argument, and its footprint
-# does not grow.
+# An interpreter has many lines, types and heap blocks. Its accesses grow in step with its argument.
 PROGRAM = "duktape"
 
 
@@ -19,6 +20,12 @@ def record_accesses(plan: Plan, program: Program, size: int) -> int:
     shop.trace.unlink(missing_ok=True)
     measure(shop.command(program, "record", [size]))
     return shop.accesses()
+
+
+def seconds_to_draw(page: Path) -> float:
+    sandbox = ["--no-sandbox"] if os.geteuid() == 0 else []  # it does not start as root otherwise
+    quiet = ["--disable-gpu", "--disable-background-networking", "--disable-component-update", "--no-first-run"]
+    return measure(["chromium", "--headless", *sandbox, *quiet, "--screenshot", page.as_uri()]).wall
 
 
 def report(plan: Plan) -> None:
@@ -34,7 +41,7 @@ def report(plan: Plan) -> None:
         accesses = record_accesses(plan, program, int(wanted * 1.02 / each) + 1)
         print(f"making the report of {accesses:,} accesses", file=sys.stderr, flush=True)
         cost = measure([plan.shop.memreel, "report", plan.shop.trace, "-o", page, "-j", 2])
-        rows[f"{PROGRAM}, {name}"] = {
+        row = {
             "M accesses": accesses / 1e6,
             "wall s": cost.wall,
             "CPU s": cost.cpu,
@@ -42,7 +49,11 @@ def report(plan: Plan) -> None:
             "peak MiB": cost.peak / MIB,
             "page MB": page.stat().st_size / 1e6,
         }
-    print_table("The report", "One run of each, on 2 cores.", rows, summarise=False)
+        if shutil.which("chromium"):
+            row["drawn in s"] = min(seconds_to_draw(page) for _ in range(2))
+        rows[f"{PROGRAM}, {name}"] = row
+    note = "One run of each, on 2 cores. Drawing, if Chromium is installed, includes starting it and a screenshot."
+    print_table("The report", note, rows, summarise=False)
 
 
 SECTIONS = {"report": report}

@@ -72,6 +72,7 @@ public:
     addHeap();
     // Each has its place in the list as a tie-break.
     std::vector<std::pair<double, size_t>> order;
+    order.reserve(found_.size());
     for (const Finding &finding : found_)
       order.emplace_back(-finding.weight, order.size());
     std::ranges::sort(order);
