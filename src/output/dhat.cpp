@@ -51,11 +51,13 @@ std::vector<int64_t> runsOf(const std::vector<uint64_t> &counts) {
 
 std::string programPoint(const analysis::HeapRow &row, FrameTable &table) {
   std::vector<size_t> frames;
-  frames.reserve(row.group.frames.size());
+  frames.reserve(row.group.frames.size() + 1);
+  if (row.library)
+    frames.push_back(table.numberOf({"[untraced code]", {}, {}}));
+  if (row.group.frames.empty())
+    frames.push_back(table.numberOf({"[no traced caller]", {}, {}}));
   for (const SourceLocation *frame : row.group.frames)
     frames.push_back(table.numberOf(*frame));
-  if (frames.empty())
-    frames.push_back(table.numberOf({"[untraced code]", {}, {}}));
 
   const analysis::HeapCounts &counts = row.counts;
   std::string text =
