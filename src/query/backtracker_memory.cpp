@@ -2,6 +2,7 @@
 #include "format/limits.h"
 #include "query/derivation.h"
 #include "query/memory.h"
+#include "replay/whereabouts.h"
 
 #include <fmt/core.h>
 
@@ -201,6 +202,11 @@ Stage Backtracker::explainWrite(const Cell &cell, const Moment &write) {
   stage.hop.place = known.place;
   stage.hop.place->process = rewinder_.processOf(write);
   if (op.opcode == Opcode::Store) {
+    // Unoptimised code first stores its parameters, on no line.
+    const format::Operand stored = op.operands[3];
+    if (stage.hop.location->line == 0 && op.operands[1] && !stored.isConstant() &&
+        stored.index() <= op.function->parameterWords)
+      stage.hop.location = &replay::locate(trace().contents(), *op.function);
     stage.inputs.emplace_back(Strand{write, 3, {static_cast<uint32_t>(8 * offset) + cell.bits.first, cell.bits.count}});
   } else if (op.opcode == Opcode::Fill) {
     stage.inputs.emplace_back(Strand{write, 1, {0, 8}});

@@ -18,6 +18,9 @@ constexpr uint64_t kNearBytes = 64U << 20;
 
 /// Where Linux puts it on x86-64, and on AArch64.
 bool isInMainStack(uint64_t address) { return address >> 34 == 0x1fff || address >> 31 == 0x1ffff; }
+bool isBlock(const Object &object) {
+  return object.declaration->kind == ObjectKind::Heap || object.declaration->kind == ObjectKind::Mapping;
+}
 bool isWithin(uint64_t value, uint64_t least, uint64_t limit) { return value >= least && value < limit; }
 
 uint64_t wordAt(std::span<const uint8_t> bytes, size_t offset) {
@@ -27,6 +30,10 @@ uint64_t wordAt(std::span<const uint8_t> bytes, size_t offset) {
 }
 
 } // namespace
+
+RunView::RunView(const names::Names &names) : trace_(names.trace()), scene_(names) {
+  scene_.onHeapEvent([this](const HeapEvent &, const Object *) { ++heapEvents_; });
+}
 
 void RunView::begin(const Stream &stream) {
   stream_ = &stream;
@@ -81,6 +88,7 @@ void Correspondence::begin(StreamPair streams) {
     return;
   blocks_ = {};
   recent_ = {};
+  matches_ = {};
   stackTop_ = 0;
   learnImages(processes);
 }
@@ -132,8 +140,7 @@ bool Correspondence::isSameObject(const Object &one, const Object &other) {
   const names::Declaration &theirs = *other.declaration;
   if (!declarations_.areEqual(&ours, &theirs, [&] { return ours.kind == theirs.kind && ours.name == theirs.name; }))
     return false;
-  return ours.kind == ObjectKind::Heap || ours.kind == ObjectKind::Mapping ? isSameBlock(one, other)
-                                                                           : one.offset == other.offset;
+  return isBlock(one) ? isSameBlock(one, other) : one.offset == other.offset;
 }
 
 bool Correspondence::isSameUnnamed(uint64_t one, uint64_t other) {
@@ -150,13 +157,15 @@ bool Correspondence::isSameUnnamed(uint64_t one, uint64_t other) {
   return (shift % kPageBytes == 0 && (shift == 0 || std::min(one, other) >= kLowestImage)) || isRecentShift(one, other);
 }
 
-bool Correspondence::isSameAddress(uint64_t one, uint64_t other) {
+bool Correspondence::lookUp(uint64_t one, uint64_t other) {
   const Object *ours = views_[0].objectAt(one);
   const Object *theirs = views_[1].objectAt(other);
   if (ours && theirs) {
     if (one - ours->address != other - theirs->address || !isSameObject(*ours, *theirs))
       return false;
     recent(other - one) = {one, one, other - one};
+    matchByWord(one) = matchByPage(one) = {ours->address, std::min(ours->size, theirs->size), other - one,
+                                           isBlock(*ours) ? views_[0].heapEvents() : UINT64_MAX};
   } else if (ours || theirs || !isSameUnnamed(one, other)) {
     return false;
   }
@@ -170,6 +179,8 @@ bool Correspondence::isSameAddress(uint64_t one, uint64_t other) {
 bool Correspondence::isSamePointer(uint64_t one, uint64_t other) {
   if (!isWithin(one, kLowestImage, kAddressLimit) || !isWithin(other, kLowestImage, kAddressLimit))
     return false;
+  if (isRemembered(one, other))
+    return true;
   const auto isNamed = [&](uint64_t back) {
     return views_[0].objectAt(one - back) != nullptr && views_[1].objectAt(other - back) != nullptr;
   };

@@ -11,7 +11,9 @@ namespace memreel::query {
 /// The objects of one run, as one of its streams moves on.
 class RunView {
 public:
-  explicit RunView(const names::Names &names) : trace_(names.trace()), scene_(names) {}
+  explicit RunView(const names::Names &names);
+  RunView(const RunView &) = delete;
+  RunView &operator=(const RunView &) = delete;
 
   const Trace &trace() const { return trace_; }
   void begin(const Stream &stream);
@@ -24,6 +26,7 @@ public:
   uint64_t frame() const;
   /// It orders this moment among the run's threads.
   uint64_t stamp() const { return stamp_; }
+  uint64_t heapEvents() const { return heapEvents_; }
   Conduct conductAt(uint64_t tick) const;
 
 private:
@@ -36,6 +39,7 @@ private:
   std::optional<Cursor> cursor_;
   const Access *access_ = nullptr;
   uint64_t stamp_ = 0;
+  uint64_t heapEvents_ = 0;
 };
 
 class Correspondence {
@@ -47,7 +51,7 @@ public:
   RunView &view(size_t run) { return views_[run]; }
 
   // These hold for where the views stand.
-  bool isSameAddress(uint64_t one, uint64_t other);
+  bool isSameAddress(uint64_t one, uint64_t other) { return isRemembered(one, other) || lookUp(one, other); }
   /// The offset of the first byte of two values of one size that differs by more than where things lie.
   std::optional<size_t> firstDifference(const Access &one, const Access &other);
 
@@ -65,6 +69,25 @@ private:
     uint64_t shift = 0;
   };
 
+  /// An object that was found to be the same in both. That of a block holds only until the heap changes.
+  struct Match {
+    uint64_t address = 0;
+    uint64_t size = 0;
+    uint64_t shift = 0;
+    uint64_t heapEvents = 0;
+  };
+  static constexpr size_t kMatches = 1024;
+
+  Match &matchByWord(uint64_t address) { return matches_[0][(address >> 3) % kMatches]; }
+  Match &matchByPage(uint64_t address) { return matches_[1][(address >> 14) % kMatches]; }
+  bool isRemembered(uint64_t one, uint64_t other) {
+    const auto holds = [&](const Match &match) {
+      return one - match.address < match.size && other - one == match.shift &&
+             views_[0].heapEvents() <= match.heapEvents;
+    };
+    return holds(matchByWord(one)) || holds(matchByPage(one));
+  }
+  bool lookUp(uint64_t one, uint64_t other);
   void learnImages(std::array<uint32_t, 2> processes);
   Region &recent(uint64_t shift);
   bool isRecentShift(uint64_t one, uint64_t other);
@@ -79,6 +102,7 @@ private:
   std::array<uint32_t, 2> processes_{};
   PairCache declarations_;
   std::array<std::unordered_map<uint64_t, Block>, 2> blocks_; // by address
+  std::array<std::array<Match, kMatches>, 2> matches_{};
   std::vector<Region> images_;
   std::array<Region, 1024> recent_{};
   std::array<std::array<uint32_t, 2>, 64> upperHalves_{}; // of addresses that were the same

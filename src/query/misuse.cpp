@@ -85,8 +85,13 @@ bool isSameInstance(const Object &one, const Object &other) {
   return one.declaration == other.declaration && one.address == other.address && one.serial == other.serial;
 }
 
-Place MisuseFinder::wholeOf(const Object &object, Position at) const {
-  Place place = names_.describe(object.process, object.address, object.size, at);
+Place wholeOf(const Object &object) {
+  Place place;
+  place.process = object.process;
+  place.address = object.address;
+  place.size = object.size;
+  place.name = object.declaration->name + (isBlock(object) ? "#" + std::to_string(object.serial) : "");
+  place.type = object.type && object.type->size == object.size ? object.type : nullptr;
   place.object = object;
   return place;
 }
@@ -197,10 +202,10 @@ void MisuseFinder::inspect(const Moment &step, uint32_t input, const Place &vict
   std::optional<Object> own = objectAtRoot(derivation, victim);
   if (own && isBlock(*own))
     if (const std::optional<Object> released = asReleased(*own, victim.process, access.position))
-      return add(access, MisuseKind::Freed, wholeOf(*released, *released->born));
+      return add(access, MisuseKind::Freed, wholeOf(*released));
   const bool isInFreed = victim.object && victim.object->released && isBlock(*victim.object);
   if (!own && isInFreed)
-    return add(access, MisuseKind::Freed, wholeOf(*victim.object, victim.object->born.value_or(access.position)));
+    return add(access, MisuseKind::Freed, wholeOf(*victim.object));
   if (access.use == Misuse::Pass)
     return;
   if (const std::optional<Place> array = arrayLeft(step, derivation, access))
@@ -208,9 +213,9 @@ void MisuseFinder::inspect(const Moment &step, uint32_t input, const Place &vict
   if (!own && isRange)
     own = names_.describe(victim.process, access.address, 1, access.position).object;
   if (own && !own->released && !rangeOf(*own).holds(victim.address, victim.size))
-    add(access, MisuseKind::Overrun, wholeOf(*own, access.position));
+    add(access, MisuseKind::Overrun, wholeOf(*own));
   else if (isInFreed)
-    add(access, MisuseKind::Freed, wholeOf(*victim.object, victim.object->born.value_or(access.position)));
+    add(access, MisuseKind::Freed, wholeOf(*victim.object));
 }
 
 void MisuseFinder::inspectLastRanges(const Moment &end) {
@@ -234,7 +239,7 @@ void MisuseFinder::inspectLastRanges(const Moment &end) {
          .address = range.address,
          .size = range.size,
          .victim = names_.describe(process, own->address + own->size, 1, step.position())},
-        MisuseKind::Overrun, wholeOf(*own, step.position()));
+        MisuseKind::Overrun, wholeOf(*own));
   }
 }
 
@@ -258,6 +263,12 @@ void MisuseFinder::add(Misuse misuse, MisuseKind kind, Place own) {
   misuse.stack = replay::callsBefore(names_.trace().contents(), misuse.position, misuse.location).stack;
   if (const std::optional<Object> &object = misuse.own.object; object && isBlock(*object)) {
     misuse.allocationStack = stackOfEvent(object->born);
+    // A block is named after the first caller outside the standard library.
+    std::vector<const SourceLocation *> &frames = misuse.allocationStack.frames;
+    const SourceLocation *site = object->declaration->location;
+    frames.erase(frames.begin(), std::ranges::find_if(frames, [&](const SourceLocation *frame) {
+                   return site && frame->line == site->line && frame->file == site->file;
+                 }));
     misuse.releaseStack = stackOfEvent(object->released);
   }
   found_.push_back(std::move(misuse));

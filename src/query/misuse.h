@@ -23,7 +23,6 @@ private:
   std::optional<names::Object> objectAtRoot(const Derivation &derivation, const names::Place &victim);
   std::optional<names::Object> asReleased(const names::Object &block, uint32_t process, Position at) const;
   std::optional<names::Place> arrayLeft(const Moment &step, const Derivation &derivation, const Misuse &access) const;
-  names::Place wholeOf(const names::Object &object, Position at) const;
   CallStack stackOfEvent(std::optional<Position> position);
   void add(Misuse misuse, MisuseKind kind, names::Place own);
 
@@ -34,6 +33,8 @@ private:
   bool checkedAll_ = true;
 };
 
+/// Named as itself, also if it has only one field.
+names::Place wholeOf(const names::Object &object);
 bool isSameInstance(const names::Object &one, const names::Object &other);
 
 } // namespace memreel::query

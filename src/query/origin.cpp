@@ -116,8 +116,7 @@ private:
       const Position at{hop.position->stream, hop.position->tick + (*stage.step)->runs(Opcode::Call)};
       const Place byte = names_.describe(backtracker_.rewinder().processOf(*stage.step), *word, 1, at);
       if (byte.object && !byte.object->released)
-        hop.pointee =
-            byte.object->address == *word ? names_.describe(byte.process, *word, byte.object->size, at) : byte;
+        hop.pointee = byte.object->address == *word ? wholeOf(*byte.object) : byte;
     }
   }
 

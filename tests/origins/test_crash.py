@@ -87,3 +87,27 @@ def test_the_fault_comes_before_the_abort_of_its_handler(crashes: Program) -> No
 def test_no_crash_is_a_negative_answer(crashes: Program, case: str, status: int) -> None:
     assert crash_of(crashes, case, status=1) == {"crashed": False, "exit_status": status}
     assert f"status {status}" in memreel("crash", crashes.record(case, case), status=1).stdout
+
+
+@pytest.fixture(scope="module", params=LEVELS)
+def objects(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory) -> Program:
+    return Program("objects.cpp", request.param, tmp_path_factory.mktemp("objects"))
+
+
+@pytest.mark.parametrize("case", ["grown", "caught"])
+def test_a_pointer_is_followed_through_a_vector_and_past_an_exception(objects: Program, case: str) -> None:
+    crash = crash_of(objects, case)
+    assert (objects.label(crash), objects.way(crash)[-1], crash["findings"]) == (f"{case}-use", ("constant", case), [])
+
+
+def test_a_virtual_call_on_a_deleted_object(objects: Program) -> None:
+    [finding] = crash_of(objects, "deleted")["findings"]
+    assert objects.label(finding["access"]) == "deleted-use"
+    assert "deleted-free" in [objects.label(frame) for frame in finding["freed"]["stack"]]
+    assert finding["object"]["name"].endswith("#1")
+    assert finding["allocated"]["stack"][0]["function"] == "deleted"
+
+
+def test_a_smashed_stack_is_traced_to_the_copy(objects: Program) -> None:
+    [finding] = crash_of(objects, "smashed")["findings"]
+    assert (objects.label(finding["access"]), finding["object"]["name"]) == ("smashed", "smashed::buffer")
