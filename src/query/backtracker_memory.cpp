@@ -177,6 +177,8 @@ Stage Backtracker::explainPiece(const Cell &cell, const Piece &piece) {
     return stage;
   }
   Stage stage = stageOf(writes.empty() ? HopKind::Unwritten : HopKind::Race, cell);
+  if (std::ranges::any_of(writes, differs))
+    stage.hop.value.clear();
   for (const SharedTouch &write : writes) {
     Cell settled = cell;
     settled.writer = write->position();

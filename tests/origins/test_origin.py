@@ -17,7 +17,7 @@ def trace(flows: Program) -> Path:
     return flows.record("flows", input="abcd")
 
 
-WAYS = {
+WAYS: dict[str, tuple[int, list[tuple[str, str | None]]]] = {
     "passed": (1234, [("write", "passed"), ("return", "identity"), ("argument", "passed"), ("constant", "constant")]),
     "scaled": (120, [("computation", "scaled"), ("write", "forty"), ("constant", "forty")]),
     "packed": (22, [("write", "right"), ("constant", "right")]),
@@ -145,3 +145,12 @@ def test_a_value_is_followed_across_epochs_and_a_fork(tmp_path: Path) -> None:
     trail = answer("origin", trace, "inherited", "--pid", str(info["processes"][1]["pid"]))
     assert passes(far.way(trail), ("write", "result"), ("argument", "hold"), ("constant", "constant")), far.way(trail)
     assert trail["hops"][0]["pid"] != trail["hops"][-1]["pid"]
+
+
+def test_racing_writes_are_candidates(tmp_path: Path) -> None:
+    race = Program("../../questions/programs/race.c", "-O2", tmp_path)
+    trace = race.record("race")
+    trail = answer("origin", trace, "unread")
+    assert (trail["origin"]["kind"], trail["value"]) == ("race", None)
+    assert ends_of_inputs(race, trace, "unread") == {1: ("constant", None), 2: ("constant", None)}
+    assert answer("origin", trace, "reread")["origin"]["function"] == "first"
