@@ -21,18 +21,16 @@ public:
   void onHeapEvent(HeapVisitor visit) { visit_ = std::move(visit); }
 
   Target resolve(const Access &access) {
-    Target target;
-    const Shape *shape = find(access.process, access.address, hintFor(access), resolved_);
-    if (!shape)
-      return target;
-    target.object = &resolved_;
-    const Layout *layout = shape->layout.load(std::memory_order_acquire);
-    if (!layout) [[unlikely]]
-      shape->layout.store(layout = &parts_.layouts.of(shape->type), std::memory_order_release);
-    if (!layout->spans.empty())
-      layout->findMember(access.address, access.address - resolved_.address + resolved_.offset,
-                         resolved_.count > 1 || shape->type->kind == TypeKind::Array, target);
-    return target;
+    Answer &answer = answers_[hintFor(access) % answers_.size()];
+    if (!stillHolds(answer, access) && !renew(answer, access))
+      return {};
+    if (answer.layout && answer.memberAddress != access.address) {
+      answer.memberAddress = access.address;
+      answer.target = {&answer.object};
+      answer.layout->findMember(access.address, access.address - answer.object.address + answer.object.offset,
+                                answer.isArray, answer.target);
+    }
+    return answer.target;
   }
 
   const Object *objectAt(uint32_t process, uint64_t address) {
@@ -52,6 +50,77 @@ private:
     uint32_t process = 0;
   };
 
+  /// What a site touched last, which it is likely to touch again.
+  struct Answer {
+    uint32_t stream = 0;   // zero if it cannot be used again
+    uint32_t function = 0; // of a stack variable, as are the next three
+    size_t depth = 0;
+    uint64_t frameAddress = 0;
+    const SourceLocation *where = nullptr; // only if its bytes are shared
+    const Extent *extent = nullptr;        // of anything else
+    const Layout *layout = nullptr;        // null if it has no members
+    bool isArray = false;
+    uint64_t memberAddress = 0;
+    Target target;
+    Object object;
+  };
+
+  bool stillHolds(Answer &answer, const Access &access) const {
+    Object &object = answer.object;
+    if (answer.stream != access.position.stream || access.address - object.address >= object.size ||
+        !source_->running())
+      return false;
+    const replay::StreamReader &reader = *source_->running();
+    const std::span<const replay::Frame> frames = reader.calls().frames();
+    // A fiber's variables lie inside another object.
+    if (const Extent *extent = answer.extent)
+      return extent->size == object.size && extent->serial == object.serial &&
+             extent->shape->declaration == object.declaration &&
+             (frames.empty() || !extent->contains(frames.back().address));
+    if (answer.depth >= frames.size())
+      return false;
+    const replay::Frame &frame = frames[answer.depth];
+    if (frame.address != answer.frameAddress || frame.function != answer.function ||
+        frame.isListed == object.born.has_value() || (answer.where && answer.where != positionOf(frame, reader)))
+      return false;
+    if (object.born)
+      object.born->tick = frame.enteredTick;
+    return true;
+  }
+
+  [[gnu::noinline]] bool renew(Answer &answer, const Access &access) {
+    answer.stream = 0;
+    lasting_ = nullptr;
+    ownVariable_ = {};
+    const Shape *shape = find(access.process, access.address, hintFor(access), answer.object);
+    if (!shape)
+      return false;
+    answer.extent = lasting_;
+    if (const replay::Frame *frame = ownVariable_.frame) {
+      const replay::StreamReader &reader = *source_->running();
+      answer.function = frame->function;
+      answer.depth = frame - reader.calls().frames().data();
+      answer.frameAddress = frame->address;
+      answer.where = ownVariable_.slot->isShared ? positionOf(*frame, reader) : nullptr;
+    }
+    if (source_ && (lasting_ || (ownVariable_.slot && (answer.where || !ownVariable_.slot->isShared))))
+      answer.stream = access.position.stream;
+    const Layout *layout = shape->layout.load(std::memory_order_acquire);
+    if (!layout) [[unlikely]]
+      shape->layout.store(layout = &parts_.layouts.of(shape->type), std::memory_order_release);
+    answer.layout = layout->spans.empty() ? nullptr : layout;
+    answer.isArray = answer.layout && (answer.object.count > 1 || shape->type->kind == TypeKind::Array);
+    answer.memberAddress = ~access.address;
+    answer.target = {&answer.object};
+    return true;
+  }
+
+  void forgetRecent() {
+    recent_ = {};
+    for (Answer &answer : answers_)
+      answer.stream = 0;
+  }
+
   [[gnu::always_inline]] const Shape *find(uint32_t process, uint64_t address, size_t hint, Object &object) {
     if (const replay::StreamReader *reader = source_ ? source_->running() : nullptr;
         reader && reader->lastAccess().process == process)
@@ -60,6 +129,7 @@ private:
     Recent &recent = recent_[hint % recent_.size()];
     if (recent.process != process || !recent.extent || !recent.extent->contains(address))
       return search(process, address, hint, object);
+    lasting_ = recent.extent;
     fill(object, *recent.extent, process);
     return recent.extent->shape;
   }
@@ -69,6 +139,8 @@ private:
     const StackFinder::Found found = stack_.find(reader, address, hint);
     if (!found.slot)
       return nullptr;
+    if (&reader == source_->running())
+      ownVariable_ = found;
     const Access &owner = reader.lastAccess();
     fill(object, found.layout->extentOf(*found.slot, *found.frame, owner.position.stream), owner.process, owner.thread);
     return found.slot->shape;
@@ -85,7 +157,7 @@ private:
     if (!extent)
       return searchThreads(process, address, hint, object);
     if (!block || space_->isLasting(*block))
-      recent_[hint % recent_.size()] = {extent, process};
+      recent_[hint % recent_.size()] = {lasting_ = extent, process};
     fill(object, *extent, process);
     return extent->shape;
   }
@@ -123,7 +195,7 @@ private:
   void observe(const HeapEvent &event, const format::HeapNote &note, const CallPath *path) override {
     // From now on, a block may have others inside it.
     if (event.kind == HeapEventKind::PoolAllocate && heap_->spaceOf(event.process).keepsNoPools())
-      recent_ = {};
+      forgetRecent();
     const std::optional<Extent> block = heap_->take(event, note, path);
     if (!visit_)
       return;
@@ -136,7 +208,7 @@ private:
   void restart() override {
     heap_ = std::make_unique<Heap>(program_, parts_.sites());
     space_ = nullptr;
-    recent_ = {};
+    forgetRecent();
   }
 
   Names::Parts &parts_;
@@ -150,7 +222,11 @@ private:
   Heap::Space *space_ = nullptr;
   const Statics *statics_ = nullptr;
 
-  Object resolved_;
+  // What `find` found, if it was of these kinds.
+  const Extent *lasting_ = nullptr;
+  StackFinder::Found ownVariable_;
+
+  std::array<Answer, 2048> answers_{};
   Object asked_;
   StackFinder stack_;
   std::array<Recent, 2048> recent_{};

@@ -60,7 +60,13 @@ void check(const Names &names, uint64_t step) {
   scene.follow(cursor);
   uint64_t checked = 0;
   for (uint64_t count = 0; const Access *access = cursor.next(); ++count) {
+    const Object *quick = scene.resolve(*access).object;
     const Place place = scene.place(*access);
+    const auto facts = [](const Object &it) {
+      return std::tie(it.declaration, it.address, it.size, it.serial, it.born, it.type);
+    };
+    if (quick ? !place.object || facts(*quick) != facts(*place.object) : place.object.has_value())
+      fmt::print("{}: resolve does not find {}\n", access->position.toString(), place.name);
     if (count % step != 0 || place.name.empty())
       continue;
     ++checked;

@@ -70,6 +70,16 @@ def test_blocks_of_untraced_code_get_no_type(tmp_path: Path) -> None:
     assert (block.name, block.type, block.by_library) == ("heap@main.c:2#1", "", "true")
 
 
+def test_the_blocks_of_one_macro_keep_their_types(tmp_path: Path) -> None:
+    recording = record_text(tmp_path, """#include <stdlib.h>
+        #include <string.h>
+        struct Small { long a, b; } *small; struct Large { long c[8], d; } *large;
+        #define NEW(p) p = malloc(sizeof *p); memset(p, 0, sizeof *p); __asm__ volatile("" : : : "memory");
+        #define BOTH NEW(small) NEW(large)
+        int main(void) { BOTH small->b = 1; large->d = 2; }""", "-O2")
+    assert recording.writes("heap@main.c:6#1.b") and recording.writes("heap@main.c:6#2.d")
+
+
 def test_blocks_outlive_the_dropped_part_of_a_trace(tmp_path: Path) -> None:
     recording = record_text(tmp_path, """#include <stdlib.h>
         struct Pair { long left, right; };

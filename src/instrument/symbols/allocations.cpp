@@ -112,20 +112,34 @@ Allocation infer(CallBase &call, const FunctionVariables &variables, const Dense
   return {type, type && asksForSeveral(call, *type, indexed), isReturned};
 }
 
+/// The product of its sizes if they are constant and small, or else zero.
+uint32_t constantBytes(const CallBase &call) {
+  uint64_t bytes = 1;
+  for (const Value *argument : make_filter_range(call.args(), isSize))
+    bytes = isa<ConstantInt>(argument) ? SaturatingMultiply(bytes, cast<ConstantInt>(argument)->getZExtValue()) : 0;
+  return isUInt<31>(bytes) ? bytes : 0;
+}
+
 MDNode *encode(const CallBase &call, const Allocation &found) {
   LLVMContext &context = call.getContext();
-  const uint64_t bits = uint64_t{found.headerBytes} << 2 | uint64_t{found.isReturned} << 1 | uint64_t{found.isArray};
+  const uint64_t bits = uint64_t{constantBytes(call)} << 32 | uint64_t{found.headerBytes} << 2 |
+                        uint64_t{found.isReturned} << 1 | uint64_t{found.isArray};
   return MDTuple::get(context, {call.getDebugLoc().get(), const_cast<DIType *>(found.type),
                                 ConstantAsMetadata::get(ConstantInt::get(Type::getInt64Ty(context), bits))});
 }
 
+uint64_t bitsOf(const MDNode &note) { return mdconst::extract<ConstantInt>(note.getOperand(2))->getZExtValue(); }
+
 Allocation decode(const MDNode &note) {
-  const uint64_t bits = mdconst::extract<ConstantInt>(note.getOperand(2))->getZExtValue();
+  const uint64_t bits = bitsOf(note);
   return {dyn_cast_or_null<DIType>(note.getOperand(1)), (bits & 1) != 0, (bits & 2) != 0,
-          static_cast<uint32_t>(bits >> 2)};
+          static_cast<uint32_t>(bits) >> 2};
 }
 
-auto keyOf(const DILocation &at) { return std::tuple(at.getScope()->getSubprogram(), at.getLine(), at.getColumn()); }
+/// Zero bytes stand for every call there.
+auto keyOf(const DILocation &at, uint32_t bytes = 0) {
+  return std::tuple(at.getScope()->getSubprogram(), at.getLine(), at.getColumn(), bytes);
+}
 
 } // namespace
 
@@ -165,8 +179,10 @@ AllocationNotes::AllocationNotes(const Module &module) {
   for (unsigned index = 0; notes && index < notes->getNumOperands(); ++index) {
     const MDNode &note = *notes->getOperand(index);
     if (const auto *at = dyn_cast_or_null<DILocation>(note.getOperand(0)))
-      if (const auto [known, isNew] = byPosition_.try_emplace(keyOf(*at), decode(note)); known->second != decode(note))
-        known->second = {};
+      for (const uint32_t bytes : {uint32_t{0}, static_cast<uint32_t>(bitsOf(note) >> 32)})
+        if (const auto [known, isNew] = byPosition_.try_emplace(keyOf(*at, bytes), decode(note));
+            known->second != decode(note))
+          known->second = {};
   }
 }
 
@@ -178,7 +194,11 @@ std::optional<Allocation> AllocationNotes::find(const CallBase &call, uint32_t &
     return std::nullopt;
   Allocation found;
   for (const DILocation *at = call.getDebugLoc().get(); at; at = at->getInlinedAt(), ++wrappers) {
-    const Allocation level = own && wrappers == 0 ? decode(*own) : byPosition_.lookup(keyOf(*at));
+    // Where malloc and memset have become calloc, only the size tells the calls of one macro apart.
+    const auto sized = wrappers == 0 ? byPosition_.find(keyOf(*at, constantBytes(call))) : byPosition_.end();
+    const Allocation level = own && wrappers == 0         ? decode(*own)
+                             : sized != byPosition_.end() ? sized->second
+                                                          : byPosition_.lookup(keyOf(*at));
     if (!found.type)
       found = level;
     found.isReturned = level.isReturned;

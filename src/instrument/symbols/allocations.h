@@ -33,7 +33,7 @@ public:
   std::optional<Allocation> find(const llvm::CallBase &call, uint32_t &wrappers) const;
 
 private:
-  using Key = std::tuple<const llvm::DISubprogram *, unsigned, unsigned>;
+  using Key = std::tuple<const llvm::DISubprogram *, unsigned, unsigned, uint32_t>;
 
   llvm::DenseMap<Key, Allocation> byPosition_;
 };

@@ -35,6 +35,16 @@ std::optional<uint64_t> offsetInMemory(DbgVariableRecord &record, const Value &a
   return fragment ? fragment->OffsetInBits / 8 : 0;
 }
 
+/// The struct that `pointer` points at, if that fills the stack slot.
+const DIType *wholePointee(const Value &address, const DIVariable &pointer) {
+  const auto *slot = dyn_cast<AllocaInst>(&address);
+  const DIDerivedType *type = slot ? asPointer(pointer.getType()) : nullptr;
+  if (!type || !isa_and_nonnull<DICompositeType>(bareType(type->getBaseType())))
+    return nullptr;
+  const std::optional<TypeSize> size = slot->getAllocationSize(slot->getDataLayout());
+  return size && size->getKnownMinValue() == bytesOf(type->getBaseType()) ? type->getBaseType() : nullptr;
+}
+
 unsigned inliningDepth(const DbgVariableRecord &record) {
   unsigned depth = 0;
   for (const DILocation *at = record.getDebugLoc().get(); at; at = at->getInlinedAt())
@@ -103,9 +113,12 @@ FunctionVariables::FunctionVariables(Function &function) {
           known->second = depth;
           inMemory_[value] = {variable, *offset};
         }
-      } else if (record.isDbgValue() && record.getExpression()->getNumElements() == 0 &&
-                 !format::isLibrarySource(variable->getFilename(), "")) {
-        inRegisters_.try_emplace(value, variable);
+      } else if (record.isDbgValue() && record.getExpression()->getNumElements() == 0) {
+        if (!format::isLibrarySource(variable->getFilename(), "") &&
+            !format::isLibrarySource(variable->getDirectory(), ""))
+          inRegisters_.try_emplace(value, variable);
+        if (const DIType *whole = wholePointee(*value, *variable))
+          pointees_.try_emplace(value, whole);
       }
     }
   }

@@ -38,10 +38,13 @@ public:
   VariablePart at(const llvm::Value *address) const { return inMemory_.lookup(address); }
   /// The variable in the program's own code that has this value, if any.
   const llvm::DIVariable *holding(const llvm::Value *value) const { return inRegisters_.lookup(value); }
+  /// What the pointers to an unnamed stack slot say that it is, such as `this` for a temporary.
+  const llvm::DIType *typeAt(const llvm::Value *slot) const { return pointees_.lookup(slot); }
 
 private:
   llvm::DenseMap<const llvm::Value *, VariablePart> inMemory_;
   llvm::DenseMap<const llvm::Value *, const llvm::DIVariable *> inRegisters_;
+  llvm::DenseMap<const llvm::Value *, const llvm::DIType *> pointees_;
 };
 
 } // namespace memreel::instrument

@@ -117,6 +117,8 @@ std::vector<format::VariableSymbol> describeVariables(const Plan &plan, const Fu
       built.linked.push_back(slot);
     }
     format::VariableSymbol &symbol = symbols.emplace_back(table.variable(variables.at(slot), bytes));
+    if (!variables.at(slot).variable)
+      symbol.type = table.typeNumber(variables.typeAt(slot));
     symbol.linked = linked[slot];
     symbol.live = lifetimes.runsOf(slot);
   }
