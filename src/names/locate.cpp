@@ -132,7 +132,7 @@ private:
     return bytes;
   }
 
-  Field takeField(const Type &record) {
+  Field takeField(const Type &record, std::string_view holder) {
     const std::string_view before = done();
     const std::string_view name = takeFieldName(rest_);
     if (const std::optional<Field> field = findField(record, name))
@@ -141,7 +141,7 @@ private:
     std::vector<std::string> nearest = nearestTo(name, all);
     for (std::string &choice : nearest)
       choice = fmt::format("{}{}{}", before, choice, rest_);
-    throw Error(fmt::format("{} has no field '{}'; {}", record.name, name,
+    throw Error(fmt::format("{} has no field '{}'; {}", holder, name,
                             !nearest.empty() ? "did you mean " + listed(nearest) + "?"
                             : all.empty()    ? "give an offset, such as +8:4"
                                              : "choose " + listed(all)));
@@ -155,7 +155,7 @@ private:
               : fmt::format("the trace does not know the fields of {}; give an offset and a size, such as +8:4", name));
     const Type &record = *bytes.type;
     const bool isList = take(rest_, "{");
-    const Field first = takeField(record);
+    const Field first = takeField(record, name);
     bytes.select(first);
     if (isFlexible(*first.type) && !bytes.instance.parts.empty()) {
       const Object &block = bytes.instance.parts.front();
@@ -164,7 +164,7 @@ private:
         bytes.select({{}, &parts_.program().types().arrayOf(*first.type->element, (block.size - used) / each)});
     }
     while (isList && take(rest_, ",")) {
-      const Field next = takeField(record);
+      const Field next = takeField(record, name);
       if (next.offset < first.offset)
         refuse("list the fields in their order");
       bytes.size = std::max(bytes.size, next.offset + next.size() - first.offset);

@@ -28,9 +28,12 @@ public:
     used_ = {};
     isFirst_ = true;
     lastOtherUse_.clear();
-    for (const Access *access = reader.next(limit.stamp); access && access->position.tick < limit.tick;
-         access = reader.next(limit.stamp))
-      see(reader, *access);
+    while (const Access *access = reader.next(limit.stamp)) {
+      if (access->position.tick <= limit.tick)
+        see(reader, *access);
+      if (access->position.tick >= limit.tick)
+        break;
+    }
     if (isCurrent && (!reader.isDone() || limit.tick != UINT64_MAX || reader.leavesFrames()))
       if (auto live = liveInstance(reader))
         return live;
@@ -123,6 +126,9 @@ private:
   std::optional<Sighting> liveInstance(const replay::StreamReader &reader) const {
     for (const Frame &frame : std::views::reverse(reader.calls().frames())) {
       const FrameLayout *layout = program_.frameOf(frame.function);
+      // Of several inlined copies, the one that was used last.
+      if (used_.slot && !released_ && isSameCall(frame) && layout->isLive(*used_.slot, positionOf(frame, reader)))
+        return Sighting{instanceOf(*layout, *used_.slot, frame, born_), UINT64_MAX};
       for (const Slot &slot : layout ? std::span(layout->slots) : std::span<const Slot>())
         if (slot.shape->declaration == &variable_ && layout->isLive(slot, positionOf(frame, reader)))
           return Sighting{instanceOf(*layout, slot, frame, birthOf(slot, frame)), UINT64_MAX};

@@ -83,7 +83,8 @@ def record(folder: Path, sources: list[Path], *flags: str | Path, options: tuple
     return Recording(trace, output, sources[0])
 
 
-def record_text(folder: Path, text: str, *flags: str | Path, options: tuple[str, ...] = (), status: int = 0) -> Recording:
+def record_text(folder: Path, text: str, *flags: str | Path, options: tuple[str, ...] = (),
+                status: int = 0) -> Recording:
     source = folder / "main.c"
     source.write_text(text)
     return record(folder, [source], *flags, options=options, status=status)

@@ -48,7 +48,8 @@ def test_a_local_is_its_most_recent_instance(objects: Recording) -> None:
     # Where the two share their bytes, the later must not show in the earlier.
     assert objects.locate("locals::first[3]").value == "5"
     assert objects.locate("second[1]").value == "-1"
-    assert [objects.locate("mine", write.position).value for write in objects.writes("recurse::mine")] == ["1", "2", "3"]
+    depths = [objects.locate("mine", write.position).value for write in objects.writes("recurse::mine")]
+    assert depths == ["1", "2", "3"]
     assert "no use of recurse::mine up to that position" in objects.refusal("mine", second.position)
 
 

@@ -95,7 +95,8 @@ def test_blocks_outlive_the_dropped_part_of_a_trace(tmp_path: Path) -> None:
 def test_libraries_name_their_variables(tmp_path: Path) -> None:
     for name in "linked", "opened":
         source = tmp_path / f"{name}.c"
-        source.write_text(f"int {name}; _Thread_local int {name}Own; void {name}Run(void) {{ {name} = {name}Own = 1; }}")
+        source.write_text(f"int {name}; _Thread_local int {name}Own;"
+                          f"void {name}Run(void) {{ {name} = {name}Own = 1; }}")
         run(BUILD / "bin" / "memreel-cc", "-O2", "-shared", "-fPIC", source, "-o", tmp_path / f"lib{name}.so")
     recording = record_text(tmp_path, f"""#include <dlfcn.h>
         extern int linked; void linkedRun(void);

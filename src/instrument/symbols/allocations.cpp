@@ -109,6 +109,9 @@ Allocation infer(CallBase &call, const FunctionVariables &variables, const Dense
   const DIType *type = uses.pointee();
   if (isReturned && isByte(type) && !call.getFunction()->getName().contains_insensitive("dup"))
     type = nullptr;
+  // Rust's allocators give `*mut u8` for anything.
+  if (isByte(type) && calleeName(call).contains("__rust_"))
+    type = nullptr;
   return {type, type && asksForSeveral(call, *type, indexed), isReturned};
 }
 
