@@ -149,8 +149,8 @@ bool StreamReader::refill() {
 
 void StreamReader::endEpoch() {
   record_ = plainEnd_ = batchEnd_ = nullptr;
+  calls_.endEpoch(); // reads the machine's snapshots
   machine_.reset();
-  calls_.endEpoch();
   justCalled_ = false;
   if (!epochsLeft_.empty())
     stamp_ = std::max(stamp_, epochsLeft_.front()->stamp);
