@@ -91,8 +91,10 @@ bool isLibrarySource(std::string_view file, std::string_view function) {
        {"/usr/include/", "/usr/local/include/", "/usr/lib/", "/usr/bin/../", "/rustc/", "/rust/deps/"})
     if (file.starts_with(folder))
       return true;
-  return file.find("/lib/rustlib/") != std::string_view::npos || function.starts_with("std::") ||
-         function.starts_with("__gnu_cxx::");
+  for (const std::string_view part : {"/include/c++/", "-linux-gnu/include/", "/lib/rustlib/"})
+    if (file.find(part) != std::string_view::npos)
+      return true;
+  return function.starts_with("std::") || function.starts_with("__gnu_cxx::");
 }
 
 } // namespace memreel::format

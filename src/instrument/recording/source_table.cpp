@@ -5,6 +5,7 @@
 #include <llvm/ADT/SmallString.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/Function.h>
+#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
 
 using namespace llvm;
@@ -30,7 +31,14 @@ std::string pathOf(const DIFile &file, StringRef working) {
   if (file.getDirectory() != working && sys::path::is_relative(file.getFilename()))
     path = file.getDirectory();
   sys::path::append(path, file.getFilename());
-  return path.str().str();
+  if (sys::path::is_relative(path) || !path.str().contains("/../"))
+    return path.str().str();
+  // The way to the C++ headers goes up and down a dozen folders, some of which may be links.
+  thread_local StringMap<std::string> resolved;
+  const auto [entry, isNew] = resolved.try_emplace(path, path.str().str());
+  if (SmallString<256> real; isNew && !sys::fs::real_path(path, real))
+    entry->second = real.str().str();
+  return entry->second;
 }
 
 bool SourceTable::isInLibrary(uint32_t location, uint32_t wrappers) const {
