@@ -35,10 +35,10 @@ double ratio(uint64_t part, uint64_t whole) {
   return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
 }
 
-std::string quoted(std::string_view name) { return fmt::format("`{}`", output::shortName(name)); }
+std::string asCode(std::string_view name) { return fmt::format("`{}`", output::shortName(name)); }
 
 std::string functionOf(const SourceLocation &line) {
-  return line.function.empty() ? "unknown code" : quoted(line.function);
+  return line.function.empty() ? "unknown code" : asCode(line.function);
 }
 
 bool isSameLine(const SourceLocation &one, const SourceLocation &other) {
@@ -140,7 +140,7 @@ private:
       if (weightOf(saved, kMissCost) < kLeastWeight || added++ >= kMaxOfAnAnalysis)
         continue;
       found_.push_back({"field_order", "layout",
-                        fmt::format("The fields of {} would miss less in another order", quoted(layout.type->name)),
+                        fmt::format("The fields of {} would miss less in another order", asCode(layout.type->name)),
                         output::adviceText(layout), ratio(saved, before), "L1 misses", placesOf(layout.type->declared),
                         weightOf(saved, kMissCost)});
     }
@@ -154,8 +154,8 @@ private:
       if (!pair.isFalse && (pair.possibleTransfers < kFewestTimes || weight < 10 * kLeastWeight))
         continue;
       const std::string title = pair.isFalse ? fmt::format("False sharing: {} and {} lie in one cache line",
-                                                           quoted(one.name), quoted(other.name))
-                                             : fmt::format("Threads contend for {}", quoted(one.name));
+                                                           asCode(one.name), asCode(other.name))
+                                             : fmt::format("Threads contend for {}", asCode(one.name));
       found_.push_back({pair.isFalse ? "false_sharing" : "true_sharing", "sharing", title,
                         output::sharingPairText(pair, results_.sharing),
                         std::min(1.0, ratio(pair.possibleTransfers, accesses_)), "accesses",
