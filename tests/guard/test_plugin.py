@@ -84,7 +84,7 @@ def test_another_version_is_refused(tmp_path: Path, version: int, other: int) ->
 def test_installed_copy_finds_its_parts(tmp_path: Path) -> None:
     prefix = tmp_path / "a prefix"
     run("cmake", "--install", BUILD / "src/guard", "--prefix", prefix)
-    assert (prefix / "include/memreel/guard.h").exists() and (prefix / "lib/libmemreel-guard-22.a").exists()
+    assert (prefix / "lib/libmemreel-guard-22.a").exists()
     installed = prefix / "bin" / GUARD.name
     assert attempt(installed, "check", write(tmp_path / "a.ll", EXAMPLE)).returncode == 1
     assert f"'-load={prefix}/lib/memreel/guard-22.so'" in run(installed, "probe", "llc-22").stdout

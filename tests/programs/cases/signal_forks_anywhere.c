@@ -7,7 +7,7 @@
 
 // NOLINTBEGIN(bugprone-signal-handler): the point of the test
 
-enum { CHILDREN = 30, ROUNDS = 1000 };
+enum { CHILDREN = 30, IN_TRACED_CODE = 10, ROUNDS = 1000 };
 volatile uint64_t in_child, in_parent;
 static volatile int children, is_child;
 
@@ -16,13 +16,16 @@ static void split(int number) {
   children += 1;
   is_child = _Fork() == 0;
   if (!is_child && children < CHILDREN)
-    setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {0, 200}}, 0);
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {0, children < IN_TRACED_CODE ? 5000 : 200}}, 0);
 }
 
 int main(void) {
   signal(SIGALRM, split);
   setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {0, 200}}, 0);
-  char text[32];
+  char text[32] = "";
+  // Only a fork in the middle of traced code leaves a gap, and later ones may all find the parent in snprintf.
+  for (unsigned i = 0; children < IN_TRACED_CODE && !is_child; i++)
+    ((volatile char *)text)[i % 32] += 1;
   for (unsigned i = 0; children < CHILDREN && !is_child; i++)
     for (int j = snprintf(text, sizeof text, "%u", i); j < 200; j++)
       ((volatile char *)text)[j % 32] += 1;
