@@ -30,7 +30,7 @@ static void *receiveAll(void *unused) {
 }
 
 int main(int argc, char **argv) {
-  messages = argc > 1 ? atol(argv[1]) : 100000;
+  messages = argc > 1 ? strtol(argv[1], NULL, 10) : 100000;
   pthread_t sender;
   pthread_t receiver;
   if (pthread_create(&sender, NULL, sendAll, NULL) != 0 || pthread_create(&receiver, NULL, receiveAll, NULL) != 0)

@@ -35,7 +35,7 @@ static long openValue(const struct Order *orders) {
 }
 
 int main(int argc, char **argv) {
-  const long rounds = argc > 1 ? atol(argv[1]) : 20;
+  const long rounds = argc > 1 ? strtol(argv[1], NULL, 10) : 20;
   struct Order *orders = calloc(kOrders, sizeof *orders);
   if (!orders)
     return 1;

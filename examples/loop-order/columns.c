@@ -19,7 +19,7 @@ static void addColumns(void) {
 }
 
 int main(int argc, char **argv) {
-  const long rounds = argc > 1 ? atol(argv[1]) : 4;
+  const long rounds = argc > 1 ? strtol(argv[1], NULL, 10) : 4;
   for (int row = 0; row < kRows; row++)
     for (int column = 0; column < kColumns; column++)
       matrix[row][column] = row ^ column;

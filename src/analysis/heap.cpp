@@ -123,7 +123,9 @@ private:
     const uint64_t address = globalAddress(batch.process, start);
     const uint64_t offset = touch.address - start;
     HeapBlock *block = poolBlocks_.empty() ? nullptr : find(poolBlocks_, address, offset);
-    if (!block && !(block = find(blocks_, address, offset)))
+    if (!block)
+      block = find(blocks_, address, offset);
+    if (!block)
       return;
     if (!touch.write)
       block->read = true;
@@ -230,8 +232,9 @@ private:
   }
 
   uint32_t rowOf(const Allocator &allocator) {
-    const SourceLocation *line = nullptr;
-    if (!replay_.options().innermost && !(line = ownLine(allocator.caller)))
+    const bool wantsOwn = !replay_.options().innermost;
+    const SourceLocation *line = wantsOwn ? ownLine(allocator.caller) : nullptr;
+    if (wantsOwn && !line)
       line = ownLine(allocator.path);
     if (!line)
       line = allocator.caller;

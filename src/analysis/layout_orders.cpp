@@ -51,6 +51,7 @@ std::vector<size_t> clustersOf(const StructMap &map, const Affinity &affinity, u
   std::vector<size_t> clusters(map.slots.size());
   std::iota(clusters.begin(), clusters.end(), 0);
   std::vector<uint64_t> bytes;
+  bytes.reserve(map.slots.size());
   for (const Slot &slot : map.slots)
     bytes.push_back(slot.size);
   std::vector<std::tuple<uint64_t, size_t, size_t>> pairs;

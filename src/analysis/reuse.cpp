@@ -71,9 +71,11 @@ uint64_t ReuseCounts::reuses() const { return std::accumulate(octaves.begin(), o
 uint64_t ReuseCounts::linesFor(unsigned percent) const {
   const uint64_t wanted = (reuses() * percent + 99) / 100;
   uint64_t hits = 0;
-  for (size_t octave = 0; octave < octaves.size() && wanted != 0; ++octave)
-    if ((hits += octaves[octave]) >= wanted)
+  for (size_t octave = 0; octave < octaves.size() && wanted != 0; ++octave) {
+    hits += octaves[octave];
+    if (hits >= wanted)
       return uint64_t{1} << octave;
+  }
   return 0;
 }
 

@@ -134,7 +134,8 @@ void WasteMemory::seeWide(const Batch &batch, size_t i, uint64_t index, Word *wo
     } else {
       followed = false;
     }
-    if ((bytes = bytes.subspan(size)).empty())
+    bytes = bytes.subspan(size);
+    if (bytes.empty())
       break;
     word = ++index % kPageWords == 0 ? words_.at(index, mayGrow()) : word ? word + 1 : nullptr;
   }

@@ -25,7 +25,9 @@ Window::Window(const Trace &trace, const ReplayOptions &options, bool withHistor
   const query::Selection selection(trace, range_);
 
   Marks later = trace.marks();
-  if (range_.from && !(from_ = Position::parse(*range_.from))) {
+  if (range_.from)
+    from_ = Position::parse(*range_.from);
+  if (range_.from && !from_) {
     later = from(later, *range_.from);
     from_ = later.front().position;
     later = later.subspan(1);

@@ -37,7 +37,8 @@ struct FrameLayout {
   const Slot *slotAt(uint64_t offset, const SourceLocation *where) const {
     const Slot *found = nullptr;
     for (auto slot = std::ranges::upper_bound(slots, offset, {}, &Slot::start); slot != slots.begin();) {
-      const bool covers = offset - (--slot)->start < slot->size;
+      --slot;
+      const bool covers = offset - slot->start < slot->size;
       if (!slot->isShared)
         return covers ? &*slot : found;
       if (covers && isLive(*slot, where) && std::exchange(found, &*slot))

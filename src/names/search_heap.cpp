@@ -107,13 +107,13 @@ SerialSearch findBlock(Names::Parts &parts, uint32_t process, std::string_view s
 
 std::map<std::string, std::vector<uint32_t>> listSites(Names::Parts &parts) {
   BlockMaker maker(parts.sites());
-  std::unordered_map<const Declaration *, std::set<uint32_t>> owners;
+  std::unordered_map<std::string_view, std::set<uint32_t>> owners;
   for (replay::HeapMerger events(parts.trace.contents()); events.peek(); events.advance())
     if (allocates(*events.peek()))
-      owners[maker.shapeOf(events.note()).declaration].insert(events.peek()->process);
+      owners[maker.shapeOf(events.note()).declaration->name].insert(events.peek()->process);
   std::map<std::string, std::vector<uint32_t>> sites;
-  for (const auto &[declaration, processes] : owners)
-    std::ranges::copy(processes, std::back_inserter(sites[declaration->name]));
+  for (const auto &[name, processes] : owners)
+    sites[std::string(name)].assign(processes.begin(), processes.end());
   return sites;
 }
 

@@ -132,7 +132,9 @@ std::string paragraph(std::string_view text, std::string_view indent) {
   size_t room = kParagraphWidth;
   while (text.size() > room) {
     size_t space = text.rfind(' ', room);
-    if (space == text.npos && (space = text.find(' ')) == text.npos)
+    if (space == text.npos)
+      space = text.find(' ');
+    if (space == text.npos)
       break;
     folded.append(text.substr(0, space)).append("\n").append(indent);
     text.remove_prefix(space + 1);

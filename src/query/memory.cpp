@@ -124,10 +124,11 @@ Touches Memory::lastWrite(const Span &span, Instant from, Instant before,
   const std::vector<Stretch> stretches = stretchesTouching(span, from, before, true);
   const SearchOptions::Advance advance = options_.progress("epochs searched", 0);
   Touches found;
-  for (auto stretch = stretches.rbegin(); stretch != stretches.rend(); ++stretch) {
-    if (!(from < stretch->end))
+  for (size_t left = stretches.size(); left > 0; --left) {
+    const Stretch &stretch = stretches[left - 1];
+    if (!(from < stretch.end))
       continue;
-    Touches touches = collectLastWrite(timeline_, *stretch, span,
+    Touches touches = collectLastWrite(timeline_, stretch, span,
                                        [&](const Touch &write) { return !(write.instant < from) && wanted(write); });
     if (!touches.failure.empty())
       found.failure = touches.failure;

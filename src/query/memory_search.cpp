@@ -156,9 +156,9 @@ std::vector<const Touch *> Memory::Search::racingWith(const Touch *write) const 
     if (stretch.start.stream == write->instant.stream)
       continue;
     auto other = std::ranges::lower_bound(touches.list, write->instant, std::less(), &Touch::instant);
-    while (other != touches.list.begin() && !presumablyPrecedes(*--other, *write))
-      if (other->isWrite())
-        racing.push_back(&*other);
+    for (; other != touches.list.begin() && !presumablyPrecedes(other[-1], *write); --other)
+      if (other[-1].isWrite())
+        racing.push_back(&other[-1]);
   }
   std::ranges::sort(racing, [](const Touch *left, const Touch *right) { return right->instant < left->instant; });
   return racing;

@@ -63,8 +63,8 @@ std::optional<uint64_t> TextFinder::add(const Access &access) {
   const size_t reach = std::min(value.size(), text_.size() - 1);
   for (size_t i = 0; i < reach && !offsetsOf_[value[i]].empty(); ++i)
     recent.put(access.process, access.address + i, value[i]);
-  for (size_t i = value.size(); value.size() > 1 && i-- > value.size() - reach && !offsetsOf_[value[i]].empty();)
-    recent.put(access.process, access.address + i, value[i]);
+  for (size_t i = value.size(); value.size() > 1 && i > value.size() - reach && !offsetsOf_[value[i - 1]].empty(); --i)
+    recent.put(access.process, access.address + i - 1, value[i - 1]);
   if (!start && reach != 0)
     start = complete(recent, access.process, access.address, value.front());
   if (!start && reach != 0 && value.size() > 1)

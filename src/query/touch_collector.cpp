@@ -208,11 +208,12 @@ private:
   }
 
   void prune(uint64_t addedBytes) {
+    valueBytes_ += addedBytes;
     if (wantedWrite_ && !(*wantedWrite_)(touches_.back())) {
       touches_.pop_back();
     } else if (wantedWrite_) {
       touches_.erase(touches_.begin(), touches_.end() - 1);
-    } else if ((valueBytes_ += addedBytes) > kFewValueBytes || touches_.size() > thinAt_) {
+    } else if (valueBytes_ > kFewValueBytes || touches_.size() > thinAt_) {
       thin(touches_, span_);
       valueBytes_ = 0;
       thinAt_ = std::max({kFewTouches, 2 * touches_.size(), static_cast<size_t>(span_.size / 4)});

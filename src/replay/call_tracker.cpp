@@ -47,7 +47,7 @@ const SourceLocation *CallTracker::waitingAt(const Frame &frame) const {
 
 const CallPath &CallTracker::extend(const CallPath &caller, const SourceLocation *call) {
   if (!call)
-    return caller;
+    return caller; // NOLINT(bugprone-return-const-ref-from-parameter): paths live as long as the trace
   recentSteps_.resize(size_t{1} << kRecentStepBits);
   const uint64_t hash = (reinterpret_cast<uintptr_t>(call) + (uint64_t{caller.id} << 20)) * 0x9e3779b97f4a7c15;
   CachedStep &step = recentSteps_[hash >> (64 - kRecentStepBits)];

@@ -19,7 +19,8 @@ public:
   RowWriter beginRow() { return {filling_.get(), rows_}; }
   /// `bulk` is the row's size, if that may be more than a few hundred bytes.
   void endRow(size_t bulk = 0) {
-    if (++rows_ == Column::kRows || (bulk_ += bulk) > kMaxBulk)
+    bulk_ += bulk;
+    if (++rows_ == Column::kRows || bulk_ > kMaxBulk)
       handOver();
   }
   /// Without this the file is of no use.

@@ -97,7 +97,7 @@ void fillModuleSlot(GlobalVariable &slot, const format::ModuleRecipes &recipes, 
 }
 
 bool canRecord(const Module &module) {
-  const Triple triple(module.getTargetTriple());
+  const Triple &triple = Triple(module.getTargetTriple());
   return (triple.getArch() == Triple::x86_64 || triple.getArch() == Triple::aarch64) && triple.isOSBinFormatELF() &&
          module.getDataLayout().getPointerSize() == 8;
 }

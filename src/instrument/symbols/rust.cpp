@@ -38,7 +38,7 @@ std::optional<uint64_t> offsetOf(const DIType *type, std::initializer_list<Strin
 } // namespace
 
 const DIType *firstTypeArgument(DITemplateParameterArray parameters) {
-  return parameters && parameters.size() > 0 ? parameters[0]->getType() : nullptr;
+  return !parameters.empty() ? parameters[0]->getType() : nullptr;
 }
 
 std::optional<Allocation> rustAllocation(const CallBase &call) {
@@ -83,7 +83,7 @@ std::vector<format::FieldSymbol> SymbolTable::fieldsOfEnum(const DICompositeType
     if (const auto *value = dyn_cast_or_null<ConstantInt>(variant->getDiscriminantValue()))
       tag.enumerators.push_back({name, value->getValue().zextOrTrunc(64).getZExtValue()});
     const auto *contents = dyn_cast<DICompositeType>(variant->getBaseType());
-    if (contents && contents->getElements().size() > 0)
+    if (contents && !contents->getElements().empty())
       fields.push_back({name, typeNumber(contents), variant->getOffsetInBits()});
   }
   if (const DIDerivedType *place = variants.getDiscriminator()) {

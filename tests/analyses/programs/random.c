@@ -65,8 +65,8 @@ static void *work(void *number) {
 int main(int argc, char **argv) {
   if (argc != 3)
     return 2;
-  seed = atol(argv[1]);
-  threadCount = atol(argv[2]);
+  seed = strtol(argv[1], NULL, 10);
+  threadCount = strtol(argv[2], NULL, 10);
   pthread_t threads[kMaxThreads];
   for (long i = 1; i < threadCount; i++)
     pthread_create(&threads[i], NULL, work, (void *)i);

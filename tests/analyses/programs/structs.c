@@ -74,7 +74,7 @@ __attribute__((noinline)) static void send(void) {
 
 int main(int argc, char **argv) {
   prepare();
-  visit(argc > 1 ? atol(argv[1]) : 1);
+  visit(argc > 1 ? strtol(argv[1], NULL, 10) : 1);
   nest();
   copyLabel();
   send();

@@ -26,7 +26,7 @@ static uint64_t pick(uint64_t bound) {
 
 #define ACCESS(type)                                                                                                   \
   do {                                                                                                                 \
-    typedef type __attribute__((aligned(1), may_alias)) Loose;                                                         \
+    typedef __typeof__(type) __attribute__((aligned(1), may_alias)) Loose;                                             \
     if (writes)                                                                                                        \
       *(volatile Loose *)at = (type)(pick(4) * 0x0101010101010101u + pick(3));                                         \
     else                                                                                                               \
@@ -70,7 +70,7 @@ int main(int argc, char **argv) {
   if (argc != 4)
     return 2;
   state = strtoull(argv[2], NULL, 10);
-  steps = atol(argv[3]);
+  steps = strtol(argv[3], NULL, 10);
   printf("%p\n", (void *)arena);
   fflush(stdout);
   if (strcmp(argv[1], "threads") == 0) {
