@@ -13,6 +13,21 @@
 #include <fmt/core.h>
 
 namespace memreel::record {
+namespace {
+
+std::vector<uint32_t> listNumbers(const std::string &path) {
+  std::vector<uint32_t> numbers;
+  if (DIR *folder = opendir(path.c_str())) {
+    while (const dirent *entry = readdir(folder))
+      if (uint32_t number = 0; std::from_chars(entry->d_name, std::strchr(entry->d_name, 0), number).ec == std::errc())
+        numbers.push_back(number);
+    closedir(folder);
+  }
+  std::ranges::sort(numbers);
+  return numbers;
+}
+
+} // namespace
 
 std::string readProcFile(uint32_t pid, const char *name) {
   format::Descriptor file(open(fmt::format("/proc/{}/{}", pid, name).c_str(), O_RDONLY | O_CLOEXEC));
@@ -31,16 +46,22 @@ bool hasExited(uint32_t pid) {
   return status.find("\nState:\tZ") != std::string::npos && status.find("\nThreads:\t1\n") != std::string::npos;
 }
 
-std::vector<uint32_t> listPids() {
-  std::vector<uint32_t> pids;
-  if (DIR *folder = opendir("/proc")) {
-    while (const dirent *entry = readdir(folder))
-      if (uint32_t pid = 0; std::from_chars(entry->d_name, std::strchr(entry->d_name, 0), pid).ec == std::errc())
-        pids.push_back(pid);
-    closedir(folder);
-  }
-  std::ranges::sort(pids);
-  return pids;
+std::vector<uint32_t> listPids() { return listNumbers("/proc"); }
+
+std::vector<uint32_t> listThreads(uint32_t pid) { return listNumbers(fmt::format("/proc/{}/task", pid)); }
+
+std::optional<uint32_t> coreOfRunningThread(uint32_t pid, uint32_t thread) {
+  constexpr int kSpacesBeforeCore = 37; // after the name, which may hold any character
+  const std::string stat = readProcFile(pid, fmt::format("task/{}/stat", thread).c_str());
+  size_t at = stat.rfind(')');
+  if (at == std::string::npos || stat.compare(at, 3, ") R") != 0)
+    return std::nullopt;
+  for (int i = 0; i < kSpacesBeforeCore && at != std::string::npos; ++i)
+    at = stat.find(' ', at + 1);
+  uint32_t core = 0;
+  if (at == std::string::npos || std::from_chars(&stat[at + 1], stat.data() + stat.size(), core).ec != std::errc())
+    return std::nullopt;
+  return core;
 }
 
 } // namespace memreel::record

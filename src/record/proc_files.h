@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,5 +14,8 @@ std::string readProcFile(uint32_t pid, const char *name);
 bool hasExited(uint32_t pid);
 /// In rising order.
 std::vector<uint32_t> listPids();
+std::vector<uint32_t> listThreads(uint32_t pid);
+/// Nothing if it waits, or has ended.
+std::optional<uint32_t> coreOfRunningThread(uint32_t pid, uint32_t thread);
 
 } // namespace memreel::record

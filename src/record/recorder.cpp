@@ -1,6 +1,7 @@
 #include "record/recorder.h"
 
 #include "record/command.h"
+#include "record/core_choice.h"
 #include "record/process_watch.h"
 #include "record/slot_reader.h"
 #include "record/stragglers.h"
@@ -86,6 +87,7 @@ private:
     if (command_.takeInterruption())
       interruptedAt_ = Clock::now();
     processes_.refresh();
+    cores_.avoid(processes_);
     takeDefinitions();
     std::vector<SlotReader *> ended;
     for (SlotReader *slot : slotsInUse()) {
@@ -216,6 +218,7 @@ private:
   StragglerSearch stragglers_;
   ProcessWatch processes_;
   Command command_;
+  CoreChoice cores_;
   std::deque<SlotReader> slots_;
   uint32_t definitionsSeen_ = 0;
   std::optional<Clock::time_point> interruptedAt_;

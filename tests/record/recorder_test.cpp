@@ -1,10 +1,13 @@
 #include "../file/scratch.h"
 #include "record/command.h"
+#include "record/proc_files.h"
 #include "record/recorder.h"
 #include "replay/trace_file.h"
 
 #include <algorithm>
 #include <gtest/gtest.h>
+#include <sys/prctl.h>
+#include <thread>
 
 namespace memreel::test {
 namespace {
@@ -161,6 +164,19 @@ TEST_F(Recorder, WritesThroughALink) {
   run({"open", "ticks=1"});
   EXPECT_TRUE(std::filesystem::is_symlink(options.output));
   EXPECT_EQ(ticks(), Ticks{1});
+}
+
+TEST(ProcFiles, GiveTheCoreOfARunningThreadWhateverItsName) {
+  std::thread([] {
+    prctl(PR_SET_NAME, "a) S 1 2 3");
+    const int core = sched_getcpu();
+    cpu_set_t only{};
+    CPU_SET(core, &only);
+    ASSERT_EQ(sched_setaffinity(0, sizeof only, &only), 0);
+    EXPECT_EQ(record::coreOfRunningThread(getpid(), gettid()), core);
+    EXPECT_EQ(std::ranges::count(record::listThreads(getpid()), gettid()), 1);
+  }).join();
+  EXPECT_EQ(record::coreOfRunningThread(getpid(), 0), std::nullopt);
 }
 
 } // namespace
