@@ -7,6 +7,7 @@ namespace memreel::analysis {
 namespace {
 
 constexpr size_t kRingBlocks = 16;
+constexpr std::chrono::milliseconds kAwakeWait(5);
 
 unsigned usableCores() {
   cpu_set_t allowed;
@@ -53,7 +54,24 @@ Pipeline::~Pipeline() { stop(); }
 void Pipeline::stop() {
   const Lock lock(mutex_);
   stopping_ = true;
+  announceChange();
+}
+
+void Pipeline::announceChange() {
+  ++changes_;
   changed_.notify_all();
+}
+
+/// Stays awake for a while: in a virtual machine a thread that sleeps is often woken on its waker's core, and the two
+/// then take turns there.
+void Pipeline::awaitChange(Lock &lock) {
+  const uint64_t seen = changes_;
+  lock.unlock();
+  const auto deadline = std::chrono::steady_clock::now() + kAwakeWait;
+  while (changes_ == seen && std::chrono::steady_clock::now() < deadline)
+    std::this_thread::yield();
+  lock.lock();
+  changed_.wait(lock, [&] { return changes_ != seen; });
 }
 
 uint64_t Pipeline::slowest() const {
@@ -73,7 +91,7 @@ void Pipeline::workUntil(Lock &lock, const Condition &isDone) {
     if (last)
       catchUp(lock, *last);
     else
-      changed_.wait(lock);
+      awaitChange(lock);
   }
 }
 
@@ -98,7 +116,7 @@ void Pipeline::catchUp(Lock &lock, Consumer &consumer) {
     ++consumer.next;
   }
   consumer.busy = false;
-  changed_.notify_all();
+  announceChange();
 }
 
 Block &Pipeline::freeBlock() {
@@ -115,13 +133,13 @@ void Pipeline::publish() {
   const Lock lock(mutex_);
   // Waking a thread costs more than a block of little work, so let a few gather.
   if (++published_ % (kRingBlocks / 4) == 0)
-    changed_.notify_all();
+    announceChange();
 }
 
 void Pipeline::drain() {
   Lock lock(mutex_);
   ended_ = true;
-  changed_.notify_all();
+  announceChange();
   workUntil(lock, [this] { return slowest() == available(); });
   if (failure_)
     std::rethrow_exception(failure_);

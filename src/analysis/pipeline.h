@@ -3,6 +3,7 @@
 
 #include "analysis/analysis.h"
 
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
@@ -56,11 +57,14 @@ private:
   template <class Condition>
   void workUntil(Lock &lock, const Condition &isDone);
   void catchUp(Lock &lock, Consumer &consumer);
+  void announceChange();
+  void awaitChange(Lock &lock);
   void stop();
 
   std::vector<Block> ring_;
   std::mutex mutex_;
   std::condition_variable changed_;
+  std::atomic<uint64_t> changes_ = 0;
   std::vector<Consumer> consumers_;
   uint64_t published_ = 0;
   bool ended_ = false;

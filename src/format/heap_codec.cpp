@@ -43,7 +43,7 @@ void encodeHeapNotes(std::vector<uint8_t> &body, std::span<const HeapNote> notes
   appendSection(body, addresses, effort);
 }
 
-void decodeHeapNotes(std::span<const uint8_t> body, std::vector<HeapNote> &notes) {
+[[gnu::flatten]] void decodeHeapNotes(std::span<const uint8_t> body, std::vector<HeapNote> &notes) {
   Columns &columns = scratchColumns();
   BodyReader reader(body);
   uint64_t count = reader.varintUpTo(kMaxChunkBytes / sizeof(HeapNote));
@@ -51,9 +51,11 @@ void decodeHeapNotes(std::span<const uint8_t> body, std::vector<HeapNote> &notes
   readSection(reader, kMaxChunkBytes, columns.addresses);
   BodyReader calls(columns.calls);
   BodyReader addresses(columns.addresses);
-  notes.clear();
+  if (count > columns.addresses.size())
+    throw BadChunk("it ends too soon");
+  notes.resize(count);
   HeapNote note{};
-  while (notes.size() < count) {
+  for (HeapNote &decoded : notes) {
     note.function = calls.varintUpTo(UINT32_MAX);
     note.pointAndAction = calls.varintUpTo(UINT32_MAX);
     note.receiver = calls.varint();
@@ -64,7 +66,7 @@ void decodeHeapNotes(std::span<const uint8_t> body, std::vector<HeapNote> &notes
     note.address += unfoldSign(addresses.varint());
     if (note.action() > HeapAction::PoolRelease)
       throw BadChunk("a heap note is of no known kind");
-    notes.push_back(note);
+    decoded = note;
   }
 }
 
