@@ -11,7 +11,7 @@ class Program:
     name: str
     source: str
     size: int  # runs for 0.3 to 0.5 s untraced
-    small_size: int  # about a tenth of the work, for tools that write every access out
+    small_size: int  # a tenth of the work or less, for tools that write every access out
     flags: tuple[str, ...] = ()
     optimisation: str = "-O2"
 
@@ -26,16 +26,16 @@ class Program:
 
 
 SINGLE_THREADED = [
-    Program("duktape", "duktape.c", 100, 10, ("-I/usr/share/duktape", "/usr/share/duktape/duktape.c")),
+    Program("duktape", "duktape.c", 180, 10, ("-I/usr/share/duktape", "/usr/share/duktape/duktape.c")),
     Program("stb", "stb.c", 1200, 120),
     Program("json", "json.cpp", 100, 10),
     Program("eigen", "eigen.cpp", 420, 195, ("-isystem/usr/include/eigen3",)),
     Program("uthash", "uthash.c", 2_400_000, 400_000),
     Program("stream", "stream.c", 1 << 20, 1 << 17),
     Program("sort", "sort.c", 800_000, 90_000),
-    Program("virtual", "virtual.cpp", 130, 13),
+    Program("virtual", "virtual.cpp", 180, 13),
     Program("graph", "graph.cpp", 180_000, 25_000),
-    Program("stb-O0", "stb.c", 320, 32, optimisation="-O0"),
+    Program("stb-O0", "stb.c", 380, 32, optimisation="-O0"),
 ]
 QUEUE = Program("queue", "queue.cpp", 3_500_000, 350_000)
 THREADS = Program("threads", "threads.c", 250_000_000, 25_000_000)
