@@ -10,7 +10,7 @@ FOLDER = Path(__file__).resolve().parent / "programs"
 class Program:
     name: str
     source: str
-    size: int  # runs for 0.3 to 0.5 s untraced
+    size: int  # runs for at least 0.3 s untraced
     small_size: int  # a tenth of the work or less, for tools that write every access out
     flags: tuple[str, ...] = ()
     optimisation: str = "-O2"
