@@ -34,7 +34,9 @@ def test_check_mode(name: str, level: str, mirror: str, tmp_path: Path) -> None:
     command = ["./program", SIZES[name]]
     # A program's checksum is the same at every level, and this one compiles fastest.
     output = untraced_output(tmp_path, [*arguments_for(name, "O0"), "-g0"], command)
-    check_program(tmp_path, [*MIRRORS[mirror], *arguments_for(name, level)], command, output, 0, TINY_EPOCH_TICKS)
+    # This run is so long that the usual tiny epochs would be tens of thousands, and each takes milliseconds to set up.
+    ticks = TINY_EPOCH_TICKS * (50 if (name, level) == ("json", "O0") else 1)
+    check_program(tmp_path, [*MIRRORS[mirror], *arguments_for(name, level)], command, output, 0, ticks)
 
 
 @pytest.mark.parametrize("name, level", [("uthash", "O0"), ("uthash", "O2"), ("sort", "O2"), ("stream", "O3avx2")])
