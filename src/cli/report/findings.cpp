@@ -258,7 +258,10 @@ private:
   }
 
   void addBusiestLine() {
-    const auto &[group, counts] = results_.topByLine().rows.front();
+    // Line 0 gathers whatever the optimiser merged in a function.
+    const auto &rows = results_.topByLine().rows;
+    const auto placed = std::ranges::find_if(rows, [](const auto &row) { return row.group.location->line != 0; });
+    const auto &[group, counts] = placed == rows.end() ? rows.front() : *placed;
     const std::string pattern = output::patternText(counts);
     found_.push_back({"most_accesses",
                       "top",
