@@ -9,7 +9,7 @@ namespace {
 
 /// The sites of a function are neighbours in memory, and so are their entries.
 size_t numberOf(const Site *site) {
-  return reinterpret_cast<uintptr_t>(site) / std::bit_floor(sizeof(replay::TalliedSite));
+  return reinterpret_cast<uintptr_t>(site) / std::bit_floor(sizeof(replay::ReplaySite));
 }
 
 } // namespace

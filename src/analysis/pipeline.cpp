@@ -1,19 +1,14 @@
 #include "analysis/pipeline.h"
 
+#include "replay/cores.h"
+
 #include <algorithm>
-#include <sched.h>
 
 namespace memreel::analysis {
 namespace {
 
 constexpr size_t kRingBlocks = 16;
 constexpr std::chrono::milliseconds kAwakeWait(5);
-
-unsigned usableCores() {
-  cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
-                                                             : std::thread::hardware_concurrency();
-}
 
 } // namespace
 
@@ -36,7 +31,7 @@ Pipeline::Pipeline(const std::vector<Analysis *> &analyses, const Needs &needs, 
     : ring_(kRingBlocks, Block(needs)) {
   for (Analysis *analysis : analyses)
     consumers_.push_back({analysis});
-  const size_t threads = std::min<size_t>(jobs == 0 ? usableCores() : jobs, analyses.size() + 1);
+  const size_t threads = std::min<size_t>(jobs == 0 ? replay::usableCores() : jobs, analyses.size() + 1);
   try {
     while (workers_.size() + 1 < threads)
       workers_.emplace_back([this] {

@@ -145,12 +145,8 @@ private:
       value = std::exchange(wideBytes_, wideBytes_ + bytes.size());
       if (wideBytes_ >= Block::kWideBytes)
         batchLimit_ = 0;
-    } else if (bytes.size() == access.site->size) {
-      // Such a value lies in a whole word.
-      std::memcpy(&value, bytes.data(), sizeof value);
-      value &= ~uint64_t{0} >> (64 - 8 * bytes.size());
     } else {
-      std::memcpy(&value, bytes.data(), bytes.size());
+      value = replay::numberIn(access);
     }
     block_->values[at] = value;
   }

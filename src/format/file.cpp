@@ -1,7 +1,13 @@
 #include "format/file.h"
 
 #include <cstddef>
+
+// This header makes the same calls pick the widest instructions that the processor has. Debian ships it on x86-64.
+#if defined(__x86_64__) && __has_include(<xxh_x86dispatch.h>)
+#include <xxh_x86dispatch.h>
+#else
 #include <xxhash.h>
+#endif
 
 namespace memreel::format {
 

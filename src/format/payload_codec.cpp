@@ -10,6 +10,13 @@ namespace memreel::format {
 namespace {
 
 constexpr size_t kWord = sizeof(uint64_t);
+constexpr size_t kShortRun = 16;
+constexpr std::array<uint64_t, kWord + 1> kLowBytes = [] {
+  std::array<uint64_t, kWord + 1> masks{};
+  for (size_t bytes = 1; bytes <= kWord; ++bytes)
+    masks[bytes] = masks[bytes - 1] << 8 | 0xff;
+  return masks;
+}();
 
 struct Columns {
   std::vector<uint8_t> rest;
@@ -52,10 +59,21 @@ size_t bytesOfOther(uint32_t step, std::span<const uint8_t> bytes, size_t at) {
 
 /// Runs between short events are mostly tiny. Both sides have room to spare.
 void copyRun(uint8_t *to, const uint8_t *from, size_t bytes, size_t readable) {
-  if (bytes <= 16 && readable >= 16)
-    std::memcpy(to, from, 16);
+  if (bytes <= kShortRun && readable >= kShortRun)
+    std::memcpy(to, from, kShortRun);
   else if (bytes > 0)
     std::memcpy(to, from, bytes);
+}
+
+void checkLengths(std::span<const uint8_t> lengths, size_t distanceBytes) {
+  uint32_t sum = 0; // a section is too short to overflow it
+  uint8_t longest = 0;
+  for (const uint8_t length : lengths) {
+    sum += length;
+    longest = std::max(longest, length);
+  }
+  if (longest > kWord || sum > distanceBytes)
+    throw BadChunk("a word is cut off");
 }
 
 } // namespace
@@ -64,7 +82,7 @@ void encodePayload(std::vector<uint8_t> &body, std::span<const uint32_t> steps, 
                    Effort effort) {
   Columns &columns = scratchColumns();
   for (std::vector<uint8_t> *column : {&columns.rest, &columns.lengths, &columns.distances})
-    column->resize(std::max(column->size(), payload.size() + 16));
+    column->resize(std::max(column->size(), payload.size() + kShortRun));
   uint8_t *rest = columns.rest.data();
   uint8_t *length = columns.lengths.data();
   uint8_t *distance = columns.distances.data();
@@ -100,46 +118,48 @@ void encodePayload(std::vector<uint8_t> &body, std::span<const uint32_t> steps, 
 }
 
 void decodePayload(BodyReader &body, std::span<const uint32_t> steps, uint64_t limit, std::vector<uint8_t> &payload) {
-  auto &[rest, lengths, distances] = scratchColumns();
-  readSection(body, limit, rest);
-  readSection(body, (limit - rest.size()) / kWord, lengths);
-  readSection(body, lengths.size() * kWord, distances);
-  if (lengths.empty())
-    return payload.swap(rest);
+  Columns &columns = scratchColumns();
+  readSection(body, limit, columns.rest);
+  readSection(body, (limit - columns.rest.size()) / kWord, columns.lengths);
+  readSection(body, columns.lengths.size() * kWord, columns.distances);
+  if (columns.lengths.empty())
+    return payload.swap(columns.rest);
+  checkLengths(columns.lengths, columns.distances.size());
 
-  const size_t total = rest.size() + lengths.size() * kWord;
-  payload.resize(total + 16);
-  distances.resize(distances.size() + kWord);
+  const size_t restBytes = columns.rest.size();
+  const size_t total = restBytes + columns.lengths.size() * kWord;
+  payload.resize(total + kShortRun);
+  columns.rest.resize(restBytes + kShortRun);
+  columns.distances.resize(columns.distances.size() + kWord);
+  // Plain pointers, since any store of a byte might change a vector as far as the compiler knows.
+  const std::span<const uint8_t> rest(columns.rest.data(), restBytes);
+  const uint8_t *length = columns.lengths.data();
+  const uint8_t *const lengthsEnd = length + columns.lengths.size();
+  const uint8_t *distance = columns.distances.data();
   uint8_t *out = payload.data();
   History history;
   size_t copied = 0;
   size_t at = 0;
-  size_t words = 0;
-  size_t distanceAt = 0;
   for (const uint32_t step : steps) {
     if (!isShort(step)) {
       at += bytesOfOther(step, rest, at);
       continue;
     }
-    if (at > rest.size() || words + shortWordsOf(step) > lengths.size())
+    if (at > restBytes || shortWordsOf(step) > lengthsEnd - length)
       break;
-    copyRun(out, rest.data() + copied, at - copied, rest.size() - copied);
+    copyRun(out, rest.data() + copied, at - copied, kShortRun);
     out += at - std::exchange(copied, at);
     uint64_t *last = history.of(step);
-    for (uint32_t i = 0; i < shortWordsOf(step); ++i, out += kWord) {
-      const size_t length = lengths[words++];
-      if (length > kWord || distanceAt + length + kWord > distances.size())
-        throw BadChunk("a word is cut off");
-      const uint64_t zigzag =
-          valueAt<uint64_t>(distances.data() + distanceAt) & ~(~uint64_t{0} << 4 * length << 4 * length);
-      distanceAt += length;
-      last[i] += zigzag >> 1 ^ (0 - (zigzag & 1));
-      std::memcpy(out, &last[i], kWord);
+    for (const uint8_t *end = length + shortWordsOf(step); length != end; out += kWord) {
+      const uint64_t zigzag = valueAt<uint64_t>(distance) & kLowBytes[*length];
+      distance += *length++;
+      const uint64_t word = *last++ += zigzag >> 1 ^ (0 - (zigzag & 1));
+      std::memcpy(out, &word, kWord);
     }
   }
-  if (words != lengths.size())
+  if (length != lengthsEnd)
     throw BadChunk("it has words for no event");
-  copyRun(out, rest.data() + copied, rest.size() - copied, 0);
+  copyRun(out, rest.data() + copied, restBytes - copied, 0);
   payload.resize(total);
 }
 

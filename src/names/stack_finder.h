@@ -73,7 +73,7 @@ private:
 
 /// Sites lie side by side, so neighbours in the code get different hints.
 inline size_t hintFor(const Access &access) {
-  return reinterpret_cast<uintptr_t>(access.site) / sizeof(replay::TalliedSite);
+  return reinterpret_cast<uintptr_t>(access.site) / sizeof(replay::ReplaySite);
 }
 
 } // namespace memreel::names

@@ -19,7 +19,6 @@ constexpr size_t kMaxPages = 1U << 17;
 constexpr size_t kGroup = 128;
 /// The most lines, or pages, that one group of accesses can add.
 constexpr size_t kSpare = kGroup * (format::kRangePieceBytes / kLineBytes + 1);
-constexpr uint64_t kLongEpochTicks = 2U << 20;
 constexpr size_t kBlockBytes = 48U << 10;
 constexpr uint64_t kTicksPerReport = 1U << 20;
 
@@ -166,11 +165,8 @@ private:
   }
 
   [[gnu::noinline]] void addWide(const replay::Record &record) {
-    uint64_t size = record.site->size;
-    const auto *bytes = size - 1 < sizeof record.value ? reinterpret_cast<const uint8_t *>(&record.value)
-                                                       : reinterpret_cast<const uint8_t *>(record.value);
-    if (size == 0)
-      std::memcpy(&size, bytes - sizeof size, sizeof size);
+    const uint8_t *bytes = record.bytes().data();
+    const uint64_t size = record.bytes().size();
     for (uint64_t done = 0, count = 0; done < size; done += count) {
       const uint64_t offset = (record.address + done) % kLineBytes;
       count = std::min(size - done, kLineBytes - offset);
@@ -252,7 +248,7 @@ uint64_t takeFootprint(const Trace &trace, size_t epoch, const std::function<voi
   const replay::TraceIndex &index = trace.contents().index();
   const replay::EpochEntry &entry = index.epochs[epoch];
   const auto machine = trace.contents().startReplay(entry);
-  const auto shadow = std::make_unique<Shadow>(entry.epoch.endTick - entry.epoch.firstTick >= kLongEpochTicks);
+  const auto shadow = std::make_unique<Shadow>(replay::isWorthHugePages(entry));
   uint64_t stamp = entry.stamp;
   uint64_t reported = entry.epoch.firstTick;
   for (auto batch = machine->nextBatch(); !batch.empty(); batch = machine->nextBatch()) {

@@ -3,6 +3,7 @@
 #include "query/census.h"
 #include "record/output_file.h"
 #include "replay/contents.h"
+#include "replay/cores.h"
 
 #include <algorithm>
 #include <cstring>
@@ -11,7 +12,6 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 #include <system_error>
-#include <thread>
 #include <xxhash.h>
 #include <zstd.h>
 
@@ -73,7 +73,7 @@ public:
   void build(uint64_t identity, const SearchOptions &options) {
     const SearchOptions::Advance advance = options.progress("indexing", countTicks(trace_));
     std::vector<EpochRow> epochs(blocks_.size());
-    const bool limitsJobs = options.jobs == 0 && std::thread::hardware_concurrency() > kDefaultJobs;
+    const bool limitsJobs = options.jobs == 0 && replay::usableCores() > kDefaultJobs;
     trace_.forEachEpoch([&](size_t epoch) { epochs[epoch].lastStamp = addEpoch(epoch, advance); },
                         limitsJobs ? kDefaultJobs : options.jobs);
     std::vector<BlockRow> rows;

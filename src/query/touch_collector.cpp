@@ -177,16 +177,12 @@ private:
       return;
     if (site.atomic)
       acquire();
-    uint64_t size = site.size;
-    const char *bytes = size - 1 < sizeof record.value ? reinterpret_cast<const char *>(&record.value)
-                                                       : reinterpret_cast<const char *>(record.value);
-    if (size == 0)
-      std::memcpy(&size, bytes - sizeof size, sizeof size);
-    if (span_.overlaps(record.address, size) && now_.instant < before_ &&
+    const std::span<const uint8_t> bytes = record.bytes();
+    if (span_.overlaps(record.address, bytes.size()) && now_.instant < before_ &&
         (!wantedWrite_ || site.kind == SiteKind::Write)) {
       Touch &touch = touches_.emplace_back(now_);
       touch.address = record.address;
-      touch.bytes.assign(bytes, size);
+      touch.bytes.assign(bytes.begin(), bytes.end());
       touch.site = &site;
       touch.uncertain = now_.instant.tick >= machine_->uncertainFrom();
       if (!wantedWrite_)

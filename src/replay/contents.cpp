@@ -79,14 +79,14 @@ std::span<const replay::EpochEntry *const> Trace::Contents::onlyEpoch(const Epoc
 }
 
 std::unique_ptr<replay::Machine> Trace::Contents::startReplay(const replay::EpochEntry &epoch,
-                                                              bool countsInstructions) const {
+                                                              replay::Yield yield) const {
   const uint32_t process = stream(epoch.epoch.stream).process;
   std::unique_lock lock(mutex_);
-  if (programs_.size() > kKeptPrograms && !programs_.contains({process, countsInstructions}))
+  if (programs_.size() > kKeptPrograms && !programs_.contains({process, yield}))
     std::erase_if(programs_, [](const auto &entry) { return entry.second.use_count() == 1; });
-  std::shared_ptr<replay::Program> &known = programs_[{process, countsInstructions}];
+  std::shared_ptr<replay::Program> &known = programs_[{process, yield}];
   if (!known)
-    known = std::make_shared<replay::Program>(catalog_, process, countsInstructions);
+    known = std::make_shared<replay::Program>(catalog_, process, yield);
   std::shared_ptr<replay::Program> program = known;
   lock.unlock();
   return std::make_unique<replay::Machine>(file_, std::move(program), epoch);

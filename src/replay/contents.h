@@ -23,7 +23,8 @@ public:
   /// In order.
   std::span<const replay::EpochEntry *const> epochsOf(uint32_t stream) const;
 
-  std::unique_ptr<replay::Machine> startReplay(const replay::EpochEntry &epoch, bool countsInstructions = false) const;
+  std::unique_ptr<replay::Machine> startReplay(const replay::EpochEntry &epoch,
+                                               replay::Yield yield = replay::Yield::Records) const;
 
 private:
   replay::TraceFile file_;
@@ -32,7 +33,7 @@ private:
   std::vector<Epoch> epochs_;
   std::unordered_map<uint32_t, std::vector<const replay::EpochEntry *>> epochsByStream_;
   mutable std::mutex mutex_;
-  mutable std::map<std::pair<uint32_t, bool>, std::shared_ptr<replay::Program>> programs_; // by process and counting
+  mutable std::map<std::pair<uint32_t, replay::Yield>, std::shared_ptr<replay::Program>> programs_; // by process
   mutable replay::CallPaths callPaths_;
 };
 

@@ -11,8 +11,31 @@ struct Record {
   uint64_t address;
   /// The value itself, up to 8 bytes. Else it points at the bytes, which for a site without a size follow their count.
   uint64_t value;
-  const TalliedSite *site;
+  const ReplaySite *site;
+
+  /// The value of an access, valid as long as its batch.
+  std::span<const uint8_t> bytes() const {
+    uint64_t size = site->size;
+    const auto *first =
+        reinterpret_cast<const uint8_t *>(size - 1 < sizeof value ? reinterpret_cast<uint64_t>(&value) : value);
+    if (size == 0) [[unlikely]]
+      std::memcpy(&size, first - sizeof size, sizeof size);
+    return {first, size};
+  }
 };
+
+/// The value of an access of at most 8 bytes, while the cursor that gave it still stands there.
+inline uint64_t numberIn(const Access &access) {
+  const size_t size = access.value.size();
+  uint64_t number = 0;
+  if (size != access.site->size) [[unlikely]] {
+    std::memcpy(&number, access.value.data(), size);
+    return number;
+  }
+  // It lies in a Record, so the whole word can be read.
+  std::memcpy(&number, access.value.data(), sizeof number);
+  return number & ~uint64_t{0} >> (64 - 8 * size);
+}
 
 inline constexpr size_t kBatchRecords = 1024;
 /// With spare ones, so that no segment is cut by the end of a batch, nor any event's notices.
@@ -20,16 +43,16 @@ inline constexpr size_t kBatchCapacity = kBatchRecords + 256;
 
 /// Records with these sites take no tick.
 struct Notices {
-  TalliedSite enter;    // a call from untraced code; for a function that resumes, with its id and frame
-  TalliedSite leave;    // a return from untraced code
-  TalliedSite newStack; // forget all calls; the value points at the StackNode that they were made under
-  TalliedSite stamp;    // the value is the new stamp
+  ReplaySite enter;    // a call from untraced code; for a function that resumes, with its id and frame
+  ReplaySite leave;    // a return from untraced code
+  ReplaySite newStack; // forget all calls; the value points at the StackNode that they were made under
+  ReplaySite stamp;    // the value is the new stamp
 };
 inline constexpr Notices kNotices;
 inline bool isNotice(const Site *site) { return site->location == nullptr; }
 
 /// The site of a tick in which nothing is accessed.
-extern const TalliedSite kIdleSite;
+extern const ReplaySite kIdleSite;
 
 /// Up to this size, every record of a batch may hold a wide value without looking for room.
 inline constexpr uint32_t kUncheckedValueBytes = 64;
@@ -56,6 +79,10 @@ struct Core {
   uint8_t *wide = nullptr;
   /// Run so far. Each record's count is the value of the one kBatchCapacity further on.
   uint64_t instructions = 0;
+  // With Yield::Counts, `out` moves on but nothing is written there. Ticks that these leave out are reads.
+  uint64_t writes = 0;
+  uint64_t idleTicks = 0;
+  uint64_t libraryAccesses = 0;
 
   uint8_t *mirror = nullptr;
   uint32_t missSum = 0;

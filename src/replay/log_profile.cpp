@@ -37,7 +37,7 @@ public:
     EventWindow window;
     EventReader events(contents.file(), epoch, window);
     uint64_t tick = epoch.epoch.firstTick;
-    const TalliedSite *previous = nullptr;
+    const ReplaySite *previous = nullptr;
     for (auto batch = machine->nextBatch(); !batch.empty(); batch = machine->nextBatch()) {
       for (const Record &record : batch) {
         if (isNotice(record.site))
@@ -76,7 +76,7 @@ public:
   }
 
 private:
-  Counts &countsFor(EventCode code, const TalliedSite *site, const TalliedSite *previous) {
+  Counts &countsFor(EventCode code, const ReplaySite *site, const ReplaySite *previous) {
     if (code <= EventCode::MissAt)
       return sites_[site];
     if (code == EventCode::Return && previous && previous->logsFor == kLogsForCall)
@@ -84,8 +84,8 @@ private:
     return code == EventCode::Enter ? entries_[site] : rest_;
   }
 
-  std::unordered_map<const TalliedSite *, Counts> sites_;
-  std::unordered_map<const TalliedSite *, Counts> entries_; // by the first site that ran
+  std::unordered_map<const ReplaySite *, Counts> sites_;
+  std::unordered_map<const ReplaySite *, Counts> entries_; // by the first site that ran
   Counts rest_;
 };
 

@@ -1,7 +1,6 @@
 #include "replay/machine.h"
 
 #include "format/limits.h"
-#include "replay/evaluate.h"
 #include "replay/float_mode.h"
 #include "replay/native/compiler.h"
 
@@ -14,7 +13,8 @@ namespace {
 using format::Opcode;
 using format::StopKind;
 
-constexpr uint64_t kLongEpochTicks = 2U << 20;
+/// Records that are only counted take no room in the cache, so compiled code can run for longer.
+constexpr size_t kCountedBatchRecords = 64U << 10;
 constexpr SourceLocation kNowhere;
 
 std::optional<format::Stop> stopOf(const TraceFile &file, const Epoch &epoch) {
@@ -24,14 +24,16 @@ std::optional<format::Stop> stopOf(const TraceFile &file, const Epoch &epoch) {
 
 } // namespace
 
-const TalliedSite kIdleSite{{.location = &kNowhere}};
+const ReplaySite kIdleSite{{.location = &kNowhere}};
 
 Machine::Machine(const TraceFile &file, std::shared_ptr<Program> program, const EpochEntry &epoch)
-    : epoch_(epoch), program_(std::move(program)), stop_(stopOf(file, epoch.epoch)), endTick_(epoch.epoch.endTick),
-      carefulFrom_(endTick_), nativeUntil_(endTick_), events_(file, epoch, core_.events),
-      mirror_(endTick_ - epoch.epoch.firstTick >= kLongEpochTicks || epoch.chunks.size() > 4),
-      snapshots_(program_->catalog()), records_(2 * kBatchCapacity),
-      wideValues_(kBatchCapacity * kUncheckedValueBytes + 2 * format::kRangePieceBytes),
+    : epoch_(epoch), program_(std::move(program)), onlyCounts_(program_->yield() == Yield::Counts),
+      stop_(stopOf(file, epoch.epoch)), endTick_(epoch.epoch.endTick), carefulFrom_(endTick_), nativeUntil_(endTick_),
+      events_(file, epoch, core_.events), mirror_(isWorthHugePages(epoch)), snapshots_(program_->catalog()),
+      records_(onlyCounts_ ? std::make_unique_for_overwrite<Record[]>(kCountedBatchRecords + kBatchCapacity)
+                           : std::make_unique<Record[]>(2 * kBatchCapacity)),
+      batchEnd_(records_.get() + (onlyCounts_ ? kCountedBatchRecords : kBatchRecords)),
+      wideValues_(onlyCounts_ ? 0 : kBatchCapacity * kUncheckedValueBytes + 2 * format::kRangePieceBytes),
       tickOfFirstRecord_(epoch.epoch.firstTick), stamp_(epoch.stamp), checkedUntil_(epoch.epoch.firstTick) {
   if (endTick_ - epoch.epoch.firstTick > format::kMaxEpochTicks || endTick_ > kNever / 2)
     throwMalformed(fmt::format("an epoch of more than {} ticks", format::kMaxEpochTicks));
@@ -39,7 +41,7 @@ Machine::Machine(const TraceFile &file, std::shared_ptr<Program> program, const 
     carefulFrom_ -= std::min<uint64_t>(endTick_, format::kMaxSegmentTicks);
   nativeUntil_ = carefulFrom_;
   core_.mirror = mirror_.bytes();
-  core_.out = records_.data();
+  core_.out = records_.get();
   core_.machine = this;
   core_.runAccess = [](Core &core, const Op &op) { return core.machine->runAccessForNative(op); };
 }
@@ -53,7 +55,7 @@ void Machine::watch(Watcher &watcher, uint64_t from) {
 
 std::span<const Record> Machine::nextBatch() {
   tickOfFirstRecord_ = tick();
-  core_.out = records_.data();
+  core_.out = records_.get();
   core_.wide = wideValues_.data();
   batchIsFull_ = false;
   try {
@@ -67,13 +69,25 @@ std::span<const Record> Machine::nextBatch() {
       throw Error(fmt::format("epoch {} of stream {} does not replay: at {}, {}", epoch_.epoch.index,
                               epoch_.epoch.stream, Position{epoch_.epoch.stream, tick()}.toString(), error.what()));
   }
-  return {records_.data(), core_.out};
+  return {records_.get(), core_.out};
+}
+
+EpochSummary Machine::summarize() {
+  while (state_ != State::Done)
+    nextBatch();
+  const uint64_t accesses = accessesCounted();
+  return {.reads = accesses - core_.writes,
+          .writes = core_.writes,
+          .uncertain = uncertainFrom_ == kNever ? 0 : accesses - certainAccesses_,
+          .library = core_.libraryAccesses,
+          .checkpoints = checkpoints_,
+          .unchecked = accesses - checkedAccesses_};
 }
 
 void Machine::fillBatch() {
   while (state_ != State::Done && !batchIsFull_) {
     // Whether the last segment happened is only known at its end.
-    if (core_.out >= records_.data() + kBatchRecords + (tick() > carefulFrom_ ? format::kMaxSegmentTicks : 0))
+    if (core_.out >= batchEnd_ + (tick() > carefulFrom_ ? format::kMaxSegmentTicks : 0))
       return;
     // A watcher is also shown what follows the last tick, which may be what failed.
     if (tick() >= endTick_ && carefulFrom_ != endTick_ && !(watcher_ && state_ == State::Running))
@@ -154,8 +168,7 @@ void Machine::runUntilEvent() {
 
 void Machine::runNative() {
   const uint64_t now = tick();
-  const Record *batchEnd = records_.data() + kBatchRecords;
-  const uint64_t room = core_.out < batchEnd ? batchEnd - core_.out : 0;
+  const uint64_t room = core_.out < batchEnd_ ? batchEnd_ - core_.out : 0;
   core_.stopTick = std::min(now + room, nativeUntil_);
   core_.stop = core_.out + (core_.stopTick - now);
   setNativeLimit();
@@ -173,6 +186,11 @@ void Machine::setNativeLimit() {
 bool Machine::runAccessForNative(const Op &op) noexcept {
   const bool isRange = format::isRange(op.opcode);
   op_ = &op;
+  if (const uint64_t length = isRange && rangePiecesDone_ == 0 ? *words(op.operands[2]) : 0;
+      length - 1 < format::kRangePieceBytes / 2 && core_.out + 2 <= core_.limit && hasRoomForWideValue()) {
+    wholeRange(op, length);
+    return true;
+  }
   try {
     do {
       if (core_.out >= core_.stop || (events_.tick() == tick() && events_.code() > format::EventCode::MissAt) ||
@@ -194,8 +212,11 @@ bool Machine::runAccessForNative(const Op &op) noexcept {
 
 /// Wide values have their room reserved, but for large ones.
 bool Machine::hasRoomForWideValue() const {
-  const size_t reserved = (records_.data() + kBatchCapacity - core_.out) * kUncheckedValueBytes;
-  return core_.wide + reserved + format::kRangePieceBytes + 8 <= wideValues_.data() + wideValues_.size();
+  if (onlyCounts_)
+    return true;
+  const size_t reserved = (records_.get() + kBatchCapacity - core_.out) * kUncheckedValueBytes;
+  return core_.wide + reserved + format::kRangePieceBytes + 2 * sizeof(uint64_t) <=
+         wideValues_.data() + wideValues_.size();
 }
 
 const Op *Machine::jumpTarget(const Op &op) const {
@@ -224,9 +245,15 @@ bool Machine::beginTick() {
     return false;
   }
   batchIsFull_ = !hasRoomForWideValue();
-  if (!batchIsFull_ && tick() >= carefulFrom_ && op_->ahead != 0 && tick() + op_->ahead == endTick_)
-    uncertainFrom_ = std::min(uncertainFrom_, tick());
+  if (!batchIsFull_ && tick() >= carefulFrom_ && op_->ahead != 0 && tick() + op_->ahead == endTick_ &&
+      uncertainFrom_ == kNever)
+    doubtFromHere();
   return !batchIsFull_;
+}
+
+void Machine::doubtFromHere() {
+  uncertainFrom_ = tick();
+  certainAccesses_ = accessesCounted();
 }
 
 void Machine::finish() {
@@ -235,13 +262,11 @@ void Machine::finish() {
   state_ = State::Done;
 }
 
-void Machine::notice(const TalliedSite &site, uint64_t value, uint64_t address) {
+void Machine::notice(const ReplaySite &site, uint64_t value, uint64_t address) {
+  if (onlyCounts_)
+    return;
   emit(address, value, &site);
   --tickOfFirstRecord_;
-}
-
-const uint64_t *Machine::words(format::Operand operand) const {
-  return wordsAt(operand, *op_->function, core_.registers);
 }
 
 } // namespace memreel::replay

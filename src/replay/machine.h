@@ -2,6 +2,7 @@
 #pragma once
 
 #include "replay/core.h"
+#include "replay/evaluate.h"
 #include "replay/mirror.h"
 #include "replay/stack_snapshots.h"
 #include "replay/watcher.h"
@@ -16,21 +17,22 @@ public:
 
   /// Valid until the next call, and empty at the end. Throws Error if the replay disagrees with the log.
   std::span<const Record> nextBatch();
+  /// Runs to the end. This takes the place of `nextBatch` for Yield::Counts.
+  EpochSummary summarize();
   /// How many IR instructions the epoch has run up to a record of the last batch, if the program counts them.
   static uint64_t instructionsAt(const Record &record) { return (&record)[kBatchCapacity].value; }
 
   /// Shows `watcher` all that happens from the tick `from` on, which is then interpreted. Call this before a batch.
   void watch(Watcher &watcher, uint64_t from);
   /// The batch as far as it has come, for a watcher.
-  std::span<const Record> batchSoFar() const { return {records_.data(), core_.out}; }
+  std::span<const Record> batchSoFar() const { return {records_.get(), core_.out}; }
   /// Owns the operations that a watcher sees.
   const std::shared_ptr<Program> &program() const { return program_; }
 
   /// The next one.
-  uint64_t tick() const { return tickOfFirstRecord_ + (core_.out - records_.data()); }
+  uint64_t tick() const { return tickOfFirstRecord_ + (core_.out - records_.get()); }
   /// Ticks from this one on may not have happened.
   uint64_t uncertainFrom() const { return uncertainFrom_; }
-  uint64_t checkpoints() const { return checkpoints_; }
   /// A checkpoint has confirmed the ticks before this one.
   uint64_t checkedUntil() const { return checkedUntil_; }
 
@@ -53,17 +55,29 @@ private:
   bool beginTick();
   void finish();
   bool isWatched() const { return watcher_ && tick() >= watchFrom_; }
-  void emit(uint64_t address, uint64_t value, const TalliedSite *site) {
+  void emit(uint64_t address, uint64_t value, const ReplaySite *site) {
+    if (onlyCounts_)
+      return count(*site);
     core_.out[kBatchCapacity].value = core_.instructions;
     *core_.out++ = {address, value, site};
   }
-  void notice(const TalliedSite &site, uint64_t value = 0, uint64_t address = 0);
-  const uint64_t *words(format::Operand operand) const;
+  void count(const Site &site) {
+    core_.writes += site.kind == SiteKind::Write;
+    core_.idleTicks += site.kind > SiteKind::Write;
+    core_.libraryAccesses += site.library && site.kind <= SiteKind::Write;
+    ++core_.out;
+  }
+  uint64_t accessesCounted() const { return tick() - epoch_.epoch.firstTick - core_.idleTicks; }
+  void doubtFromHere();
+  void notice(const ReplaySite &site, uint64_t value = 0, uint64_t address = 0);
+  const uint64_t *words(format::Operand operand) const { return wordsAt(operand, *op_->function, core_.registers); }
 
   // machine_accesses.cpp
   void access(const Op &op);
   void predict(const Op &op);
   void rangePiece(const Op &op);
+  void wholeRange(const Op &op, uint64_t length);
+  void emitPiece(uint64_t address, const uint8_t *place, uint64_t size, const ReplaySite *site);
   void applyMisses(uint8_t *place, uint32_t size);
   bool faultsAt(const Op &op, uint64_t address);
 
@@ -91,6 +105,7 @@ private:
 
   const EpochEntry &epoch_;
   std::shared_ptr<Program> program_;
+  bool onlyCounts_;
   std::optional<format::Stop> stop_; // if the stream ends with this epoch
   uint64_t endTick_;
   uint64_t carefulFrom_; // from this tick on, the last segment may have begun
@@ -102,7 +117,8 @@ private:
   EventReader events_;
   Mirror mirror_;
   StackSnapshots snapshots_;
-  std::vector<Record> records_;
+  std::unique_ptr<Record[]> records_;
+  const Record *batchEnd_;
   std::vector<uint8_t> wideValues_;
   std::vector<uint64_t> registers_;
   std::vector<const Op *> calls_;
@@ -122,6 +138,8 @@ private:
   bool doubtsLoad_ = false; // a load may have been what faulted
   uint64_t checkpoints_ = 0;
   uint64_t checkedUntil_;
+  uint64_t certainAccesses_ = 0;
+  uint64_t checkedAccesses_ = 0;
   bool failedMirrorSum_ = false;
 };
 

@@ -60,7 +60,7 @@ bool Machine::faultsAt(const Op &op, uint64_t address) {
     return false;
   // Not knowing whether it was a write, a load may have succeeded before a store to the same place failed.
   if (isLoad && stop_->access == FaultAccess::Unknown && segmentStoresAfter(op)) {
-    uncertainFrom_ = tick();
+    doubtFromHere();
     stop_->access = FaultAccess::Write;
     doubtsLoad_ = true;
     return false;
@@ -91,7 +91,7 @@ void Machine::access(const Op &op) {
   uint64_t value = 0;
   if (op.size <= sizeof value) {
     std::memcpy(&value, place, op.size);
-  } else {
+  } else if (!onlyCounts_) {
     value = reinterpret_cast<uint64_t>(std::memcpy(core_.wide, place, op.size));
     core_.wide += op.size;
   }
@@ -126,15 +126,36 @@ void Machine::rangePiece(const Op &op) {
   else if (copies && !reads)
     std::memmove(place, placeOf(core_.mirror, op, *words(op.operands[1]) + start), size);
   applyMisses(place, size);
-
-  std::memcpy(core_.wide, &size, sizeof size);
-  std::memcpy(core_.wide + sizeof size, place, size);
-  emit(address, reinterpret_cast<uint64_t>(core_.wide + sizeof size), op.site + (copies && !reads));
-  core_.wide += sizeof size + size;
+  emitPiece(address, place, size, op.site + (copies && !reads));
   if (++rangePiecesDone_ == (copies ? 2 * pieces : pieces)) {
     rangePiecesDone_ = 0;
     ++op_;
   }
+}
+
+/// The usual case: one piece, and no event.
+void Machine::wholeRange(const Op &op, uint64_t length) {
+  core_.instructions += op.counted;
+  const uint64_t address = *words(op.operands[0]);
+  uint8_t *place = placeOf(core_.mirror, op, address);
+  if (op.opcode == Opcode::Fill) {
+    std::memset(place, static_cast<uint8_t>(*words(op.operands[1])), length);
+  } else if (op.opcode == Opcode::Copy) {
+    const uint64_t source = *words(op.operands[1]);
+    const uint8_t *sourcePlace = placeOf(core_.mirror, op, source);
+    emitPiece(source, sourcePlace, length, op.site);
+    std::memmove(place, sourcePlace, length);
+  }
+  emitPiece(address, place, length, op.site + (op.opcode == Opcode::Copy));
+}
+
+void Machine::emitPiece(uint64_t address, const uint8_t *place, uint64_t size, const ReplaySite *site) {
+  if (onlyCounts_)
+    return count(*site);
+  std::memcpy(core_.wide, &size, sizeof size);
+  std::memcpy(core_.wide + sizeof size, place, size);
+  emit(address, reinterpret_cast<uint64_t>(core_.wide + sizeof size), site);
+  core_.wide += sizeof size + size;
 }
 
 } // namespace memreel::replay

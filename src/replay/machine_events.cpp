@@ -148,6 +148,7 @@ void Machine::takeMirrorSum() {
 void Machine::passCheckpoint() {
   ++checkpoints_;
   checkedUntil_ = tick();
+  checkedAccesses_ = accessesCounted();
 }
 
 } // namespace memreel::replay

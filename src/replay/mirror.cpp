@@ -13,13 +13,13 @@ constexpr size_t kMappedBytes = format::kMirrorBytes + kHugePage;
 
 } // namespace
 
-Mirror::Mirror(bool forLongEpoch)
+Mirror::Mirror(bool inHugePages)
     : mapping_(
           mmap(nullptr, kMappedBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)) {
   if (mapping_ == MAP_FAILED)
     throw Error("cannot reserve 68 MiB of address space for a thread's replay; raise `ulimit -v`");
   bytes_ = reinterpret_cast<uint8_t *>((reinterpret_cast<uintptr_t>(mapping_) + kHugePage - 1) & ~(kHugePage - 1));
-  madvise(bytes_, format::kMirrorBytes, forLongEpoch ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+  madvise(bytes_, format::kMirrorBytes, inHugePages ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 }
 
 Mirror::~Mirror() { munmap(mapping_, kMappedBytes); }

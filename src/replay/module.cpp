@@ -51,14 +51,6 @@ SiteKind kindOf(const format::Instruction &instruction) {
   }
 }
 
-TalliedSite tallied(const Site &site, std::string_view logsFor) {
-  const uint64_t one = 1;
-  const uint64_t ofKind = site.kind == SiteKind::Read    ? one
-                          : site.kind == SiteKind::Write ? one << TalliedSite::kFieldBits
-                                                         : 0;
-  return {site, false, ofKind | (ofKind && site.library ? one << 2 * TalliedSite::kFieldBits : 0), logsFor};
-}
-
 } // namespace
 
 void throwMalformed(std::string_view what) {
@@ -130,21 +122,22 @@ void Module::addSites(FunctionCode &code) const {
     if (!format::takesOneTick(in.opcode) && !format::isRange(in.opcode))
       continue;
     const bool hasSize = in.opcode == Opcode::Load || in.opcode == Opcode::Store;
-    Site site{.location = &locations_[in.location],
-              .size = hasSize ? in.size : 0,
-              .kind = SiteKind::Read,
-              .atomic = (in.flags & format::kAtomic) != 0,
-              .range = (in.flags & format::kRange) != 0,
-              .library = (in.flags & format::kLibrary) != 0};
+    ReplaySite site{{.location = &locations_[in.location],
+                     .size = hasSize ? in.size : 0,
+                     .kind = SiteKind::Read,
+                     .atomic = (in.flags & format::kAtomic) != 0,
+                     .range = (in.flags & format::kRange) != 0,
+                     .library = (in.flags & format::kLibrary) != 0}};
+    site.logsFor = logsFor(in);
     if (in.opcode == Opcode::Copy)
-      code.sites.push_back(tallied(site, logsFor(in)));
+      code.sites.push_back(site);
     site.kind = kindOf(in);
-    code.sites.push_back(tallied(site, logsFor(in)));
+    code.sites.push_back(site);
     code.sites.back().givesFrame = in.opcode == Opcode::Predict && in.result == 0 && in.size == sizeof(uint64_t);
     code.sites.back().isTailCall = in.opcode == Opcode::Call && (in.flags & format::kTail);
     site.kind = SiteKind::Other;
     if (in.opcode == Opcode::Call)
-      code.sites.push_back(tallied(site, logsFor(in)));
+      code.sites.push_back(site);
   }
 }
 

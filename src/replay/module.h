@@ -9,15 +9,12 @@
 namespace memreel::replay {
 
 /// Every site that a replay yields is one of these.
-struct TalliedSite : Site {
-  static constexpr unsigned kFieldBits = 16;
+struct ReplaySite : Site {
   /// Its record has the function's id as its address, and the frame's address as its value.
   bool givesFrame = false;
-  /// Adding these up counts reads, writes and library accesses, in fields from the lowest, without a branch.
-  uint64_t tally = 0;
+  bool isTailCall = false;
   /// What an event here would be for.
   std::string_view logsFor{};
-  bool isTailCall = false;
 };
 inline constexpr std::string_view kLogsForCall = "result of a call";
 
@@ -26,7 +23,7 @@ struct FunctionCode {
   format::Recipe recipe;
   /// One for each instruction that takes ticks, in order; a Copy has its read and then its write, and
   /// a Call has a second one, of kind Other, for when no traced code runs under it.
-  std::vector<TalliedSite> sites;
+  std::vector<ReplaySite> sites;
 };
 
 class Module {

@@ -26,7 +26,7 @@ void linkAccess(const Function &function, Op &op) {
 }
 
 void linkOps(Function &function, const FunctionCode &code) {
-  const TalliedSite *site = code.sites.data();
+  const ReplaySite *site = code.sites.data();
   function.ops.reserve(code.recipe.instructions.size());
   for (const format::Instruction &instruction : code.recipe.instructions) {
     Op &op = function.ops.emplace_back(Op{instruction});
@@ -45,9 +45,8 @@ void linkOps(Function &function, const FunctionCode &code) {
 
 } // namespace
 
-Program::Program(const Catalog &catalog, uint32_t process, bool countsInstructions)
-    : catalog_(catalog), process_(process), countsInstructions_(countsInstructions),
-      compiler_(NativeCompiler::create()) {}
+Program::Program(const Catalog &catalog, uint32_t process, Yield yield)
+    : catalog_(catalog), process_(process), yield_(yield), compiler_(NativeCompiler::create()) {}
 
 Program::~Program() = default;
 
@@ -69,7 +68,7 @@ const Function &Program::link(const FunctionEntry *entry) {
   function->id = entry->definition.id;
   function->module = entry->definition.module;
   function->mirrorMask = module.mirrorMask();
-  function->countsInstructions = countsInstructions_;
+  function->yield = yield_;
   function->recipe = &code.recipe;
   function->constants = code.recipe.literals;
   function->constants.insert(function->constants.end(), entry->constants.begin(), entry->constants.end());

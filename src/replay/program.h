@@ -10,9 +10,12 @@ namespace memreel::replay {
 struct Function;
 class NativeCompiler;
 
+/// What a replay gives its caller. Each has its own compiled code.
+enum class Yield : uint8_t { Counts, Records, RecordsAndInstructions };
+
 struct Op : format::Instruction {
   const Function *function = nullptr;
-  const TalliedSite *site = nullptr;
+  const ReplaySite *site = nullptr;
   int64_t offset = 0;                       // of an access from its base
   const void *native = nullptr;             // where compiled code can take over, if it can
   const void *nativeReturn = nullptr;       // where compiled code goes on when this call returns
@@ -35,7 +38,7 @@ struct Function : FunctionHead {
   uint32_t id = 0;
   uint32_t module = 0;
   uint64_t mirrorMask = 0;
-  bool countsInstructions = false; // in its compiled code; the interpreter always does
+  Yield yield = Yield::Records;
   const format::Recipe *recipe = nullptr;
   /// The literals and then the linked constants. Operands of either kind index this as a Literal.
   std::vector<uint64_t> constants;
@@ -55,10 +58,11 @@ struct Function : FunctionHead {
 /// Shared by every thread that replays the process. Its functions throw Error if the trace lacks what they seek.
 class Program {
 public:
-  Program(const Catalog &catalog, uint32_t process, bool countsInstructions);
+  Program(const Catalog &catalog, uint32_t process, Yield yield);
   ~Program();
 
   const Catalog &catalog() const { return catalog_; }
+  Yield yield() const { return yield_; }
   const Function &byId(uint32_t id) { return link(catalog_.byId(id)); }
   const Function &byToken(uint64_t token) { return link(catalog_.byToken(process_, token)); }
   const Function &byIndex(uint32_t module, uint32_t index) { return link(catalog_.byIndex(process_, module, index)); }
@@ -70,7 +74,7 @@ private:
 
   const Catalog &catalog_;
   uint32_t process_;
-  bool countsInstructions_;
+  Yield yield_;
   std::mutex mutex_;
   std::unordered_map<const FunctionEntry *, std::unique_ptr<Function>> functions_;
   std::unique_ptr<NativeCompiler> compiler_;

@@ -88,7 +88,7 @@ void RegisterLookout::take(std::span<const Record> batch) {
 
 void RegisterLookout::look(const Record &record) {
   const size_t index =
-      (reinterpret_cast<uintptr_t>(record.site) - reinterpret_cast<uintptr_t>(firstSite_)) / sizeof(TalliedSite);
+      (reinterpret_cast<uintptr_t>(record.site) - reinterpret_cast<uintptr_t>(firstSite_)) / sizeof(ReplaySite);
   if (record.site != &kIdleSite)
     runsAnother_ = index >= marks_.size();
   const uint8_t marks = index < marks_.size() ? marks_[index] : kAlways | kLeaves;

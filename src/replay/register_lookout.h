@@ -28,7 +28,7 @@ private:
   void mark(const Op &op, Mark with);
   void look(const Record &record);
 
-  const TalliedSite *firstSite_ = nullptr;
+  const ReplaySite *firstSite_ = nullptr;
   std::vector<uint8_t> marks_; // for each of the function's sites
   uint32_t wantedDepth_;
 

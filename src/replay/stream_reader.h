@@ -69,14 +69,9 @@ private:
   void countInstructions(const Record &record);
 
   const Access *describe(const Record &record) {
-    uint64_t size = record.site->size;
-    const auto *bytes = reinterpret_cast<const uint8_t *>(
-        size - 1 < sizeof record.value ? reinterpret_cast<uint64_t>(&record.value) : record.value);
-    if (size == 0) [[unlikely]]
-      std::memcpy(&size, bytes - sizeof size, sizeof size);
     access_.position.tick = tick_++;
     access_.address = record.address;
-    access_.value = {bytes, size};
+    access_.value = record.bytes();
     access_.site = record.site;
     return &access_;
   }

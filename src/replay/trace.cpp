@@ -1,41 +1,11 @@
+#include "replay/cores.h"
 #include "replay/cursor_source.h"
 
 #include <algorithm>
 #include <charconv>
-#include <sched.h>
 #include <thread>
-#include <utility>
 
 namespace memreel {
-namespace {
-
-unsigned usableCores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores)
-                                                         : std::max(1U, std::thread::hardware_concurrency());
-}
-
-void countAccesses(std::span<const replay::Record> batch, EpochSummary &summary) {
-  static_assert(replay::TalliedSite::kFieldBits == 16);
-  uint64_t tally = 0;
-  for (const replay::Record &record : batch)
-    tally += record.site->tally;
-  summary.reads += static_cast<uint16_t>(tally);
-  summary.writes += static_cast<uint16_t>(tally >> 16);
-  summary.library += static_cast<uint16_t>(tally >> 32);
-}
-
-/// How many of a batch's accesses have `tick` or a later one. The batch ends before `endTick`.
-uint64_t accessesFrom(uint64_t tick, std::span<const replay::Record> batch, uint64_t endTick) {
-  uint64_t count = 0;
-  for (size_t i = batch.size(); i-- > 0 && endTick > tick;) {
-    endTick -= !replay::isNotice(batch[i].site);
-    count += batch[i].site->kind <= SiteKind::Write;
-  }
-  return count;
-}
-
-} // namespace
 
 std::string Position::toString() const { return std::to_string(stream) + ":" + std::to_string(tick); }
 
@@ -72,19 +42,7 @@ void Trace::forEachHeapEvent(const std::function<void(const HeapEvent &)> &visit
 }
 
 EpochSummary Trace::verify(const Epoch &epoch) const {
-  const auto machine = contents_->startReplay(*contents_->onlyEpoch(epoch).front());
-  EpochSummary summary;
-  uint64_t checked = 0;
-  for (auto batch = machine->nextBatch(); !batch.empty(); batch = machine->nextBatch()) {
-    countAccesses(batch, summary);
-    summary.uncertain += accessesFrom(machine->uncertainFrom(), batch, machine->tick());
-    if (std::exchange(summary.checkpoints, machine->checkpoints()) != machine->checkpoints())
-      checked = summary.reads + summary.writes - accessesFrom(machine->checkedUntil(), batch, machine->tick());
-  }
-  if (std::exchange(summary.checkpoints, machine->checkpoints()) != machine->checkpoints())
-    checked = summary.reads + summary.writes;
-  summary.unchecked = summary.reads + summary.writes - checked;
-  return summary;
+  return contents_->startReplay(*contents_->onlyEpoch(epoch).front(), replay::Yield::Counts)->summarize();
 }
 
 void Trace::forEachEpoch(const std::function<void(size_t)> &work, unsigned jobs) const {
@@ -103,7 +61,7 @@ void Trace::forEachEpoch(const std::function<void(size_t)> &work, unsigned jobs)
   };
   {
     std::vector<std::jthread> helpers;
-    for (size_t i = 1; i < std::min<size_t>(jobs ? jobs : usableCores(), count); ++i)
+    for (size_t i = 1; i < std::min<size_t>(jobs ? jobs : replay::usableCores(), count); ++i)
       helpers.emplace_back(drain);
     drain();
   }

@@ -4,8 +4,6 @@
 #include "output/text.h"
 #include "replay/cursor_source.h"
 
-#include <cstring>
-
 namespace memreel::cli {
 namespace {
 
@@ -33,19 +31,6 @@ constexpr std::array<Spec, 17> kColumns = {{
 
 /// What a file's footer will say is held in memory until its end.
 constexpr uint64_t kFileRows = 1U << 28;
-
-/// Of at most 8 bytes.
-uint64_t numberIn(const Access &access) {
-  const size_t size = access.value.size();
-  uint64_t number = 0;
-  if (size != access.site->size) [[unlikely]] {
-    std::memcpy(&number, access.value.data(), size);
-    return number;
-  }
-  // Such a value lies in a whole word.
-  std::memcpy(&number, access.value.data(), sizeof number);
-  return number & ~uint64_t{0} >> (64 - 8 * size);
-}
 
 template <class Value>
 Value &slot(std::vector<Value> &values, size_t index) {
@@ -102,7 +87,7 @@ void AccessTable::addRow(TableFile &table, const Transfer &transfer, uint64_t st
   row.add(transfer.isWrite);
   row.add(transfer.address);
   row.add(static_cast<uint32_t>(transfer.size));
-  row.addIf(isNarrow, isNarrow ? numberIn(access) : 0);
+  row.addIf(isNarrow, isNarrow ? replay::numberIn(access) : 0);
   row.add(wide);
   row.add(transfer.instructions);
   row.add(access.uncertain);

@@ -127,7 +127,7 @@ void FunctionCompiler::compileOp(Op &op) {
 
 /// Leaves the sum in rax, and the flags alone.
 void FunctionCompiler::countInstructions(const Op &op) {
-  if (!function_.countsInstructions)
+  if (function_.yield != Yield::RecordsAndInstructions)
     return;
   a_.mov(rax, coreField(offsetof(Core, instructions)));
   a_.lea(rax, ptr[rax + op.counted]);

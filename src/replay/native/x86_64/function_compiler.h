@@ -39,8 +39,9 @@ private:
 
   // tick_compiler.cpp
   bool compileTick(Op &op);
+  bool writesRecords() const { return function_.yield != Yield::Counts; }
   void awaitTick(const Op &op, std::optional<Xbyak::RegExp> loadedPlace = std::nullopt);
-  void emitRecord(const Op &op, const TalliedSite *site);
+  void emitRecord(const Op &op, const ReplaySite *site);
   void takeWords(format::EventCode code, uint32_t words, uint32_t into, uint32_t skipped, Xbyak::Label &otherwise);
   void callUntraced(const Op &op, Xbyak::Label &otherwise);
   void enterAgain(const Op &op, Xbyak::Label &otherwise);

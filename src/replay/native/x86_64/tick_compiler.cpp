@@ -72,9 +72,16 @@ void FunctionCompiler::awaitTick(const Op &op, std::optional<RegExp> loadedPlace
   }));
 }
 
-void FunctionCompiler::emitRecord(const Op &op, const TalliedSite *site) {
+void FunctionCompiler::emitRecord(const Op &op, const ReplaySite *site) {
+  if (!writesRecords()) {
+    if (site->kind != SiteKind::Read)
+      a_.inc(coreField(site->kind == SiteKind::Write ? offsetof(Core, writes) : offsetof(Core, idleTicks)));
+    if (site->library && site->kind <= SiteKind::Write)
+      a_.inc(coreField(offsetof(Core, libraryAccesses)));
+    return a_.add(kOut, sizeof(Record));
+  }
   countInstructions(op);
-  if (function_.countsInstructions)
+  if (function_.yield == Yield::RecordsAndInstructions)
     a_.mov(recordField(kBatchCapacity * sizeof(Record) + offsetof(Record, value)), rax);
   a_.loadAddress(rax, site);
   a_.mov(recordField(offsetof(Record, site)), rax);
@@ -132,18 +139,21 @@ void FunctionCompiler::access(const Op &op) {
   if (base.isConstant()) {
     const uint64_t address = function_.constants[base.index()];
     place = kMirror + ((address & function_.mirrorMask) + op.offset);
-    a_.mov(rax, address + op.offset);
-    a_.mov(recordField(offsetof(Record, address)), rax);
+    if (writesRecords()) {
+      a_.mov(rax, address + op.offset);
+      a_.mov(recordField(offsetof(Record, address)), rax);
+    }
   } else {
     const Reg64 address = cache_.word(base);
     a_.mov(ecx, address.cvt32());
     a_.and_(ecx, static_cast<uint32_t>(function_.mirrorMask));
-    if (op.offset != 0)
+    if (writesRecords() && op.offset != 0)
       a_.lea(rax, ptr[address + op.offset]);
-    a_.mov(recordField(offsetof(Record, address)), op.offset != 0 ? rax : address);
+    if (writesRecords())
+      a_.mov(recordField(offsetof(Record, address)), op.offset != 0 ? rax : address);
   }
   awaitTick(op, loads ? std::optional(place) : std::nullopt);
-  moveBytes(op, place, loads ? Operand() : op.operands[3], true);
+  moveBytes(op, place, loads ? Operand() : op.operands[3], writesRecords());
   emitRecord(op, op.site);
 }
 
@@ -162,8 +172,9 @@ void FunctionCompiler::predict(const Op &op) {
   const RegExp place = kMirror + (int64_t{op.immediate} - format::kMirrorOrigin);
   const bool loads = op.opcode == Opcode::Predict;
   awaitTick(op, loads ? std::optional(place) : std::nullopt);
-  moveBytes(op, place, loads ? Operand() : Operand(Operand::Register, op.result), op.site->givesFrame);
-  if (op.site->givesFrame) {
+  const bool recordsFrame = op.site->givesFrame && writesRecords();
+  moveBytes(op, place, loads ? Operand() : Operand(Operand::Register, op.result), recordsFrame);
+  if (recordsFrame) {
     a_.mov(eax, function_.id);
     a_.mov(recordField(offsetof(Record, address)), rax);
   }
