@@ -24,38 +24,6 @@ void dropBeatenRivals(Piece &piece) {
   });
 }
 
-/// Of the bytes that a load found changed, some may have the same value as before by chance. They go with the others
-/// if all lie in one write and one load.
-void joinChanges(std::vector<Piece> &pieces) {
-  const auto isAlike = [](const Piece &left, const Piece &right) {
-    return left.write == right.write && left.previous == right.previous && left.last == right.last &&
-           left.rivals == right.rivals;
-  };
-  const auto absorbs = [&](const Piece &changed, const Piece &other) {
-    const auto covers = [&](const Touch &touch) {
-      return touch.span().overlaps(other.span.address, 1) && touch.span().overlaps(other.span.last(), 1);
-    };
-    if (!changed.change || !isAlike(changed, other) || !covers(*changed.change->after) ||
-        !covers(*changed.change->seenBy))
-      return false;
-    return !other.change || !(changed.change->seenBy->instant < other.change->seenBy->instant);
-  };
-  std::vector<Piece> joined;
-  for (Piece &piece : pieces) {
-    while (!joined.empty()) {
-      const Piece &left = joined.back();
-      if (absorbs(left, piece))
-        piece.change = left.change;
-      else if (!absorbs(piece, left))
-        break;
-      piece.span = {piece.span.process, left.span.address, left.span.size + piece.span.size};
-      joined.pop_back();
-    }
-    joined.push_back(std::move(piece));
-  }
-  pieces = std::move(joined);
-}
-
 } // namespace
 
 const Piece *Recollection::latest() const {
@@ -89,11 +57,9 @@ Recollection Memory::recall(const Span &span, Instant before, Detail detail, Ins
   if (span.size == 0)
     return {};
   Recollection found = Search(*this, span, before, detail, since).run();
-  joinChanges(found.pieces);
-  size_t weighed = 0;
+  if (timeline_.hasThreads())
+    weighChanges(found, before);
   for (Piece &piece : found.pieces) {
-    if (piece.change && timeline_.hasThreads() && ++weighed <= kMaxWeighedChanges)
-      weighChange(piece, before);
     dropBeatenRivals(piece);
     if (!piece.last || piece.last->instant < since)
       continue;
@@ -101,8 +67,6 @@ Recollection Memory::recall(const Span &span, Instant before, Detail detail, Ins
     std::ranges::copy(piece.last->valueOf(piece.span), found.bytes.begin() + offset);
     std::fill_n(found.seen.begin() + offset, piece.span.size, true);
   }
-  if (weighed > kMaxWeighedChanges)
-    found.doubts.push_back(fmt::format("only the first {} changes were checked for racing writes", kMaxWeighedChanges));
   return found;
 }
 

@@ -69,8 +69,6 @@ public:
 
 private:
   class Search;
-  /// Each takes a replay.
-  static constexpr size_t kMaxWeighedChanges = 16;
 
   /// Opens or builds it when first asked. Null if there is none.
   const MemoryIndex *index();
@@ -78,6 +76,8 @@ private:
   std::optional<Footprint> footprint(const Stretch &stretch, const Span &span);
   // In memory_races.cpp.
   std::vector<SharedTouch> writesThatFit(const Span &span, const Change &change);
+  void weighChanges(Recollection &found, Instant before);
+  void weighTogether(std::span<Piece> pieces, Instant before);
   void weighChange(Piece &piece, Instant before);
 
   SearchOptions options_;

@@ -1,9 +1,11 @@
 // A load that disagrees with the access before it has not always met untraced code: racing accesses are merged in an
 // order that need not be the one in which they happened.
+#include "query/census.h"
 #include "query/memory.h"
 #include "query/touch_collector.h"
 
 #include <algorithm>
+#include <fmt/core.h>
 
 namespace memreel::query {
 namespace {
@@ -14,6 +16,17 @@ bool covers(const Touch &touch, const Span &span) {
 
 bool agree(const Touch &left, const Touch &right, const Span &span) {
   return covers(left, span) && covers(right, span) && std::ranges::equal(left.valueOf(span), right.valueOf(span));
+}
+
+bool shareChange(const Piece &left, const Piece &right) {
+  return left.change && right.change && left.change->after == right.change->after &&
+         left.change->seenBy == right.change->seenBy && left.write == right.write && left.rivals == right.rivals;
+}
+
+/// Each change that is weighed takes a replay, so a short trace affords more of them.
+size_t changesWorthWeighing(const Trace &trace) {
+  constexpr uint64_t kAffordableTicks = 1U << 28;
+  return std::clamp<uint64_t>(kAffordableTicks / (countTicks(trace) + 1), 16, 256);
 }
 
 } // namespace
@@ -37,6 +50,41 @@ std::vector<SharedTouch> Memory::writesThatFit(const Span &span, const Change &c
   return found;
 }
 
+void Memory::weighChanges(Recollection &found, Instant before) {
+  size_t weighed = 0;
+  for (auto first = found.pieces.begin(), end = first; first != found.pieces.end(); first = end) {
+    end = std::find_if(first + 1, found.pieces.end(), [&](const Piece &next) { return !shareChange(*first, next); });
+    if (!first->change)
+      continue;
+    if (weighed == changesWorthWeighing(trace())) {
+      found.doubts.push_back(
+          fmt::format("only the first {} changes were checked for racing writes; ask about fewer bytes", weighed));
+      return;
+    }
+    ++weighed;
+    weighTogether({first, end}, before);
+  }
+}
+
+/// A write explains a change only if it fits all of its bytes.
+void Memory::weighTogether(std::span<Piece> pieces, Instant before) {
+  Piece whole = std::ranges::max(pieces, std::less(), [](const Piece &piece) { return piece.last->instant; });
+  whole.span.address = pieces.front().span.address;
+  whole.span.size = pieces.back().span.last() - whole.span.address + 1;
+  const SharedTouch last = whole.last;
+  weighChange(whole, before);
+  for (Piece &piece : pieces) {
+    if (whole.write != piece.write)
+      piece.previous = nullptr;
+    if (whole.last != last)
+      piece.last = whole.last;
+    piece.write = whole.write;
+    piece.change = whole.change;
+    piece.rivals = whole.rivals;
+    piece.loser = whole.loser;
+  }
+}
+
 void Memory::weighChange(Piece &piece, Instant before) {
   const Change change = *piece.change;
   const Touch &load = *change.seenBy;
@@ -56,7 +104,6 @@ void Memory::weighChange(Piece &piece, Instant before) {
     const Recollection earlier = recall(piece.span, late->instant);
     if (const Piece *source = earlier.latest(); source && agree(*source->write, load, piece.span)) {
       piece.write = source->write;
-      piece.previous = nullptr;
       piece.loser = late;
       piece.rivals.clear();
       return;
@@ -79,7 +126,6 @@ void Memory::weighChange(Piece &piece, Instant before) {
   piece.change.reset();
   if (!piece.write || piece.write->position() != racing.front()->position()) {
     piece.loser = piece.write;
-    piece.previous = nullptr;
     piece.write = racing.front();
     piece.rivals.assign(racing.begin() + 1, racing.end());
   }

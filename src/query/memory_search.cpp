@@ -38,6 +38,7 @@ Recollection Memory::Search::run() {
     tellStories();
     advance(next.size());
   }
+  widenChanges();
 
   Recollection found{makePieces(), std::vector<uint8_t>(span_.size), std::vector<bool>(span_.size), {}};
   Instant oldest = kEnd;
@@ -145,6 +146,27 @@ void Memory::Search::tellStories() {
         story.last = touch;
     }
   }
+}
+
+/// Of the bytes that a load found changed, some may have the same value as before by chance. They go with their
+/// neighbours if all lie in one write and one load. Which other accesses showed their values must not matter, since
+/// the index lets a search skip those.
+void Memory::Search::widenChanges() {
+  const auto spread = [this](size_t from, size_t to) {
+    const Story &changed = stories_[from];
+    Story &other = stories_[to];
+    const auto covers = [&](const Touch *touch) { return touch->span().overlaps(span_.address + to, 1); };
+    if (!changed.changeSeenBy || changed.write != other.write || !covers(changed.changedAfter) ||
+        !covers(changed.changeSeenBy) ||
+        (other.changeSeenBy && changed.changeSeenBy->instant < other.changeSeenBy->instant))
+      return;
+    other.changedAfter = changed.changedAfter;
+    other.changeSeenBy = changed.changeSeenBy;
+  };
+  for (size_t i = 1; i < span_.size; ++i)
+    spread(i - 1, i);
+  for (size_t i = span_.size - 1; i > 0; --i)
+    spread(i, i - 1);
 }
 
 /// The earlier writes that have no order against this one, the latest first.

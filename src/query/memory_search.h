@@ -33,6 +33,7 @@ private:
   Need needForSteady(const Story &story, const Stretch &stretch, uint64_t address, uint8_t value) const;
   void replay(const std::vector<Stretch> &stretches);
   void tellStories();
+  void widenChanges();
   std::vector<const Touch *> racingWith(const Touch *write) const;
   std::vector<Piece> makePieces();
   SharedTouch share(const Touch *touch);

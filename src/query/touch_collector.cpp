@@ -187,7 +187,7 @@ private:
       touch.uncertain = now_.instant.tick >= machine_->uncertainFrom();
       if (!wantedWrite_)
         addStack(touch);
-      prune(size);
+      prune(bytes.size());
     }
     if (site.atomic && site.kind == SiteKind::Write)
       release(now_.instant.stamp, false);

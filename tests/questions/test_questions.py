@@ -8,7 +8,7 @@ from typing import Any
 
 import pytest
 
-from questions_support import ask, dump, lines_of, memreel
+from questions_support import ask, build, dump, lines_of, memreel
 
 LINE = lines_of("story")
 
@@ -208,6 +208,15 @@ def test_races(race: Path, index: str) -> None:
     (load,) = dump(race, "--reads", "--address", "relayed")
     relayed = ask("who", race, "relayed", "--at", load["pos"], "--index", index)
     assert (relayed["line"], relayed["untraced_changes"]) == (line["RELAYED"], [])
+
+
+def test_changes_that_were_not_checked_for_races_are_a_gap(tmp_path: Path) -> None:
+    trace = tmp_path / "trace.reel"
+    memreel("record", "-o", trace, build("scatter", tmp_path))
+    start = ask("who", trace, "bytes[0]")["location"]["addr"]
+    within, beyond = (ask("who", trace, f"{start}:{size}", "--top", "all") for size in (512, 514))
+    assert (len(within["untraced_changes"]), within["gaps"]) == (256, [])
+    assert len(beyond["untraced_changes"]) == 257 and "only the first 256" in beyond["gaps"][0]
 
 
 @pytest.mark.parametrize("words, phrase", [

@@ -1,6 +1,6 @@
 // Reads and writes an arena at random, in every size and alignment: shuffle alone|threads|fork SEED STEPS.
 #include <pthread.h>
-#include <sched.h>
+#include <semaphore.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { kArenaBytes = 96, kLongest = 24 };
+enum { kArenaBytes = 96, kLongest = 24, kThreads = 3 };
 
 // It straddles a page, and so two lines of the index.
 static _Alignas(4096) unsigned char pages[8192];
@@ -17,7 +17,8 @@ static void *(*volatile untracedFill)(void *, int, size_t) = memset;
 static volatile uint64_t sink;
 static uint64_t state;
 static long steps;
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static long stepsTaken;
+static sem_t turns[kThreads];
 
 static uint64_t pick(uint64_t bound) {
   state = state * 6364136223846793005u + 1442695040888963407u;
@@ -55,14 +56,20 @@ static void step(long number) {
     ACCESS(uint64_t);
 }
 
-static void *work(void *takesTurns) {
-  for (long number = 0; number < steps; number++) {
-    pthread_mutex_lock(&lock);
+static void work(void) {
+  for (long number = 0; number < steps; number++)
     step(number);
-    pthread_mutex_unlock(&lock);
-    if (takesTurns && number % 40 == 0)
-      usleep(50);
+}
+
+// The seed decides whose turn comes next, so the scheduler has no say in the order of the accesses.
+static void *takeTurns(void *own) {
+  while (sem_wait(own) == 0 && stepsTaken < kThreads * steps) {
+    for (uint64_t left = 1 + pick(40); left > 0; left--)
+      step(stepsTaken++ / kThreads);
+    sem_post(&turns[pick(kThreads)]);
   }
+  for (int i = 0; i < kThreads; i++)
+    sem_post(&turns[i]);
   return NULL;
 }
 
@@ -74,14 +81,16 @@ int main(int argc, char **argv) {
   printf("%p\n", (void *)arena);
   fflush(stdout);
   if (strcmp(argv[1], "threads") == 0) {
-    pthread_t threads[3];
-    for (int i = 0; i < 3; i++)
-      pthread_create(&threads[i], NULL, work, threads);
-    for (int i = 0; i < 3; i++)
+    pthread_t threads[kThreads];
+    for (int i = 0; i < kThreads; i++)
+      sem_init(&turns[i], 0, i == 0);
+    for (int i = 0; i < kThreads; i++)
+      pthread_create(&threads[i], NULL, takeTurns, &turns[i]);
+    for (int i = 0; i < kThreads; i++)
       pthread_join(threads[i], NULL);
     return 0;
   }
-  work(NULL);
+  work();
   if (strcmp(argv[1], "fork") == 0) {
     int ready[2];
     char token = 0;
@@ -93,7 +102,7 @@ int main(int argc, char **argv) {
       return 1;
     state += child == 0;
     steps = child == 0 ? 30 : steps;
-    work(NULL);
+    work();
     if (child != 0 && (write(ready[1], &token, 1) != 1 || wait(NULL) != child))
       return 1;
   }
