@@ -1,6 +1,6 @@
 #include "analysis/contexts.h"
 
-#include <algorithm>
+#include "format/symbols.h"
 
 namespace memreel::analysis {
 
@@ -16,14 +16,11 @@ uint32_t Contexts::add(const Context &context) {
 }
 
 bool isInSystemHeader(const SourceLocation &location) {
-  constexpr std::array<std::string_view, 4> kRoots = {"/usr/include/", "/usr/local/include/", "/usr/lib/", "/rustc/"};
-  constexpr std::array<std::string_view, 4> kFolders = {"/include/c++/", "/lib/gcc/", "/lib/gcc-cross/", "/lib/clang/"};
   std::string path(location.file);
   // Clang moves what a header's path has in common with the working directory into `directory`.
   if (!path.empty() && !path.starts_with('/'))
     path = std::string(location.directory) + (location.directory.ends_with('/') ? "" : "/") + path;
-  return std::ranges::any_of(kRoots, [&](std::string_view root) { return path.starts_with(root); }) ||
-         std::ranges::any_of(kFolders, [&](std::string_view folder) { return path.find(folder) != path.npos; });
+  return format::isInstalledFile(path);
 }
 
 const SourceLocation *ownLine(const SourceLocation *location) {

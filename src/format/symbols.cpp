@@ -86,15 +86,20 @@ std::optional<Symbols> decodeSymbols(std::span<const uint8_t> bytes) {
   return reader.failed() || !isSound(symbols) ? std::nullopt : std::optional(std::move(symbols));
 }
 
-bool isLibrarySource(std::string_view file, std::string_view function) {
+bool isInstalledFile(std::string_view file) {
   for (const std::string_view folder :
        {"/usr/include/", "/usr/local/include/", "/usr/lib/", "/usr/bin/../", "/rustc/", "/rust/deps/"})
     if (file.starts_with(folder))
       return true;
-  for (const std::string_view part : {"/include/c++/", "-linux-gnu/include/", "/lib/rustlib/"})
+  for (const std::string_view part :
+       {"/include/c++/", "-linux-gnu/include/", "/lib/gcc/", "/lib/gcc-cross/", "/lib/clang/", "/lib/rustlib/"})
     if (file.find(part) != std::string_view::npos)
       return true;
-  return function.starts_with("std::") || function.starts_with("__gnu_cxx::");
+  return false;
+}
+
+bool isLibrarySource(std::string_view file, std::string_view function) {
+  return isInstalledFile(file) || function.starts_with("std::") || function.starts_with("__gnu_cxx::");
 }
 
 } // namespace memreel::format

@@ -95,6 +95,8 @@ std::vector<uint8_t> encodeSymbols(Symbols symbols);
 /// Every string, file and type that the result refers to exists.
 std::optional<Symbols> decodeSymbols(std::span<const uint8_t> bytes);
 
+/// Whether a source file came with the system, a compiler or a standard library.
+bool isInstalledFile(std::string_view file);
 /// Whether code belongs to the language's library or to an installed one, and not to the program.
 bool isLibrarySource(std::string_view file, std::string_view function);
 

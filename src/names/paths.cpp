@@ -227,7 +227,7 @@ std::optional<Field> pointerInside(const Type &type) {
       if (field.name == "ptr" && field.type->kind == TypeKind::Pointer)
         return field;
   if (!(isOne("std::vector<") && !isOne("std::vector<bool,")) && !isOne("std::unique_ptr<") &&
-      !isOne("std::shared_ptr<") && !isOne("std::basic_string<"))
+      !isOne("std::shared_ptr<") && !isOne("std::basic_string<") && type.name != "std::string")
     return std::nullopt;
   const Type *part = &type;
   for (unsigned depth = 0; depth < kMaxTypeDepth && !part->fields.empty() && part->fields[0].offset == 0; ++depth)

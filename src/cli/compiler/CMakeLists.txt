@@ -25,3 +25,6 @@ endif()
 file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/include)
 file(CREATE_LINK ../../../include/memreel ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/include/memreel SYMBOLIC)
 install(DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/include DESTINATION ${MEMREEL_PARTS_DIR})
+
+configure_file(overlay/bits/basic_string.tcc ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/overlay/bits/basic_string.tcc COPYONLY)
+install(DIRECTORY overlay DESTINATION ${MEMREEL_PARTS_DIR})

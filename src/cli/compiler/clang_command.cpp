@@ -63,7 +63,7 @@ Words compileFlags(const Invocation &invocation, const Clang &clang) {
   // The prefix's own include folder may be /usr/include, which a cross build or -nostdinc must not see.
   append(flags, {"-idirafter", partsFolder() / "include"});
   if (invocation.records())
-    flags.emplace_back("-D__MEMREEL__=1");
+    append(flags, {"-D__MEMREEL__=1", "-isystem", partsFolder() / "overlay"});
 
   Words options = {"-memreel-mode=" + invocation.mode};
   for (const std::string &glob : invocation.only)

@@ -1,6 +1,7 @@
 #include "instrument/recording/source_table.h"
 
 #include "format/symbols.h"
+#include "instrument/symbols/debug_info.h"
 
 #include <llvm/ADT/SmallString.h>
 #include <llvm/Demangle/Demangle.h>
@@ -22,7 +23,7 @@ std::string qualifiedName(const DISubprogram &subprogram) {
   // Rust's debug information only numbers the implementations of traits; the symbol says which they are.
   if (subprogram.getLinkageName().starts_with("_R") && StringRef(name).contains("{impl#"))
     return demangle(subprogram.getLinkageName());
-  return name;
+  return withStringsShortened(name);
 }
 
 /// Clang makes an absolute path relative to as much as it shares with the working directory, which nobody could open.

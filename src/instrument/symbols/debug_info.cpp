@@ -86,7 +86,19 @@ std::string nameIn(const DIScope *scope, StringRef name) {
     if ((space ? !space->getExportSymbols() : isa<DIType>(scope)) && !scope->getName().empty())
       full.insert(0, scope->getName().str() + "::");
   }
-  return full;
+  return withStringsShortened(full);
+}
+
+std::string withStringsShortened(std::string name) {
+  static constexpr std::string_view kInFull[] = {
+      "std::basic_string<char, std::char_traits<char>, std::allocator<char> >",
+      "std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >",
+      "std::basic_string<char, std::__1::char_traits<char>, std::__1::allocator<char> >",
+      "std::__1::basic_string<char, std::__1::char_traits<char>, std::__1::allocator<char> >"};
+  for (const std::string_view spelling : kInFull)
+    for (size_t at = 0; (at = name.find(spelling, at)) != std::string::npos;)
+      name.replace(at, spelling.size() + name.substr(at + spelling.size(), 2).ends_with(" >"), "std::string");
+  return name;
 }
 
 std::optional<uint64_t> partOffset(const DIExpression &expression) {
@@ -114,8 +126,7 @@ FunctionVariables::FunctionVariables(Function &function) {
           inMemory_[value] = {variable, *offset};
         }
       } else if (record.isDbgValue() && record.getExpression()->getNumElements() == 0) {
-        if (!format::isLibrarySource(variable->getFilename(), "") &&
-            !format::isLibrarySource(variable->getDirectory(), ""))
+        if (!format::isInstalledFile(variable->getFilename()) && !format::isInstalledFile(variable->getDirectory()))
           inRegisters_.try_emplace(value, variable);
         if (const DIType *whole = wholePointee(*value, *variable))
           pointees_.try_emplace(value, whole);

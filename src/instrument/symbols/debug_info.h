@@ -20,6 +20,8 @@ const llvm::DIDerivedType *asField(const llvm::DINode *element);
 
 /// With the namespaces and classes of `scope`, as a user would write it.
 std::string nameIn(const llvm::DIScope *scope, llvm::StringRef name);
+/// Spells std::string as a program does, wherever `name` has it in full.
+std::string withStringsShortened(std::string name);
 
 /// A variable, or the part of it that starts at `offset`.
 struct VariablePart {
