@@ -2,6 +2,7 @@
 
 #include "instrument/lanes.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
@@ -78,6 +79,14 @@ bool mayTouchProgramMemory(const IntrinsicInst &call) {
   if (any_of(kHints, [&](StringRef hint) { return name.contains(hint); }))
     return false;
   return any_of(call.args(), [](const Use &argument) { return argument->getType()->isPtrOrPtrVectorTy(); });
+}
+
+/// Alignment, padding and the hint of a spin loop are common, and touch nothing.
+bool mayTouchMemory(const InlineAsm &assembly) {
+  static constexpr StringLiteral kHarmless[] = {"", ".p2align", ".balign", ".align", "nop", "pause", "yield"};
+  SmallVector<StringRef> statements;
+  SplitString(assembly.getAsmString(), statements, "\n;");
+  return any_of(statements, [](StringRef statement) { return !is_contained(kHarmless, getToken(statement).first); });
 }
 
 using MemberVisitor = function_ref<void(Type *type, ArrayRef<unsigned> path, uint64_t offset)>;
@@ -172,12 +181,12 @@ std::optional<std::string> untracedReason(const Instruction &instruction) {
     const DataLayout &layout = instruction.getModule()->getDataLayout();
     return touchesNothing(*candidate, layout) ? std::nullopt : obstacleToTracing(*candidate, layout);
   }
-  if (isa<VAArgInst>(instruction))
-    return "va_arg";
+  if (isa<VAArgInst, VAStartInst, VACopyInst>(instruction))
+    return "variable arguments";
   if (const auto *intrinsic = dyn_cast<IntrinsicInst>(&instruction); intrinsic && mayTouchProgramMemory(*intrinsic))
     return Intrinsic::getBaseName(intrinsic->getIntrinsicID()).str();
   if (const auto *call = dyn_cast<CallBase>(&instruction); call && call->isInlineAsm())
-    if (!StringRef(cast<InlineAsm>(call->getCalledOperand())->getAsmString()).trim().empty())
+    if (mayTouchMemory(*cast<InlineAsm>(call->getCalledOperand())))
       return "inline assembly";
   return std::nullopt;
 }
@@ -221,6 +230,20 @@ void splitAggregateAccesses(Function &function) {
     splitStore(*store);
   for (LoadInst *load : loads)
     forwardMembers(splitLoad(*load));
+}
+
+void expandRelativeLoads(Function &function) {
+  for (Instruction &instruction : make_early_inc_range(instructions(function))) {
+    auto *call = dyn_cast<IntrinsicInst>(&instruction);
+    if (!call || call->getIntrinsicID() != Intrinsic::load_relative)
+      continue;
+    IRBuilder<> builder(call);
+    Value *table = call->getArgOperand(0);
+    Value *distance =
+        builder.CreateAlignedLoad(builder.getInt32Ty(), builder.CreatePtrAdd(table, call->getArgOperand(1)), Align(4));
+    call->replaceAllUsesWith(builder.CreatePtrAdd(table, distance));
+    call->eraseFromParent();
+  }
 }
 
 Value *valueAfterUpdate(IRBuilderBase &builder, AtomicRMWInst &update) {

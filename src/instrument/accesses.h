@@ -36,6 +36,9 @@ llvm::SmallVector<llvm::Value *> memoryWords(llvm::IRBuilderBase &builder, llvm:
 /// order, so that padding is never reported as accessed.
 void splitAggregateAccesses(llvm::Function &function);
 
+/// The optimiser turns a table of pointers into one of distances, read by `llvm.load.relative`. This makes that a load.
+void expandRelativeLoads(llvm::Function &function);
+
 /// The value that `update` leaves in memory. `builder` stands after it.
 llvm::Value *valueAfterUpdate(llvm::IRBuilderBase &builder, llvm::AtomicRMWInst &update);
 

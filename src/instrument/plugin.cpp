@@ -25,8 +25,10 @@ void instrumentModule(Module &module, const Options &options, ModuleAnalysisMana
   const SmallVector<Function *> chosen = chooseFunctions(module);
   if (chosen.empty() && wasInstrumented(module))
     return;
-  for (Function *function : chosen)
+  for (Function *function : chosen) {
+    expandRelativeLoads(*function);
     splitAggregateAccesses(*function);
+  }
   if (options.mode.log)
     logModule(module, chosen);
   if (options.mode.record) {

@@ -107,6 +107,23 @@ std::string problems(const Trace &trace, const query::Census &census) {
   return listing("Gaps", trace.gaps(), printable) + listing("Failures", census.failures, printable);
 }
 
+/// The first few places for each reason, so that a common one hides no other.
+std::string describeUntracedCode(const Trace &trace) {
+  constexpr size_t kPlacesShown = 3;
+  std::map<std::string_view, std::vector<const SourceLocation *>> placesByReason;
+  for (const UntracedCode &code : trace.untracedCode())
+    placesByReason[code.reason].push_back(code.location);
+  std::string text = placesByReason.empty() ? "" : "\nCode whose accesses are not traced\n";
+  for (const auto &[reason, places] : placesByReason) {
+    for (const SourceLocation *place : std::span(places).first(std::min(places.size(), kPlacesShown)))
+      text += fmt::format("  {} in {}\n", printable(reason), describe(*place));
+    if (places.size() > kPlacesShown)
+      text += fmt::format("  {} in {}; --json lists all\n", printable(reason),
+                          counted(places.size() - kPlacesShown, "more place"));
+  }
+  return text;
+}
+
 } // namespace
 
 std::string infoText(const Trace &trace, const query::Census &census) {
@@ -129,8 +146,7 @@ std::string infoText(const Trace &trace, const query::Census &census) {
   text += describeProcesses(trace, census);
   text += listing("Marks", trace.marks(),
                   [](const Mark &mark) { return mark.position.toString() + ' ' + printable(mark.name); });
-  text += listing("Code whose accesses are not traced", trace.untracedCode(),
-                  [](const UntracedCode &code) { return printable(code.reason) + " in " + describe(*code.location); });
+  text += describeUntracedCode(trace);
   return text + problems(trace, census);
 }
 

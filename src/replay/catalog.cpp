@@ -1,5 +1,6 @@
 #include "replay/catalog.h"
 
+#include <set>
 #include <unordered_set>
 
 namespace memreel::replay {
@@ -70,6 +71,11 @@ std::vector<UntracedCode> Catalog::untracedCode() const {
   for (const auto &[id, encoded] : index_.modules)
     if (seen.insert(encoded.get()).second)
       module(id).listUntraced(list);
+  // Unrolling and inlining repeat a place.
+  std::set<std::tuple<std::string_view, std::string_view, std::string_view, uint32_t>> listed;
+  std::erase_if(list, [&](const UntracedCode &code) {
+    return !listed.emplace(code.reason, code.location->function, code.location->file, code.location->line).second;
+  });
   return list;
 }
 

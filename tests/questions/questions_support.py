@@ -29,16 +29,21 @@ def dump(trace: Path, *filters: Word) -> list[Any]:
     return [json.loads(line) for line in memreel("dump", trace, "--json", *filters, status=None).stdout.splitlines()]
 
 
-def build(name: str, folder: Path) -> Path:
-    program = folder / name
-    subprocess.run([BIN / "memreel-cc", "-O2", "-pthread", HERE / "programs" / f"{name}.c", "-o", program], check=True,
-                   timeout=TIMEOUT)
+def source_of(name: str) -> Path:
+    (source,) = (HERE / "programs").glob(f"{name}.*")
+    return source
+
+
+def build(name: str, folder: Path, *flags: str) -> Path:
+    program, source = folder / name, source_of(name)
+    compiler = BIN / ("memreel-c++" if source.suffix == ".cpp" else "memreel-cc")
+    subprocess.run([compiler, "-O2", "-pthread", *flags, source, "-o", program], check=True, timeout=TIMEOUT)
     return program
 
 
 def lines_of(name: str) -> dict[str, int]:
     """The lines that end in a comment in capitals."""
-    source = (HERE / "programs" / f"{name}.c").read_text().splitlines()
+    source = source_of(name).read_text().splitlines()
     return {label[1]: number for number, line in enumerate(source, 1) if (label := re.search(r"// ([A-Z_]+)$", line))}
 
 
