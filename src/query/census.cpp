@@ -1,7 +1,5 @@
 #include "query/census.h"
 
-#include "query/selection.h"
-
 #include <future>
 #include <mutex>
 #include <tuple>
@@ -69,7 +67,7 @@ Census takeCensus(const Trace &trace, unsigned jobs, const std::function<void(ui
       accessesByStream[epoch.stream] += summary.reads + summary.writes;
     } catch (const Error &error) {
       std::scoped_lock lock(mutex);
-      failures[index] = describeFailure(epoch, error);
+      failures[index] = error.what();
     }
     advance(epoch.endTick - epoch.firstTick);
   };

@@ -42,11 +42,6 @@ const Access *nextIntact(Cursor &cursor) {
 
 } // namespace
 
-std::string describeFailure(const Epoch &epoch, const Error &error) {
-  return fmt::format("the epoch from {} to {} does not replay: {}", Position{epoch.stream, epoch.firstTick}.toString(),
-                     Position{epoch.stream, epoch.endTick}.toString(), error.what());
-}
-
 Range rangeOf(const Timeline &timeline, const FilterOptions &options) {
   Range range;
   Bound from;
@@ -159,7 +154,7 @@ const Access *Selection::Reader::next() {
         cursor();
       return nextInRange();
     } catch (const Error &error) {
-      failures_.push_back(epoch_ ? describeFailure(*epoch_, error) : error.what());
+      failures_.emplace_back(error.what());
       done_ = !cursor_; // a cursor goes on with the next epoch
     }
   }

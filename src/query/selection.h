@@ -6,9 +6,6 @@
 
 namespace memreel::query {
 
-/// What could not be replayed, as a sentence.
-std::string describeFailure(const Epoch &epoch, const Error &error);
-
 /// What `from` and `to` leave of a trace.
 struct Range {
   Instant from = kStart;
@@ -31,8 +28,6 @@ public:
     CallStack callStack() const { return cursor_->callStack(); }
     /// To ask for more than accesses, before the first `next`.
     Cursor &cursor();
-    /// Null if the part spans epochs.
-    const Epoch *epoch() const { return epoch_; }
     const std::vector<std::string> &failures() const { return failures_; }
 
   private:

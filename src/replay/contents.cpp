@@ -89,7 +89,11 @@ std::unique_ptr<replay::Machine> Trace::Contents::startReplay(const replay::Epoc
     known = std::make_shared<replay::Program>(catalog_, process, yield);
   std::shared_ptr<replay::Program> program = known;
   lock.unlock();
-  return std::make_unique<replay::Machine>(file_, std::move(program), epoch);
+  try {
+    return std::make_unique<replay::Machine>(file_, std::move(program), epoch);
+  } catch (const Error &error) {
+    replay::throwFailure(epoch.epoch, error.what());
+  }
 }
 
 } // namespace memreel

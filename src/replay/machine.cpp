@@ -26,6 +26,12 @@ std::optional<format::Stop> stopOf(const TraceFile &file, const Epoch &epoch) {
 
 const ReplaySite kIdleSite{{.location = &kNowhere}};
 
+void throwFailure(const Epoch &epoch, std::string_view cause) {
+  throw Error(fmt::format("the epoch from {} to {} does not replay: {}",
+                          Position{epoch.stream, epoch.firstTick}.toString(),
+                          Position{epoch.stream, epoch.endTick}.toString(), cause));
+}
+
 Machine::Machine(const TraceFile &file, std::shared_ptr<Program> program, const EpochEntry &epoch)
     : epoch_(epoch), program_(std::move(program)), onlyCounts_(program_->yield() == Yield::Counts),
       stop_(stopOf(file, epoch.epoch)), endTick_(epoch.epoch.endTick), carefulFrom_(endTick_), nativeUntil_(endTick_),
@@ -66,8 +72,8 @@ std::span<const Record> Machine::nextBatch() {
     const bool harmless = stop_ && tick() == endTick_ && !failedMirrorSum_;
     state_ = State::Done;
     if (!harmless)
-      throw Error(fmt::format("epoch {} of stream {} does not replay: at {}, {}", epoch_.epoch.index,
-                              epoch_.epoch.stream, Position{epoch_.epoch.stream, tick()}.toString(), error.what()));
+      throwFailure(epoch_.epoch,
+                   fmt::format("at {}, {}", Position{epoch_.epoch.stream, tick()}.toString(), error.what()));
   }
   return {records_.get(), core_.out};
 }

@@ -9,6 +9,9 @@
 
 namespace memreel::replay {
 
+/// Throws an Error that says which positions are lost.
+[[noreturn]] void throwFailure(const Epoch &epoch, std::string_view cause);
+
 class Machine {
 public:
   Machine(const TraceFile &file, std::shared_ptr<Program> program, const EpochEntry &epoch);

@@ -63,7 +63,7 @@ public:
     void emit(const Transfer &transfer, const Visit &visit);
     const Access *nextInSpan(query::Selection::Reader &reader);
     /// The same, and faster, if there is no `--from` or `--to`.
-    const Access *nextOfAll(Cursor::Source &cursor, const Epoch *epoch);
+    const Access *nextOfAll(Cursor::Source &cursor);
     void switchTo(const Access &access);
 
     ExportSource &source_;
@@ -111,11 +111,11 @@ struct ExportSource::Part::MemoryTraffic : analysis::CacheObserver {
   const Visit &visit;
   bool isWanted;
 
-  void miss(analysis::CacheLevel level, uint64_t line) { // NOLINT(bugprone-derived-method-shadowing-base-method)
+  void miss(analysis::CacheLevel level, uint64_t line) {
     if (level == analysis::CacheLevel::Last)
       move(line, false);
   }
-  void writeBack(uint64_t line) { move(line, true); } // NOLINT(bugprone-derived-method-shadowing-base-method)
+  void writeBack(uint64_t line) { move(line, true); }
   void move(uint64_t line, bool isWrite) {
     if (isWanted)
       part.emit({&access, analysis::globalAddress(0, line), part.source_.request_.cache->ll.line, isWrite,
@@ -133,12 +133,12 @@ void ExportSource::Part::read(const Prepare &prepare, const Visit &visit) {
   }
 }
 
-inline const Access *ExportSource::Part::nextOfAll(Cursor::Source &cursor, const Epoch *epoch) {
+inline const Access *ExportSource::Part::nextOfAll(Cursor::Source &cursor) {
   while (true) {
     try {
       return cursor.next();
     } catch (const Error &error) {
-      noteFailure(source_.request_, epoch ? query::describeFailure(*epoch, error) : error.what(), totals_);
+      noteFailure(source_.request_, error.what(), totals_);
     }
   }
 }
@@ -148,7 +148,7 @@ void ExportSource::Part::readAll(query::Selection::Reader &reader, const Visit &
   uint64_t seen = 0;
   const Cursor &cursor = reader.cursor();
   const bool hasEnds = source_.span_.from || source_.span_.to;
-  while (const Access *access = hasEnds ? nextInSpan(reader) : nextOfAll(cursor.source(), reader.epoch())) {
+  while (const Access *access = hasEnds ? nextInSpan(reader) : nextOfAll(cursor.source())) {
     if (!stream_ || access->position.stream != streamId_) [[unlikely]]
       switchTo(*access);
     if (++seen % kProgressStep == 0 && source_.progress_) [[unlikely]]
