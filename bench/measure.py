@@ -41,7 +41,7 @@ def read_account(report: Path) -> Cost:
     return Cost(float(wall), float(user) + float(system), int(kibibytes) * 1024)
 
 
-def measure(command: Command, own_peak: bool = False) -> Cost:
+def measure(command: Command, own_peak: bool = False, expected_status: int = 0) -> Cost:
     """Runs `command` in a fresh folder, which is then deleted with whatever the command wrote there.
 
     The peak is that of the largest process, or with `own_peak` that of the command without its children.
@@ -59,7 +59,7 @@ def measure(command: Command, own_peak: bool = False) -> Cost:
         _, status, usage = os.wait4(process.pid, 0)
         wall = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode != 0:
+        if process.returncode != expected_status:
             said = (folder / "stderr").read_text(errors="replace")[-2000:]
             raise BenchError(f"`{shlex.join(map(str, command))}` exited with {process.returncode}:\n{said}")
         peak = peak if own_peak else read_account(folder / "account").peak

@@ -44,7 +44,8 @@ def recording(plan: Plan) -> None:
     for program in plan.programs:
         costs = shop.compare(program, ways, [plan.size(program)])
         millions = shop.accesses() / 1e6
-        replays = interleave({str(jobs): partial(measure, shop.verification(jobs)) for jobs in (1, 2)}, shop.rounds)
+        verifications = {str(jobs): partial(measure, shop.verification(jobs)) for jobs in (1, 2)}
+        replays = interleave({**verifications, "delivery": shop.delivery_cost}, shop.rounds)
         times[program.name] = ratios(costs)
         traces[program.name] = {
             "M accesses": millions,
@@ -52,10 +53,12 @@ def recording(plan: Plan) -> None:
             "replay M/s, 1 core": millions / replays["1"].wall,
             "replay M/s, 2 cores": millions / replays["2"].wall,
             "2 cores against 1": replays["1"].wall / replays["2"].wall,
+            "delivered M/s, 1 core": millions / replays["delivery"].wall,
         }
         peaks[program.name] = {way: cost.peak / MIB for way, cost in (costs | {"replay": replays["2"]}).items()}
     print_table("Recording", "Times the untraced run. CPU includes the recorder. Idle is built, not recorded.", times)
-    print_table("Trace size and replay", "Replay is `memreel verify`.", traces)
+    note = "Replay is `memreel verify`, which only counts accesses. Delivered is `dump` with a filter that none passes."
+    print_table("Trace size and replay", note, traces)
     print_table("Peak memory", "MiB resident in the largest process.", peaks)
 
 

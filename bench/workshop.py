@@ -98,3 +98,8 @@ class Workshop:
 
     def verification(self, jobs: int) -> Command:
         return [self.memreel, "verify", self.trace, "-j", jobs]
+
+    def delivery_cost(self) -> Cost:
+        """Of handing each access in turn, on one core, to a filter that none passes."""
+        command: Command = [self.memreel, "dump", self.trace, "--no-names", "--address", "0x1:1", "-j", 1]
+        return measure(command, expected_status=1)

@@ -28,6 +28,7 @@ public:
     showAccesses();
     for (const auto &[line, expectation] : expectations_)
       report(line, expectation->mismatch(trace_));
+    checkCounts();
     checkHeap();
     return problems_ == 0 ? 0 : 1;
   }
@@ -49,6 +50,9 @@ private:
   void showAccesses() {
     Cursor cursor = trace_.read();
     while (const Access *access = cursor.next()) {
+      ++(access->isWrite() ? seen_.writes : seen_.reads);
+      seen_.library += access->site->library;
+      seen_.uncertain += access->uncertain;
       if (access->site->library && access->isWrite())
         for (Expectation *expectation : onLibraryWrites_)
           expectation->see(*access, cursor);
@@ -60,6 +64,20 @@ private:
         if (near->first + near->second->size > access->address)
           near->second->see(*access, cursor);
     }
+  }
+
+  /// `verify` runs other compiled code than a cursor does.
+  void checkCounts() {
+    EpochSummary left = seen_;
+    for (const Epoch &epoch : trace_.epochs()) {
+      const EpochSummary counted = trace_.verify(epoch);
+      left.reads -= counted.reads;
+      left.writes -= counted.writes;
+      left.library -= counted.library;
+      left.uncertain -= counted.uncertain;
+    }
+    if (left.reads != 0 || left.writes != 0 || left.library != 0 || left.uncertain != 0)
+      report("verify", "counts other accesses than a cursor yields");
   }
 
   /// In a process that inherited none, each block is allocated before it is released, and not twice over.
@@ -89,6 +107,7 @@ private:
   std::multimap<uint64_t, Expectation *> byAddress_;
   std::map<std::pair<uint64_t, uint64_t>, std::vector<Expectation *>> byValue_;
   std::vector<Expectation *> onLibraryWrites_;
+  EpochSummary seen_;
   int problems_ = 0;
 };
 
