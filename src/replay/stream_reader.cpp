@@ -53,8 +53,6 @@ const Access *StreamReader::search(uint64_t stampLimit) {
       takeTick(record);
       continue;
     }
-    if (extras_.countsInstructions)
-      countInstructions(record);
     return describe(record);
   }
   attendAt(0);
@@ -78,15 +76,9 @@ void StreamReader::takeTick(const Record &record) {
   ++tick_;
 }
 
-void StreamReader::countInstructions(const Record &record) {
-  const uint64_t now = Machine::instructionsAt(record);
-  access_.instructions = now - std::exchange(instructions_, now);
-}
-
 void StreamReader::attendAt(uint64_t tick) {
   attentionTick_ = tick;
-  const bool isPlain = tick > tick_ && !extras_.countsInstructions;
-  plainEnd_ = record_ + (isPlain ? std::min<uint64_t>(tick - tick_, batchEnd_ - record_) : 0);
+  plainEnd_ = record_ + (tick > tick_ ? std::min<uint64_t>(tick - tick_, batchEnd_ - record_) : 0);
 }
 
 /// Does what is due before the record's tick. Returns false if the stamp rose, so that others may have to go first.

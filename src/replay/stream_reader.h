@@ -34,7 +34,7 @@ public:
     return record_ < plainEnd_ && record_->site->kind <= SiteKind::Write ? describe(*record_++) : nullptr;
   }
   /// The records that follow with nothing to do in between, unless they are notices. Whoever reads some this way,
-  /// and tells `calls` of their calls and returns, then skips them.
+  /// and tells `calls` of their calls and returns, then skips them. Their instructions go to the next access.
   std::span<const Record> plainRecords() const { return {record_, std::max(record_, plainEnd_)}; }
   void skipPlain(size_t count) {
     record_ += count;
@@ -66,13 +66,16 @@ private:
   void attendAt(uint64_t tick);
   bool attend(const Record &record);
   uint64_t feedHeap();
-  void countInstructions(const Record &record);
 
   const Access *describe(const Record &record) {
     access_.position.tick = tick_++;
     access_.address = record.address;
     access_.value = record.bytes();
     access_.site = record.site;
+    if (extras_.countsInstructions) {
+      const uint64_t now = Machine::instructionsAt(record);
+      access_.instructions = now - std::exchange(instructions_, now);
+    }
     return &access_;
   }
 

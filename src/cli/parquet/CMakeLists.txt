@@ -25,7 +25,7 @@ set_source_files_properties(../export/parquet_writer.cpp TARGET_DIRECTORY memree
 
 # Only this library sees Arrow's include folder, which has other versions of headers that the rest uses.
 add_library(memreel-parquet-file STATIC page.cpp table_file.cpp)
-target_link_libraries(memreel-parquet-file PRIVATE Parquet::parquet_shared)
+target_link_libraries(memreel-parquet-file PRIVATE Parquet::parquet_shared ${MEMREEL_zstd_LIBRARY})
 if(EXISTS "${library_dir}/libstdc++.so")
   target_link_libraries(memreel-parquet-file PRIVATE "${library_dir}/libstdc++.so")
 endif()

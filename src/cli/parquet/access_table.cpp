@@ -1,7 +1,5 @@
 #include "cli/parquet/access_table.h"
 
-#include "cli/parquet/lookup_tables.h"
-#include "output/text.h"
 #include "replay/cursor_source.h"
 
 namespace memreel::cli {
@@ -22,8 +20,8 @@ constexpr std::array<Spec, 17> kColumns = {{
     {"wide_value", Spec::Bytes},
     {"instructions", Spec::Int64, Spec::Differences},
     {"uncertain", Spec::Bool},
-    {"site_id", Spec::Int64},
-    {"object_id", Spec::Int64},
+    {"site_id", Spec::Int64, Spec::Coded},
+    {"object_id", Spec::Int64, Spec::Coded},
     {"object_addr", Spec::Int64},
     {"block", Spec::Int64, Spec::Differences},
     {"field", Spec::Text, Spec::Coded},
@@ -31,13 +29,6 @@ constexpr std::array<Spec, 17> kColumns = {{
 
 /// What a file's footer will say is held in memory until its end.
 constexpr uint64_t kFileRows = 1U << 28;
-
-template <class Value>
-Value &slot(std::vector<Value> &values, size_t index) {
-  if (index >= values.size())
-    values.resize(2 * index + 1);
-  return values[index];
-}
 
 } // namespace
 
@@ -58,8 +49,7 @@ void AccessTable::write(ExportSource::Part &part, const std::function<std::strin
       if (table)
         table->close();
       table.emplace(pathOf(rows / kFileRows), kColumns, inBackground_);
-      fieldCodes_.clear();
-      fieldCount_ = 0;
+      codes_ = {};
     }
     addRow(*table, transfer, source->running()->stamp());
   });
@@ -91,31 +81,12 @@ void AccessTable::addRow(TableFile &table, const Transfer &transfer, uint64_t st
   row.add(wide);
   row.add(transfer.instructions);
   row.add(access.uncertain);
-  row.add(siteId(*access.site));
-  row.add(object ? objectId(*object->declaration) : kNoObject);
+  row.add(codes_.of(*access.site, row));
+  row.add(codes_.of(object ? object->declaration : nullptr, row));
   row.add(object ? object->address : 0);
   row.add(object ? object->serial : 0);
-  row.addIf(target.member != nullptr, target.member ? fieldCode(*target.member, row) : 0);
+  row.addIf(target.member != nullptr, target.member ? codes_.of(*target.member, row) : 0);
   table.endRow(wide.size());
-}
-
-uint64_t AccessTable::siteId(const Site &site) {
-  const auto known = siteIds_.find(&site);
-  return known != siteIds_.end() ? known->second : siteIds_[&site] = idOf(site);
-}
-
-uint64_t AccessTable::objectId(const names::Declaration &declaration) {
-  uint64_t &id = slot(objectIds_, declaration.id);
-  return id != kNoObject ? id : id = idOf(declaration);
-}
-
-uint32_t AccessTable::fieldCode(const names::Member &member, RowWriter &row) {
-  std::optional<uint32_t> &code = slot(fieldCodes_, member.id);
-  if (!code) [[unlikely]] {
-    row.defineCode(output::printable(member.name));
-    code = fieldCount_++;
-  }
-  return *code;
 }
 
 } // namespace memreel::cli

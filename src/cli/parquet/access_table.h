@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/export/source.h"
+#include "cli/parquet/file_codes.h"
 #include "cli/parquet/table_file.h"
 #include "names/scene.h"
 
@@ -19,17 +20,11 @@ public:
 
 private:
   void addRow(TableFile &table, const Transfer &transfer, uint64_t stamp);
-  uint64_t siteId(const Site &site);
-  uint64_t objectId(const names::Declaration &declaration);
-  uint32_t fieldCode(const names::Member &member, RowWriter &row);
 
   names::Scene scene_;
   bool afterCache_;
   bool inBackground_;
-  query::PointerMap<Site, uint64_t> siteIds_;
-  std::vector<uint64_t> objectIds_;                 // by Declaration::id
-  std::vector<std::optional<uint32_t>> fieldCodes_; // by Member::id, in the current file
-  uint32_t fieldCount_ = 0;
+  FileCodes codes_;
 };
 
 } // namespace memreel::cli

@@ -14,7 +14,7 @@ struct ColumnSpec {
   enum Type : uint8_t { Bool, Int32, Int64, Text, Bytes };
   enum Flags : uint8_t {
     Nullable = 1,    // as Text and Bytes always are
-    Coded = 2,       // text that takes few different values
+    Coded = 2,       // text, or an Int64, that takes few different values
     Differences = 4, // a number, never null, that is best told by how it changes
     Searched = 8,    // queries gain from knowing its range in each group of rows
   };
@@ -33,7 +33,8 @@ struct Column {
   alignas(uint64_t) char values[kRows * sizeof(uint64_t)]; // numbers or codes, without the nulls
   char present[kRows];
   size_t count = 0;  // of the values, if it may have nulls
-  std::string bytes; // each value after its length; if it is coded, the texts that are new to the file
+  std::string bytes; // each value after its length; if it is coded, the values that are new to the file
+  int32_t newCodes = 0;
 
   void addBytes(std::string_view value) {
     const uint32_t length = value.size();
@@ -62,7 +63,14 @@ public:
     column_++->present[row_] = static_cast<char>(!bytes.empty());
   }
   /// For a coded column, just before the first use of each code. They count from zero in each file.
-  void defineCode(std::string_view text) { column_->addBytes(text); }
+  void defineCode(std::string_view text) {
+    column_->addBytes(text);
+    ++column_->newCodes;
+  }
+  void defineCode(uint64_t number) {
+    column_->bytes.append(reinterpret_cast<const char *>(&number), sizeof number);
+    ++column_->newCodes;
+  }
 
 private:
   static void store(Column &column, size_t index, auto number) {

@@ -8,8 +8,8 @@
 
 namespace memreel::cli {
 
-/// Numbers with `Differences` are DELTA_BINARY_PACKED, coded text is RLE_DICTIONARY, and all else is PLAIN. The result
-/// lies in `scratch` or in the column.
+/// Numbers with `Differences` are DELTA_BINARY_PACKED, coded values are RLE_DICTIONARY, and all else is PLAIN. The
+/// result lies in `scratch` or in the column.
 std::string_view pageOf(const ColumnSpec &spec, const Column &column, size_t rows, std::string &scratch);
 
 /// The least and the greatest of a column of numbers without nulls.

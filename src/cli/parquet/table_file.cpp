@@ -12,6 +12,7 @@
 #include <parquet/column_writer.h>
 #include <parquet/file_writer.h>
 #include <parquet/statistics.h>
+#include <zstd.h>
 
 namespace memreel::cli {
 namespace {
@@ -38,29 +39,47 @@ Encoding::type encodingOf(const ColumnSpec &spec) {
   return spec.flags & ColumnSpec::Differences ? Encoding::DELTA_BINARY_PACKED : Encoding::PLAIN;
 }
 
+/// Arrow's codec would set up a new context for each page.
+class Compressor {
+public:
+  /// The result lasts until the next call.
+  std::string_view pack(std::string_view page) {
+    packed_.resize(std::max(packed_.size(), ZSTD_compressBound(page.size())));
+    const size_t size = context_ ? ZSTD_compressCCtx(context_.get(), packed_.data(), packed_.size(), page.data(),
+                                                     page.size(), kZstdLevel)
+                                 : 0;
+    if (size == 0 || ZSTD_isError(size))
+      throw std::bad_alloc();
+    return {packed_.data(), size};
+  }
+
+private:
+  std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context_{ZSTD_createCCtx(), ZSTD_freeCCtx};
+  std::string packed_;
+};
+
 /// One column of the row group that is being filled.
 class Chunk {
 public:
   explicit Chunk(const ColumnSpec &spec) : spec_(spec) {}
 
   /// Leaves the column empty, and returns how many bytes it now holds more.
-  int64_t add(Column &column, size_t rows, arrow::util::Codec &codec, std::string &scratch, std::string &packed) {
+  int64_t add(Column &column, size_t rows, Compressor &compressor, std::string &scratch) {
     const std::string_view page = pageOf(spec_, column, rows, scratch);
-    const auto *bytes = reinterpret_cast<const uint8_t *>(page.data());
-    packed.resize(std::max<size_t>(packed.size(), codec.MaxCompressedLen(page.size(), bytes)));
-    PARQUET_ASSIGN_OR_THROW(const int64_t size, codec.Compress(page.size(), bytes, packed.size(),
-                                                               reinterpret_cast<uint8_t *>(packed.data())));
-    pages_.emplace_back(arrow::Buffer::FromString(packed.substr(0, size)), rows, encodingOf(spec_), Encoding::RLE,
+    const std::string_view packed = compressor.pack(page);
+    pages_.emplace_back(arrow::Buffer::FromString(std::string(packed)), rows, encodingOf(spec_), Encoding::RLE,
                         Encoding::RLE, page.size());
     if (spec_.flags & ColumnSpec::Searched) {
       const auto [least, greatest] = rangeOf(spec_, column, rows);
       range_ = {std::min(range_.first, least), std::max(range_.second, greatest)};
     }
-    if (spec_.flags & ColumnSpec::Coded)
-      define(column.bytes);
+    if (spec_.flags & ColumnSpec::Coded) {
+      dictionary_ += column.bytes;
+      codes_ += std::exchange(column.newCodes, 0);
+    }
     column.count = 0;
     column.bytes.clear();
-    return size;
+    return std::ssize(packed);
   }
 
   /// Starts afresh, but for the dictionary. Returns its size before compression.
@@ -81,12 +100,6 @@ public:
 private:
   using Range = std::pair<int64_t, int64_t>;
   static constexpr Range kNoRange = {INT64_MAX, INT64_MIN};
-
-  void define(std::string_view texts) {
-    dictionary_ += texts;
-    for (uint32_t length = 0; !texts.empty(); texts.remove_prefix(sizeof length + length), ++codes_)
-      std::memcpy(&length, texts.data(), sizeof length);
-  }
 
   parquet::EncodedStatistics statisticsOf(const Range &range) const {
     const size_t width = spec_.type == ColumnSpec::Int64 ? sizeof(int64_t) : sizeof(int32_t);
@@ -129,7 +142,6 @@ public:
     schema_.Init(parquet::schema::GroupNode::Make("schema", parquet::Repetition::REQUIRED, fields));
     metadata_ = parquet::FileMetaDataBuilder::Make(
         &schema_, parquet::WriterProperties::Builder().compression(kCompression)->build());
-    PARQUET_ASSIGN_OR_THROW(codec_, arrow::util::Codec::Create(kCompression, kZstdLevel));
     PARQUET_ASSIGN_OR_THROW(stream_, arrow::io::FileOutputStream::Open(path));
     PARQUET_THROW_NOT_OK(stream_->Write(parquet::kParquetMagic, sizeof parquet::kParquetMagic));
   }
@@ -137,7 +149,7 @@ public:
   /// Leaves the columns empty.
   void encode(Column *columns, size_t rows) {
     for (Chunk &chunk : chunks_)
-      groupBytes_ += chunk.add(*columns++, rows, *codec_, scratch_, packed_);
+      groupBytes_ += chunk.add(*columns++, rows, compressor_, scratch_);
     groupRows_ += rows;
     if (groupRows_ >= kGroupRows || groupBytes_ >= kGroupBytes)
       writeGroup();
@@ -163,13 +175,12 @@ private:
 
   parquet::SchemaDescriptor schema_;
   std::unique_ptr<parquet::FileMetaDataBuilder> metadata_;
-  std::unique_ptr<arrow::util::Codec> codec_;
+  Compressor compressor_;
   std::shared_ptr<arrow::io::OutputStream> stream_;
   std::vector<Chunk> chunks_;
   int64_t groupRows_ = 0;
   int64_t groupBytes_ = 0;
   std::string scratch_;
-  std::string packed_;
 };
 
 TableFile::TableFile(const std::string &path, std::span<const ColumnSpec> specs, bool inBackground)
