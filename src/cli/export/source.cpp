@@ -1,5 +1,7 @@
 #include "cli/export/source.h"
 
+#include "replay/cores.h"
+
 namespace memreel::cli {
 namespace {
 
@@ -65,7 +67,9 @@ void ExportSource::forEachPart(const std::function<void(size_t, Part &)> &work) 
     if (index >= parts_.size())
       return;
     Part part(*this, parts_[index]);
+    ++partsBeingRead_;
     work(index, part);
+    --partsBeingRead_;
     const std::scoped_lock lock(mutex_);
     totals_ += part.totals_;
   };
@@ -119,6 +123,11 @@ const Access *ExportSource::Part::nextInSpan(query::Selection::Reader &reader) {
   for (; failuresSeen_ < reader.failures().size(); ++failuresSeen_)
     noteFailure(source_.request_, reader.failures()[failuresSeen_], totals_);
   return access;
+}
+
+bool ExportSource::Part::isCoreSpare() const {
+  const unsigned jobs = source_.request_.reading.jobs;
+  return source_.partsBeingRead_ < (jobs ? jobs : replay::usableCores());
 }
 
 bool ExportSource::Part::isInSelection(const Cursor &cursor) const {

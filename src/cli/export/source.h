@@ -8,6 +8,7 @@
 #include "query/selection.h"
 #include "replay/cursor_source.h"
 
+#include <atomic>
 #include <map>
 
 namespace memreel::cli {
@@ -41,6 +42,8 @@ public:
     void read(const Prepare &prepare, const Visit &visit);
     /// For what a cursor reports on the way: whether it has got to `--from`, and is in a chosen thread.
     bool isInSelection(const Cursor &cursor) const;
+    /// Whether fewer parts are being read than there may be threads.
+    bool isCoreSpare() const;
 
   private:
     friend class ExportSource;
@@ -100,6 +103,7 @@ private:
   std::vector<std::span<const Epoch *const>> parts_;
   bool partsThreads_ = false;
   std::optional<Progress> progress_;
+  std::atomic<unsigned> partsBeingRead_ = 0;
   std::mutex mutex_;
   ExportTotals totals_;
 };

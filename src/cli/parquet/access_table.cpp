@@ -33,7 +33,7 @@ constexpr uint64_t kFileRows = 1U << 28;
 } // namespace
 
 AccessTable::AccessTable(const names::Names &names, const ExportRequest &request)
-    : scene_(names), afterCache_(request.cache.has_value()), inBackground_(request.reading.jobs != 1) {}
+    : scene_(names), afterCache_(request.cache.has_value()) {}
 
 void AccessTable::write(ExportSource::Part &part, const std::function<std::string(size_t)> &pathOf) {
   std::optional<TableFile> table;
@@ -48,7 +48,7 @@ void AccessTable::write(ExportSource::Part &part, const std::function<std::strin
     if (rows++ % kFileRows == 0) [[unlikely]] {
       if (table)
         table->close();
-      table.emplace(pathOf(rows / kFileRows), kColumns, inBackground_);
+      table.emplace(pathOf(rows / kFileRows), kColumns, [&part] { return part.isCoreSpare(); });
       codes_ = {};
     }
     addRow(*table, transfer, source->running()->stamp());

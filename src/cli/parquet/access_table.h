@@ -23,7 +23,6 @@ private:
 
   names::Scene scene_;
   bool afterCache_;
-  bool inBackground_;
   FileCodes codes_;
 };
 

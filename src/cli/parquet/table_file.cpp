@@ -183,9 +183,9 @@ private:
   std::string scratch_;
 };
 
-TableFile::TableFile(const std::string &path, std::span<const ColumnSpec> specs, bool inBackground)
-    : filling_(std::make_unique_for_overwrite<Column[]>(specs.size())),
-      encoding_(inBackground ? std::make_unique_for_overwrite<Column[]>(specs.size()) : nullptr) {
+TableFile::TableFile(const std::string &path, std::span<const ColumnSpec> specs, std::function<bool()> isCoreSpare)
+    : isCoreSpare_(std::move(isCoreSpare)), filling_(std::make_unique_for_overwrite<Column[]>(specs.size())),
+      encoding_(isCoreSpare_ ? std::make_unique_for_overwrite<Column[]>(specs.size()) : nullptr) {
   reportingFailure([&] { encoder_ = std::make_unique<Encoder>(path, specs); });
 }
 
@@ -196,10 +196,10 @@ void TableFile::handOver() {
     reportingFailure([&] { encoder_->encode(columns, rows); });
   };
   bulk_ = 0;
-  if (!encoding_)
-    return encode();
   if (encoded_.valid())
     encoded_.get();
+  if (!isCoreSpare_ || !isCoreSpare_())
+    return encode();
   std::swap(filling_, encoding_);
   encoded_ = std::async(std::launch::async, encode);
 }

@@ -3,6 +3,7 @@
 
 #include "cli/parquet/column.h"
 
+#include <functional>
 #include <future>
 #include <memory>
 #include <span>
@@ -12,8 +13,8 @@ namespace memreel::cli {
 /// Its functions throw Error if the file cannot be written.
 class TableFile {
 public:
-  /// `inBackground` encodes rows on a second thread while more are added.
-  TableFile(const std::string &path, std::span<const ColumnSpec> specs, bool inBackground = false);
+  /// While `isCoreSpare` says so, rows are encoded on a second thread as more are added.
+  TableFile(const std::string &path, std::span<const ColumnSpec> specs, std::function<bool()> isCoreSpare = {});
   ~TableFile();
 
   RowWriter beginRow() { return {filling_.get(), rows_}; }
@@ -32,8 +33,9 @@ private:
 
   void handOver();
 
+  std::function<bool()> isCoreSpare_;
   std::unique_ptr<Column[]> filling_;
-  std::unique_ptr<Column[]> encoding_; // null unless that is done in the background
+  std::unique_ptr<Column[]> encoding_; // by the second thread, if there can be one
   size_t rows_ = 0;
   size_t bulk_ = 0;
   std::unique_ptr<Encoder> encoder_;
