@@ -122,8 +122,8 @@ bool StreamReader::refill() {
         extras_.started.push_back(this);
       tick_ = epochFirstTick_ = epoch.epoch.firstTick;
       instructions_ = 0;
-      machine_ =
-          contents_.startReplay(epoch, extras_.countsInstructions ? Yield::RecordsAndInstructions : Yield::Records);
+      countsInstructions_ = extras_.countsInstructions;
+      machine_ = contents_.startReplay(epoch, countsInstructions_ ? Yield::RecordsAndInstructions : Yield::Records);
     }
     batch = machine_->nextBatch();
     if (batch.empty())

@@ -72,7 +72,7 @@ private:
     access_.address = record.address;
     access_.value = record.bytes();
     access_.site = record.site;
-    if (extras_.countsInstructions) {
+    if (countsInstructions_) {
       const uint64_t now = Machine::instructionsAt(record);
       access_.instructions = now - std::exchange(instructions_, now);
     }
@@ -84,6 +84,7 @@ private:
   const Record *batchEnd_ = nullptr;
   uint64_t tick_;
   uint64_t attentionTick_ = 0;
+  bool countsInstructions_ = false;
   Access access_;
 
   const Trace::Contents &contents_;

@@ -23,7 +23,7 @@ using parquet::Encoding;
 constexpr int64_t kGroupRows = 1 << 20;
 constexpr int64_t kGroupBytes = 32 << 20;
 constexpr auto kCompression = parquet::Compression::ZSTD;
-constexpr int kZstdLevel = 1;
+constexpr int kZstdLevel = -1; // level 1 saves a tenth of the size for a tenth more time
 
 parquet::schema::NodePtr nodeFor(const ColumnSpec &spec) {
   constexpr std::array kTypes = {parquet::Type::BOOLEAN, parquet::Type::INT32, parquet::Type::INT64,
