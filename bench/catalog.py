@@ -27,12 +27,12 @@ class Program:
 
 SINGLE_THREADED = [
     Program("duktape", "duktape.c", 180, 10, ("-I/usr/share/duktape", "/usr/share/duktape/duktape.c")),
-    Program("stb", "stb.c", 1200, 120),
-    Program("json", "json.cpp", 100, 10),
-    Program("eigen", "eigen.cpp", 420, 195, ("-isystem/usr/include/eigen3",)),
+    Program("stb", "stb.c", 1600, 120),
+    Program("json", "json.cpp", 145, 10),
+    Program("eigen", "eigen.cpp", 470, 195, ("-isystem/usr/include/eigen3",)),
     Program("uthash", "uthash.c", 2_400_000, 400_000),
     Program("stream", "stream.c", 1 << 20, 1 << 17),
-    Program("sort", "sort.c", 800_000, 90_000),
+    Program("sort", "sort.c", 850_000, 90_000),
     Program("virtual", "virtual.cpp", 180, 13),
     Program("graph", "graph.cpp", 180_000, 25_000),
     Program("stb-O0", "stb.c", 380, 32, optimisation="-O0"),

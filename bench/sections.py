@@ -53,11 +53,11 @@ def recording(plan: Plan) -> None:
             "replay M/s, 1 core": millions / replays["1"].wall,
             "replay M/s, 2 cores": millions / replays["2"].wall,
             "2 cores against 1": replays["1"].wall / replays["2"].wall,
-            "delivered M/s, 1 core": millions / replays["delivery"].wall,
+            "filtered dump M/s, 1 core": millions / replays["delivery"].wall,
         }
         peaks[program.name] = {way: cost.peak / MIB for way, cost in (costs | {"replay": replays["2"]}).items()}
     print_table("Recording", "Times the untraced run. CPU includes the recorder. Idle is built, not recorded.", times)
-    note = "Replay is `memreel verify`, which only counts accesses. Delivered is `dump` with a filter that none passes."
+    note = "Replay is `memreel verify`, which only counts accesses. The dump hands each to a filter that none passes."
     print_table("Trace size and replay", note, traces)
     print_table("Peak memory", "MiB resident in the largest process.", peaks)
 

@@ -48,7 +48,7 @@ static const char kScript[] =
 int main(int argc, char **argv) {
   duk_context *context = duk_create_heap_default();
   duk_eval_string(context, kScript);
-  duk_push_number(context, (double)sizeArgument(argc, argv, 100));
+  duk_push_number(context, (double)sizeArgument(argc, argv, 180));
   duk_call(context, 1);
   const uint64_t checksum = duk_get_uint(context, -1);
   duk_destroy_heap(context);

@@ -5,7 +5,7 @@
 #include <Eigen/LU>
 
 int main(int argc, char **argv) {
-  const long order = sizeArgument(argc, argv, 420);
+  const long order = sizeArgument(argc, argv, 470);
   uint64_t random = 1;
   uint64_t checksum = 0;
   for (int round = 0; round < 8; ++round) {

@@ -20,7 +20,7 @@ static json makeOrder(uint64_t &random) {
 int main(int argc, char **argv) {
   uint64_t random = 1;
   uint64_t checksum = 0;
-  for (long left = sizeArgument(argc, argv, 100); left > 0; --left) {
+  for (long left = sizeArgument(argc, argv, 145); left > 0; --left) {
     json orders = json::array();
     for (int order = 0; order < 200; ++order)
       orders.push_back(makeOrder(random));

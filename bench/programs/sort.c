@@ -23,7 +23,7 @@ static int byName(const void *left, const void *right) {
 }
 
 int main(int argc, char **argv) {
-  const size_t count = sizeArgument(argc, argv, 800000);
+  const size_t count = sizeArgument(argc, argv, 850000);
   Record *records = malloc(count * sizeof *records);
   require(records != NULL, "allocation");
   uint64_t random = 1;

@@ -43,7 +43,7 @@ static uint64_t decode(const File *file, uint64_t checksum) {
 }
 
 int main(int argc, char **argv) {
-  const int height = (int)sizeArgument(argc, argv, 1200);
+  const int height = (int)sizeArgument(argc, argv, 1600);
   const size_t size = (size_t)kWidth * height * kChannels;
   unsigned char *picture = malloc(size);
   File file = {malloc(2 * size + 65536), 0};

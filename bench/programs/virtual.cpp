@@ -65,7 +65,7 @@ int main(int argc, char **argv) {
   uint64_t random = 1;
   uint64_t checksum = 0;
   Variables variables = {};
-  for (long left = sizeArgument(argc, argv, 130); left > 0; --left) {
+  for (long left = sizeArgument(argc, argv, 180); left > 0; --left) {
     const Tree tree = grow(10, random);
     for (size_t round = 0; round < 200; ++round) {
       variables[round % variables.size()] = nextRandom(&random);
