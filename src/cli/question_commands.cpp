@@ -105,27 +105,14 @@ int runShow(Arguments &arguments) {
 
   Inquiry inquiry(options);
   const query::Location location = inquiry.locate();
-  const query::Lifetime lifetime = query::lifetimeOf(inquiry.memory().timeline(), location);
-  query::Span span = location.span();
-  if (span.size > query::Memory::kMaxRecalledBytes) {
-    span.size = query::Memory::kMaxRecalledBytes;
+  if (location.place.size > query::Memory::kMaxRecalledBytes)
     warn(fmt::format("this shows the first {}; for the rest, name an element or give 0xADDRESS:SIZE",
-                     output::byteSize(span.size)));
-  }
-  const query::Recollection found =
-      inquiry.memory().recall(span, location.isAddress ? location.at : std::min(location.at, lifetime.released),
-                              query::Detail::LastWrite, lifetime.born);
-  const output::SeenBytes memory{span.address, found.bytes, &found.seen};
-  std::vector<std::string> doubts = found.doubts;
-  if (std::ranges::any_of(found.pieces,
-                          [](const query::Piece &piece) { return !piece.change && !piece.rivals.empty(); }))
-    doubts.emplace_back("writes to it raced, and `memreel who` lists them");
-  if (std::ranges::any_of(found.pieces, [](const query::Piece &piece) { return piece.last && piece.last->uncertain; }))
-    doubts.emplace_back("its last write may not have happened, since the thread was stopped near there");
-  print(options.reading.json ? output::contentsJson(inquiry.trace(), location.place, memory, top, doubts)
-                             : output::contentsText(location.place, memory, top));
-  warnOfDoubts(doubts);
-  return memory.countSeen(span) == 0 ? kNegativeAnswer : 0;
+                     output::byteSize(query::Memory::kMaxRecalledBytes)));
+  const query::Contents contents(inquiry.names(), inquiry.memory(), location, inquiry.at(), top);
+  print(options.reading.json ? output::contentsJson(inquiry.trace(), contents, top)
+                             : output::contentsText(contents, top));
+  warnOfDoubts(contents.doubts());
+  return contents.whole().found->anySeen() ? 0 : kNegativeAnswer;
 }
 
 int runFind(Arguments &arguments) {

@@ -23,7 +23,7 @@ void transferVariables(Stream &stream, std::vector<VariableSymbol> &variables) {
 template <class Stream>
 void transferType(Stream &stream, TypeSymbol &type) {
   numbers(stream, type.code, type.name, type.size, type.alignment, type.element, type.count, type.file, type.line);
-  each(stream, type.fields, [&](auto &it) { numbers(stream, it.name, it.type, it.bitOffset, it.bitSize, it.isBase); });
+  each(stream, type.fields, [&](auto &it) { numbers(stream, it.name, it.type, it.bitOffset, it.bitSize, it.role); });
   each(stream, type.enumerators, [&](auto &it) { numbers(stream, it.name, it.value); });
 }
 

@@ -25,7 +25,12 @@ struct FieldSymbol {
   uint32_t type = 0;
   uint64_t bitOffset = 0;
   uint32_t bitSize = 0; // zero unless it is a bit-field
-  uint8_t isBase = 0;
+  uint8_t role = kMember;
+
+  /// The numbers are part of the file format.
+  enum Role : uint8_t { kMember, kBase, kVirtualBase };
+  bool isBase() const { return role != kMember; }
+  bool isVirtualBase() const { return role == kVirtualBase; }
 };
 
 struct EnumeratorSymbol {

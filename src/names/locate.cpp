@@ -1,4 +1,5 @@
 // Evaluates a LOCATION.
+#include "names/containers.h"
 #include "names/paths.h"
 #include "names/roots.h"
 #include "names/spelling.h"
@@ -207,6 +208,10 @@ private:
   }
 
   Bytes follow(Bytes pointer, std::string_view name, uint64_t index) {
+    if (const std::optional<Field> value = pointer.type ? valueInside(*pointer.type) : std::nullopt) {
+      pointer.select(*value);
+      return pointer;
+    }
     if (const std::optional<Field> inside = pointer.type ? pointerInside(*pointer.type) : std::nullopt)
       pointer.select(*inside);
     if (pointer.type && pointer.type->kind == TypeKind::Array) {
@@ -251,6 +256,8 @@ private:
       const bool isSame = instance && instance->parts.front().address == object->address;
       object->released = isSame ? instance->parts.front().released : holder->released;
     }
+    if (isKnown && object->type && object->type->asBase == type && (address - object->address) % type->size == 0)
+      bytes.type = object->type;
     if (!isKnown && object->address == address)
       bytes = wholeOf({{*object}, std::nullopt});
     bytes.instance = {{*object}, object->released ? seen : std::nullopt};

@@ -27,6 +27,10 @@ Place describeWithin(const Names &names, const Object &object, uint64_t address,
   return placeIn(object, address, size, names.parts().program().types());
 }
 
+const Type &arrayOf(const Names &names, const Type &element, uint64_t count) {
+  return names.parts().program().types().arrayOf(element, count);
+}
+
 void Names::forEachDeclaration(const std::function<void(const Declaration &)> &visit) const {
   for (const Variable &variable : parts_->program().variables())
     visit(variable);

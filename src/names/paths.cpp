@@ -220,21 +220,6 @@ std::optional<Field> findField(const Type &record, std::string_view name) {
   return std::nullopt;
 }
 
-std::optional<Field> pointerInside(const Type &type) {
-  const auto isOne = [&](std::string_view name) { return type.name.starts_with(name); };
-  if (isOne("alloc::vec::Vec<"))
-    for (const Field &field : type.fields)
-      if (field.name == "ptr" && field.type->kind == TypeKind::Pointer)
-        return field;
-  if (!(isOne("std::vector<") && !isOne("std::vector<bool,")) && !isOne("std::unique_ptr<") &&
-      !isOne("std::shared_ptr<") && !isOne("std::basic_string<") && type.name != "std::string")
-    return std::nullopt;
-  const Type *part = &type;
-  for (unsigned depth = 0; depth < kMaxTypeDepth && !part->fields.empty() && part->fields[0].offset == 0; ++depth)
-    part = part->fields[0].type;
-  return part->kind == TypeKind::Pointer ? std::optional(Field{{}, part}) : std::nullopt;
-}
-
 std::vector<std::string> fieldNames(const Type &record) {
   std::vector<std::string> names;
   for (const Scope &scope : scopesOf(record))

@@ -14,8 +14,6 @@ Place placeIn(const Object &object, uint64_t address, uint64_t size, const TypeT
 /// Also in base classes and anonymous members; its offset is then from the start of `record`. A name may start with
 /// that of a base class and `::`.
 std::optional<Field> findField(const Type &record, std::string_view name);
-/// The pointer in a standard vector, string or smart pointer.
-std::optional<Field> pointerInside(const Type &type);
 std::vector<std::string> fieldNames(const Type &record);
 
 } // namespace memreel::names

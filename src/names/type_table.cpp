@@ -43,6 +43,8 @@ uint64_t hashOf(const ModuleSymbols &module, const TypeSymbol &type) {
   return hash.value;
 }
 
+const Type *perhapsBase(const Type *type) { return type && type->asBase ? type->asBase : type; }
+
 std::string pointerName(const Type *element) {
   const std::string name = element ? element->name.substr(0, kMaxDerivedNameBytes) : "void";
   return name + (name.ends_with('*') ? "*" : " *");
@@ -80,6 +82,10 @@ void TypeTable::addUnderived(ModuleSymbols &module) {
         type.enumerators.push_back({module.strings[enumerator.name], static_cast<int64_t>(enumerator.value)});
       if (isRecord(type)) {
         owners_.push_back({&type, &module, &symbol});
+        if (std::ranges::any_of(symbol.fields, &format::FieldSymbol::isVirtualBase)) {
+          owners_.push_back({&types_.emplace_back(type), &module, &symbol});
+          type.asBase = owners_.back().type;
+        }
         if (const auto [entry, isNew] = recordsByName_.try_emplace(type.name, &type); !isNew || name.empty())
           entry->second = nullptr;
       }
@@ -96,12 +102,13 @@ void TypeTable::addDerived(ModuleSymbols &module) {
     const std::string &name = module.strings[symbol.name];
     if (symbol.is(TypeCode::Array)) {
       merged = &arrayOf(*module.type(symbol.element), symbol.count);
+      merged = name.empty() ? merged : &renamed(*merged, name);
     } else if (symbol.is(TypeCode::Pointer)) {
       const Type *&known = pointers_[{module.type(symbol.element), name}];
       if (!known) {
         Type &type = types_.emplace_back();
         type.kind = TypeKind::Pointer;
-        type.element = module.type(symbol.element);
+        type.element = perhapsBase(module.type(symbol.element));
         type.name = name.empty() ? pointerName(type.element) : name;
         type.size = type.alignment = sizeof(uint64_t);
         known = &type;
@@ -122,11 +129,24 @@ void TypeTable::merge(std::deque<ModuleSymbols> &modules) {
   for (const auto &[type, module, symbol] : owners_) {
     std::multimap<uint64_t, const format::FieldSymbol *> byOffset;
     for (const format::FieldSymbol &field : symbol->fields)
-      byOffset.emplace(field.bitOffset, &field);
-    for (const auto &[bits, field] : byOffset)
-      type->fields.push_back({module->strings[field->name], module->type(field->type), bits / 8,
-                              static_cast<uint32_t>(bits % 8), field->bitSize, field->isBase != 0});
+      if (type->asBase || !field.isVirtualBase())
+        byOffset.emplace(field.bitOffset, &field);
+    for (const auto &[bits, field] : byOffset) {
+      const Type *part = module->type(field->type);
+      type->fields.push_back({module->strings[field->name], field->isBase() ? perhapsBase(part) : part, bits / 8,
+                              static_cast<uint32_t>(bits % 8), field->bitSize, field->isBase()});
+    }
   }
+}
+
+const Type &TypeTable::renamed(const Type &type, std::string_view name) {
+  const Type *&known = renamed_[{&type, name}];
+  if (!known) {
+    Type &copy = types_.emplace_back(type);
+    copy.name = name;
+    known = &copy;
+  }
+  return *known;
 }
 
 const Type &TypeTable::arrayOf(const Type &element, uint64_t count) const {
@@ -144,7 +164,8 @@ const Type &TypeTable::arrayOf(const Type &element, uint64_t count) const {
   // The outermost length comes first.
   type.name = element.name.substr(0, kMaxDerivedNameBytes);
   size_t at = type.name.size();
-  for (const Type *inner = &element; inner->kind == TypeKind::Array && at > 0 && at <= type.name.size();
+  for (const Type *inner = &element;
+       inner->kind == TypeKind::Array && inner->name.ends_with(']') && at > 0 && at <= type.name.size();
        inner = inner->element)
     at = type.name.rfind('[', at - 1);
   type.name.insert(std::min(at, type.name.size()), count ? "[" + std::to_string(count) + "]" : "[]");

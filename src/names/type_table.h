@@ -29,6 +29,7 @@ public:
 private:
   void addUnderived(ModuleSymbols &module);
   void addDerived(ModuleSymbols &module);
+  const Type &renamed(const Type &type, std::string_view name);
 
   struct Owner {
     Type *type;
@@ -40,6 +41,7 @@ private:
   mutable std::deque<Type> types_;
   mutable std::map<std::pair<const Type *, uint64_t>, const Type *> arrays_;
   std::map<std::pair<const Type *, std::string_view>, const Type *> pointers_;
+  std::map<std::pair<const Type *, std::string_view>, const Type *> renamed_;
   std::unordered_map<uint64_t, const Type *> byHash_;
   std::unordered_map<std::string_view, const Type *> recordsByName_; // null if there are several
   std::vector<Owner> owners_;

@@ -36,6 +36,8 @@ struct Type {
   std::vector<Field> fields;     // by offset
   std::vector<Enumerator> enumerators;
   const SourceLocation *declared = nullptr;
+  /// If it has virtual bases, the same without them, since they lie elsewhere when it is a base itself.
+  const Type *asBase = nullptr;
   bool isX87 = false; // a Float of which only the first 10 bytes count
 };
 

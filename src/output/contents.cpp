@@ -10,11 +10,14 @@ namespace memreel::output {
 namespace {
 
 using names::Place;
+using query::Contents;
 using query::Span;
 
 constexpr uint64_t kRowBytes = 16;
 constexpr size_t kShortLine = 80;
 constexpr unsigned kMaxDepth = 64;
+
+SeenBytes bytesOf(const Contents::Held &held) { return {held.foundFrom, held.found->bytes, &held.found->seen}; }
 
 /// Of the place, what was asked of the trace.
 Span recalled(const Place &place, const SeenBytes &memory) {
@@ -36,13 +39,17 @@ std::string fieldLabel(const names::Field &field) {
 
 class Lister {
 public:
-  Lister(const SeenBytes &memory, size_t top) : memory_(memory), top_(top) {}
+  Lister(const Contents &contents, const Contents::Held &held, size_t top)
+      : contents_(contents), memory_(bytesOf(held)), top_(top) {}
 
   /// What follows "NAME = ".
   std::string value(const Place &place, unsigned depth) const {
+    if (const Contents::Held *elements = depth <= kMaxDepth ? contents_.elementsOf(place) : nullptr)
+      return sequence(place, *elements, depth);
     const std::string indent(2 * depth, ' ');
     std::string line = valueText(place, memory_);
-    const bool isShort = line.size() <= kShortLine && line.find("...") == std::string::npos;
+    const bool isShort =
+        line.size() <= kShortLine && line.find("...") == std::string::npos && !contents_.hasSequenceIn(place);
     if (line == kUnseen || depth > kMaxDepth ||
         (isText(place) ? line.find("...") == std::string::npos : isShort && depth > 0))
       return line;
@@ -54,6 +61,18 @@ public:
   }
 
 private:
+  std::string sequence(const Place &holder, const Contents::Held &elements, unsigned depth) const {
+    const Place &array = elements.place;
+    const bool isString = array.type->element->kind == names::TypeKind::Char && array.type->element->size == 1;
+    if (array.size == 0)
+      return isString ? "\"\"" : "{}";
+    std::string text = Lister(contents_, elements, top_).value(array, depth);
+    if (!isString)
+      text.insert(0, counted(array.type->count, "element") + ": ");
+    const bool isDangling = array.object && array.object->released && !(holder.object && holder.object->released);
+    return isDangling ? fmt::format("{} (released at {})", text, array.object->released->toString()) : text;
+  }
+
   std::string fields(const Place &place, unsigned depth) const {
     std::string text;
     for (const names::Field &field : place.type->fields)
@@ -119,11 +138,13 @@ private:
                                : text + fmt::format("{}... {}\n", indent, counted(span.size - offset, "more byte"));
   }
 
-  const SeenBytes &memory_;
+  const Contents &contents_;
+  SeenBytes memory_;
   size_t top_;
 };
 
-Json treeJson(const Trace &trace, const Place &place, const SeenBytes &memory, size_t top, unsigned depth) {
+Json treeJson(const Trace &trace, const Contents &contents, const Place &place, const SeenBytes &memory, size_t top,
+              unsigned depth) {
   Json json = placeJson(trace, place);
   addValue(json, recalled(place, memory), memory, valueText(place, memory));
   if (recalled(place, memory).size != place.size)
@@ -134,13 +155,15 @@ Json treeJson(const Trace &trace, const Place &place, const SeenBytes &memory, s
   }
   if (!query::isAggregate(place) || isText(place) || depth > kMaxDepth)
     return json;
+  if (const Contents::Held *elements = contents.elementsOf(place))
+    json["contents"] = treeJson(trace, contents, elements->place, bytesOf(*elements), top, depth + 1);
   const uint64_t count = query::elementCount(place);
   Json parts = Json::array();
   for (uint64_t i = 0; i < (count ? std::min<uint64_t>(count, top) : place.type->fields.size()); ++i) {
     const Place part = count ? query::elementOf(place, i) : query::fieldOf(place, place.type->fields[i]);
     if (recalled(part, memory).size == 0 && count)
       break;
-    parts.push_back(treeJson(trace, part, memory, top, depth + 1));
+    parts.push_back(treeJson(trace, contents, part, memory, top, depth + 1));
     if (!count)
       parts.back()["field"] = place.type->fields[i].name;
   }
@@ -150,14 +173,15 @@ Json treeJson(const Trace &trace, const Place &place, const SeenBytes &memory, s
 
 } // namespace
 
-std::string contentsText(const Place &place, const SeenBytes &memory, size_t top) {
-  return fmt::format("{} = {}\n{}", placeHeading(place), Lister(memory, top).value(place, 0), releaseLine(place));
+std::string contentsText(const Contents &contents, size_t top) {
+  const Place &place = contents.whole().place;
+  return fmt::format("{} = {}\n{}", placeHeading(place), Lister(contents, contents.whole(), top).value(place, 0),
+                     releaseLine(place));
 }
 
-std::string contentsJson(const Trace &trace, const Place &place, const SeenBytes &memory, size_t top,
-                         const std::vector<std::string> &gaps) {
-  Json json = treeJson(trace, place, memory, top, 0);
-  json["gaps"] = gaps;
+std::string contentsJson(const Trace &trace, const Contents &contents, size_t top) {
+  Json json = treeJson(trace, contents, contents.whole().place, bytesOf(contents.whole()), top, 0);
+  json["gaps"] = contents.doubts();
   return toText(json);
 }
 

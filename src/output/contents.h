@@ -2,12 +2,12 @@
 #pragma once
 
 #include "output/places.h"
+#include "query/contents.h"
 
 namespace memreel::output {
 
 /// `top` limits the elements of each array, and the rows of plain bytes.
-std::string contentsText(const names::Place &place, const SeenBytes &memory, size_t top);
-std::string contentsJson(const Trace &trace, const names::Place &place, const SeenBytes &memory, size_t top,
-                         const std::vector<std::string> &gaps);
+std::string contentsText(const query::Contents &contents, size_t top);
+std::string contentsJson(const Trace &trace, const query::Contents &contents, size_t top);
 
 } // namespace memreel::output

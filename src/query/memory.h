@@ -43,6 +43,7 @@ struct Recollection {
   std::vector<std::string> doubts;
 
   bool allSeen() const { return std::ranges::find(seen, false) == seen.end(); }
+  bool anySeen() const { return std::ranges::find(seen, true) != seen.end(); }
   /// The piece with the latest write, or null.
   const Piece *latest() const;
 };

@@ -2,6 +2,7 @@
 
 #include "instrument/recording/source_table.h"
 #include "instrument/symbols/rust.h"
+#include "instrument/symbols/virtual_bases.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/BinaryFormat/Dwarf.h>
@@ -18,6 +19,7 @@ using namespace llvm;
 namespace memreel::instrument {
 namespace {
 
+using format::FieldSymbol;
 using format::TypeCode;
 using format::TypeSymbol;
 
@@ -64,6 +66,25 @@ const DIType *typeInRawStorage(const DICompositeType &record) {
   return isRaw && parameters && parameters.size() == 1 ? parameters[0]->getType() : nullptr;
 }
 
+/// What a std::array or the std::atomic of a scalar holds.
+const DIType *wrappedIn(const DICompositeType &record) {
+  const bool isArray = record.getName().starts_with("array<");
+  if ((!isArray && !record.getName().starts_with("atomic<")) || nameIn(record.getScope(), "") != "std::")
+    return nullptr;
+  const DIType *inner = nullptr;
+  if (isArray) {
+    for (const DINode *element : record.getElements())
+      if (const DIDerivedType *field = asField(element))
+        inner = field->getBaseType();
+  } else if (const auto parameters = record.getTemplateParams(); parameters && parameters.size() == 1) {
+    inner = parameters[0]->getType();
+  }
+  const auto *composite = dyn_cast_or_null<DICompositeType>(bareType(inner));
+  const bool fits = isArray ? composite && composite->getTag() == dwarf::DW_TAG_array_type
+                            : !composite || composite->getTag() == dwarf::DW_TAG_enumeration_type;
+  return fits && bytesOf(inner) != 0 && bytesOf(inner) == bytesOf(&record) ? inner : nullptr;
+}
+
 /// Zero if the file is gone, or is no longer what was compiled.
 uint64_t sumOf(const DIFile &file, const std::string &path) {
   if (!sys::fs::is_regular_file(path))
@@ -80,7 +101,7 @@ uint64_t sumOf(const DIFile &file, const std::string &path) {
 
 } // namespace
 
-SymbolTable::SymbolTable(const Module &module) : isX86_(Triple(module.getTargetTriple()).isX86()) {
+SymbolTable::SymbolTable(const Module &module) : module_(module), isX86_(Triple(module.getTargetTriple()).isX86()) {
   stringIndex("");
   if (!module.debug_compile_units().empty())
     working_ = (*module.debug_compile_units_begin())->getDirectory();
@@ -146,7 +167,7 @@ uint32_t SymbolTable::addType(const DIType &type) {
   if (bareType(&type) != &type)
     return addAlias(cast<DIDerivedType>(type));
   if (const auto *composite = dyn_cast<DICompositeType>(&type))
-    return addComposite(*composite);
+    return wrappedIn(*composite) ? addWrapper(*composite) : addComposite(*composite);
   const uint32_t name = stringIndex(type.getName());
   if (const auto *basic = dyn_cast<DIBasicType>(&type))
     return add(typeOf(codeOf(*basic, isX86_), name, bytesOf(basic)));
@@ -173,6 +194,20 @@ uint32_t SymbolTable::addAlias(const DIDerivedType &alias) {
   if (type.name == 0 && !type.is(TypeCode::Pointer) && !type.is(TypeCode::Array))
     type.name = stringIndex(nameIn(alias.getScope(), alias.getName()));
   return number;
+}
+
+/// It is used like what it holds, so it becomes that under its own name.
+uint32_t SymbolTable::addWrapper(const DICompositeType &wrapper) {
+  const uint32_t number = typeNumber(wrappedIn(wrapper));
+  TypeSymbol renamed = symbols_.types[number - 1];
+  renamed.name = stringIndex(nameIn(wrapper.getScope(), wrapper.getName()));
+  return add(renamed);
+}
+
+/// A base needs fields, so a wrapper stays the class that it is.
+uint32_t SymbolTable::baseNumber(const DIType *base) {
+  const auto *record = dyn_cast<DICompositeType>(bareType(base));
+  return record && wrappedIn(*record) ? addComposite(*record) : typeNumber(base);
 }
 
 uint32_t SymbolTable::addComposite(const DICompositeType &type) {
@@ -212,7 +247,7 @@ uint32_t SymbolTable::addComposite(const DICompositeType &type) {
 
 void SymbolTable::addFields(const DICompositeType &record, uint32_t number) {
   const DICompositeType *variants = variantsOf(record);
-  std::vector<format::FieldSymbol> fields = variants ? fieldsOfEnum(*variants) : fieldsOfVec(record);
+  std::vector<FieldSymbol> fields = variants ? fieldsOfEnum(*variants) : fieldsOfVec(record);
   // rustc gives every type an identifier of its own, where C++ has a mangled name and C none.
   const bool isRust = !record.getIdentifier().empty() && !record.getIdentifier().starts_with("_Z");
   for (const DINode *element : fields.empty() ? record.getElements() : DINodeArray()) {
@@ -220,11 +255,16 @@ void SymbolTable::addFields(const DICompositeType &record, uint32_t number) {
     if (!field || isEmptyClass(field->getBaseType()) || (field->isBitField() && field->getName().empty()))
       continue;
     const StringRef name = field->getName().starts_with("_vptr$") ? "_vptr" : field->getName();
-    fields.push_back({stringIndex(isRust ? rustFieldName(name) : name), typeNumber(field->getBaseType()),
+    const bool isBase = field->getTag() == dwarf::DW_TAG_inheritance;
+    fields.push_back({stringIndex(isRust ? rustFieldName(name) : name),
+                      isBase ? baseNumber(field->getBaseType()) : typeNumber(field->getBaseType()),
                       field->getOffsetInBits(),
                       field->isBitField() ? static_cast<uint32_t>(std::min<uint64_t>(field->getSizeInBits(), 128)) : 0,
-                      field->getTag() == dwarf::DW_TAG_inheritance});
+                      isBase ? FieldSymbol::kBase : FieldSymbol::kMember});
   }
+  for (const VirtualBase &base : virtualBasesOf(record, module_))
+    if (!isEmptyClass(base.type))
+      fields.push_back({0, baseNumber(base.type), 8 * base.offset, 0, FieldSymbol::kVirtualBase});
   symbols_.types[number - 1].fields = std::move(fields);
 }
 
@@ -237,7 +277,7 @@ uint64_t SymbolTable::alignmentOf(uint32_t number) {
   uint64_t wanted = type.is(TypeCode::Array)                                ? alignmentOf(type.element)
                     : type.is(TypeCode::Struct) || type.is(TypeCode::Union) ? 1
                                                                             : std::clamp<uint64_t>(type.size, 1, 16);
-  for (const format::FieldSymbol &field : type.fields) {
+  for (const FieldSymbol &field : type.fields) {
     const uint64_t own = alignmentOf(field.type);
     if (field.bitSize == 0 && field.bitOffset / 8 % own != 0)
       return 1; // packed

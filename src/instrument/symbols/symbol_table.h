@@ -30,6 +30,8 @@ private:
   uint32_t addArray(uint32_t element, uint64_t count);
   uint32_t addType(const llvm::DIType &type);
   uint32_t addAlias(const llvm::DIDerivedType &alias);
+  uint32_t addWrapper(const llvm::DICompositeType &wrapper);
+  uint32_t baseNumber(const llvm::DIType *base);
   uint32_t addComposite(const llvm::DICompositeType &type);
   void addFields(const llvm::DICompositeType &record, uint32_t number);
   // In rust.cpp.
@@ -37,6 +39,7 @@ private:
   std::vector<format::FieldSymbol> fieldsOfVec(const llvm::DICompositeType &record);
   uint64_t alignmentOf(uint32_t number);
 
+  const llvm::Module &module_;
   bool isX86_;
   llvm::StringRef working_;
   format::Symbols symbols_;
