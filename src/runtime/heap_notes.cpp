@@ -82,12 +82,13 @@ const abi::Frame *AllocatorCall::callingFrame() const {
 }
 
 void AllocatorCall::order(const void *block, bool afterEveryone) {
-  if (isBetweenSegments()) [[likely]] {
-    if (afterEveryone || !(thread_->head().top & abi::kCalm))
-      acquireAll(*thread_);
-    orderByArena(*thread_, reinterpret_cast<uint64_t>(block));
+  if (!isBetweenSegments()) [[unlikely]] {
+    stamp_ = thread_->stamp();
+    return;
   }
-  stamp_ = thread_->stamp;
+  if (afterEveryone || !(thread_->head().top & abi::kCalm))
+    acquireAll(*thread_);
+  stamp_ = orderByArena(*thread_, reinterpret_cast<uint64_t>(block));
 }
 
 void AllocatorCall::note(HeapAction action, const void *block, uint64_t size) const {

@@ -51,7 +51,7 @@ void beginEpoch(Thread &thread) {
   thread.buffersInEpoch = 0;
   thread.epochFirstTick = thread.slot().progress;
   thread.rangeWork = 0;
-  thread.stamp = thread.loggedStamp = newStamp();
+  thread.loggedStamp = newStamp();
   thread.floatMode = 0;
   switchBuffer(thread, thread.epochFirstTick);
   thread.epochBytes = 0;

@@ -58,7 +58,7 @@ void orderAfterHandler(Thread &interrupted, Thread &handler, uint32_t signal) {
   const format::InterruptionDefinition definition{interrupted.slot().stream, signal, interrupted.slot().progress,
                                                   newStamp()};
   define(handler, format::DefinitionKind::Interruption, definition);
-  interrupted.stamp = definition.stamp;
+  resumeAtStamp(interrupted, definition.stamp);
 }
 
 } // namespace

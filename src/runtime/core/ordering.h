@@ -17,12 +17,16 @@ void takeStamp(Thread &thread);
 
 /// After anything that may have synchronised with any other thread or process.
 inline void acquireAll(Thread &thread) {
-  if (thread.sharedSlot && process.session->lastStamp.load(std::memory_order_acquire) != thread.stamp)
+  if (thread.sharedSlot && process.session->lastStamp.load(std::memory_order_acquire) != thread.stamp())
     takeStamp(thread);
 }
 
 /// Orders this thread after every earlier one that passed here for the same heap arena, at no cost to other threads.
-void orderByArena(Thread &thread, uint64_t address);
+/// Returns the stamp that later ones will follow, which a signal may since have left behind.
+uint64_t orderByArena(Thread &thread, uint64_t address);
+
+/// Has the stream go on with this stamp, once the handler that interrupted it returns.
+void resumeAtStamp(Thread &interrupted, uint64_t stamp);
 
 /// Lets go of the lock around an atomic operation, if the thread holds one.
 inline void releaseStripe(Thread &thread) {

@@ -93,7 +93,8 @@ void handOver(Thread &thread, uint64_t tick, bool endsEpoch) {
 void openStream(Thread &thread, uint64_t tick) {
   thread.inEpoch = false;
   thread.epochs = 0;
-  thread.stamp = thread.loggedStamp = 0;
+  thread.loggedStamp = 0;
+  thread.stampAfterHandler = 0;
   thread.pollInterval = 0;
   StreamSlot *slot = sharesPidsWithRecorder() ? claimSlot() : nullptr;
   if (slot && !mapSlotAt(slot, thread.state())) {

@@ -31,8 +31,9 @@ struct Thread {
   bool mirrorIsDirty;
   bool hasHugePages;
   uint32_t floatMode;
-  uint64_t stamp;       // a signal handler raises it too, and says so in an InterruptionDefinition
-  uint64_t loggedStamp; // as far as the log knows
+  // Each has one writer, so that a signal cannot come between a read and a write of it.
+  uint64_t loggedStamp;
+  volatile uint64_t stampAfterHandler; // as an InterruptionDefinition has it
 
   uint32_t epochs; // begun so far
   uint32_t buffersInEpoch;
@@ -74,6 +75,10 @@ struct Thread {
   abi::ThreadHead &head() { return *reinterpret_cast<abi::ThreadHead *>(state() + abi::kHeadOffset); }
   uint8_t *mirror() { return state() + abi::kMirrorOffset; }
 
+  uint64_t stamp() const {
+    const uint64_t afterHandler = stampAfterHandler;
+    return afterHandler > loggedStamp ? afterHandler : loggedStamp;
+  }
   Thread &outermost() {
     Thread *thread = this;
     while (thread->interrupted)
