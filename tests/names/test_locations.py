@@ -28,10 +28,16 @@ def test_cpp_paths_lead_to_values(classes: Recording) -> None:
         "shapes::total": "1", "other::total": "2", "Circle::made": "3", "mode": "Mode::On", "points[3].y": "8",
         "owned->x": "9", "heap@classes.cpp:LINE:circle#1.shapes::Base::hidden": "5", "inlined::scratch[1]": "1",
         "heap@classes.cpp:LINE:circle#1.hidden": "0", "heap@classes.cpp:LINE:counted#1[2].value": "7",
+        "wrapped.grid[1][1]": "12", "wrapped.corner->y": "13", "wrapped.hits": "14", "diamond.common": "15",
+        "wholeRight->common": "16",
     }
     before_destructors = classes.writes("inlined::scratch[1]")[0].position
     assert {text: classes.locate(text, before_destructors).value for text in wanted} == wanted
     assert classes.locate("scratch[1]").value == "1"
+
+
+def test_a_virtual_base_is_not_sought_where_a_whole_object_would_have_it(classes: Recording) -> None:
+    assert "has no field 'common'" in classes.refusal("partOfDiamond->common")
 
 
 def test_a_freed_block_says_where(objects: Recording) -> None:

@@ -16,7 +16,7 @@ def test_changes_to_a_string_are_traced(flags: list[str], tmp_path: Path) -> Non
         ("0x3", line["ASSIGN"]), ("0x18", line["APPEND"])]
     assert writes[-1]["function"].startswith("std::string::")
     assert ask("show", trace, "user.name")["type"] == "std::string"
-    assert ask("show", trace, "user.name[0]:24")["text"] == '"Ada and a good deal more"'
+    assert ask("show", trace, "user.name")["contents"]["text"] == '"Ada and a good deal more"'
 
 
 def test_tables_are_traced_and_only_what_can_touch_memory_is_listed(tmp_path: Path) -> None:

@@ -1,6 +1,9 @@
 // See objects.c for the comments.
+#include <array>
+#include <atomic>
 #include <list>
 #include <memory>
+#include <optional>
 #include <vector>
 
 template <class T>
@@ -40,6 +43,29 @@ struct Counted {
   ~Counted() { keep(*this); }
   int value;
 };
+
+struct Row : std::array<short, 2> {};
+struct Wrapped {
+  std::array<Row, 2> rows;
+  std::array<std::array<int, 3>, 2> grid;
+  std::atomic<long> hits;
+  std::optional<shapes::Point> corner;
+} wrapped;
+
+struct Shared {
+  int common = 0;
+};
+struct Left : virtual Shared {
+  int left = 0;
+};
+struct Right : virtual Shared {
+  long right = 0;
+};
+struct Diamond : Left, Right {
+  int own = 0;
+} diamond;
+Right alone;
+Right *partOfDiamond, *wholeRight;
 
 using namespace shapes;
 
@@ -81,6 +107,22 @@ int main(int argc, char **) {
   keep(chain);
   chain.back().y = 10; // heap@classes.cpp:LINE:chain#1._M_storage.y | float
   keep(chain);
+
+  *reinterpret_cast<short *>(&wrapped.rows) = 11; // wrapped.rows[0]._M_elems[0] | short
+  keep(wrapped);
+  wrapped.grid[1][argc] = 12; // wrapped.grid[1][1] | int | Wrapped.grid[]
+  wrapped.corner = {1, 13};
+  wrapped.hits = 14;
+  keep(wrapped);
+
+  diamond.common = 15; // diamond.common | int
+  alone.common = 16;   // alone.common | int
+  keep(diamond);
+  diamond.own = 17; // diamond.own | int
+  partOfDiamond = &diamond;
+  wholeRight = &alone;
+  keep(partOfDiamond);
+  keep(wholeRight);
 
   inlined(argc);
   return 0;
