@@ -1,5 +1,6 @@
 // Cuts a function into segments, each a block whose ticks are counted in one go, and finds its resume points.
 #include "format/limits.h"
+#include "instrument/recording/divisions.h"
 #include "instrument/recording/plan.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
@@ -106,6 +107,8 @@ void planSegments(Plan &plan) {
   append_range(plan.blocks, ReversePostOrderTraversal<Function *>(&plan.function));
   findLoops(plan);
   for (BasicBlock *block : plan.blocks) {
+    if (any_of(*block, mayTrapInDividing))
+      ensureTick(plan, *block);
     countTicks(plan, *block);
     if (block->isLandingPad()) {
       plan.points[block].landing = true;

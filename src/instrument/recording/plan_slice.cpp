@@ -2,6 +2,7 @@
 // Branches are never logged, because the reader knows every value that they depend on.
 #include "format/limits.h"
 #include "format/log.h"
+#include "instrument/recording/divisions.h"
 #include "instrument/recording/operations.h"
 #include "instrument/recording/plan_calls.h"
 #include "instrument/recording/value_layout.h"
@@ -27,8 +28,7 @@ public:
       const auto *branch = dyn_cast<BranchInst>(&instruction);
       if ((branch && branch->isConditional()) || isa<SwitchInst, IndirectBrInst>(instruction))
         need(instruction.getOperand(0), instruction);
-      // It may trap, and then a reader has to find it.
-      if (instruction.isIntDivRem() && !isa<Constant>(instruction.getOperand(1)))
+      if (mayTrapInDividing(instruction))
         need(&instruction, instruction);
     }
     while (!pending_.empty())

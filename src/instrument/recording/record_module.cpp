@@ -2,6 +2,7 @@
 
 #include "format/recipe_codec.h"
 #include "instrument/accesses.h"
+#include "instrument/recording/divisions.h"
 #include "instrument/recording/emitter.h"
 #include "instrument/recording/float_fences.h"
 #include "instrument/recording/operations.h"
@@ -162,6 +163,7 @@ void recordModule(Module &module, ArrayRef<Function *> chosen, const RecordingOp
     symbols.symbols().functions.push_back(describeFunction(plan, variables, allocations, built, sources, symbols));
     recipes.functions.push_back(format::encodeRecipe(built.recipe));
     fenceFloats(plan);
+    fenceDivisions(plan);
     emitRecording(plan, runtime, *slot, built.linked);
     setAttributes(*function);
   }

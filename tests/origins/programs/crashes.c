@@ -107,6 +107,15 @@ APART void divide(void) {
   sink = 1000 / number; // @divide-use
 }
 
+// No access lies between the call and the division.
+APART void divideLate(void) {
+  number = 0; // @divideLate
+  const long divisor = number;
+  srand(1);
+  if (1000 / divisor > 3) // @divideLate-use
+    abort();
+}
+
 APART long descend(long depth) {
   volatile long room[8];
   room[0] = depth;
@@ -147,6 +156,7 @@ int main(int argc, char **argv) {
   CASE(copy);
   CASE(call);
   CASE(divide);
+  CASE(divideLate);
   CASE(overflow);
   CASE(asserts);
   CASE(handled);
