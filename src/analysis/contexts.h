@@ -2,6 +2,7 @@
 #pragma once
 
 #include "names/objects.h"
+#include "query/own_line.h"
 
 #include <array>
 
@@ -34,12 +35,9 @@ private:
   uint32_t size_ = 0;
 };
 
-/// Whether it lies in a header of the system, the compiler or a standard library.
-bool isInSystemHeader(const SourceLocation &location);
-/// The first of `location` and the calls that it was inlined at that is in no system header, or null.
-const SourceLocation *ownLine(const SourceLocation *location);
-/// The same for the calls of a path, from the innermost.
-const SourceLocation *ownLine(const CallPath *path);
+using query::isInSystemHeader;
+using query::ownLine;
+
 /// Innermost first, with one entry for each inlined call too. Either may be null.
 std::vector<const SourceLocation *> framesOf(const SourceLocation *innermost, const CallPath *path);
 

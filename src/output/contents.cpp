@@ -67,7 +67,7 @@ private:
     if (array.size == 0)
       return isString ? "\"\"" : "{}";
     std::string text = Lister(contents_, elements, top_).value(array, depth);
-    if (!isString)
+    if (!isString || text == kUnseen)
       text.insert(0, counted(array.type->count, "element") + ": ");
     const bool isDangling = array.object && array.object->released && !(holder.object && holder.object->released);
     return isDangling ? fmt::format("{} (released at {})", text, array.object->released->toString()) : text;

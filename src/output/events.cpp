@@ -4,6 +4,7 @@
 #include "output/json.h"
 #include "output/places.h"
 #include "output/text.h"
+#include "query/own_line.h"
 #include "replay/contents.h"
 
 #include <array>
@@ -41,6 +42,13 @@ Json tellingJson(const Telling &telling, EventStyle style) {
   return json;
 }
 
+/// Null unless the access lies in a system header.
+const SourceLocation *ownCallerOf(const Telling &telling) {
+  const SourceLocation *location = telling.access.site->location;
+  const SourceLocation *own = query::ownLine(location);
+  return own == location ? nullptr : own ? own : query::ownLine(&telling.cursor.callPath());
+}
+
 std::string tellingText(const Telling &telling, std::string_view remark, EventStyle style) {
   const Access &access = telling.access;
   std::string text = fmt::format("{} thread {} {} {} = {} in {}", access.position.toString(), access.thread,
@@ -51,6 +59,8 @@ std::string tellingText(const Telling &telling, std::string_view remark, EventSt
   else if (whole.size > telling.part.size)
     text += fmt::format(" (part of {} bytes)", whole.size);
   text += remark;
+  if (const SourceLocation *caller = style.withStacks ? nullptr : ownCallerOf(telling))
+    text += ", from " + describe(*caller);
   const CallStack stack = style.withStacks ? telling.cursor.callStack() : CallStack();
   for (size_t i = 1; i < stack.frames.size(); ++i)
     text += "\n    from " + describe(*stack.frames[i]);

@@ -112,7 +112,7 @@ public:
       if (!goesWithoutSaying(trail_, i))
         addHop("  ", entry.hop, whenWidth_);
       if (i + 1 == trail_.entries.size() && !trail_.stoppedEarly)
-        text_ += sourceUnder(names_, entry.hop.location);
+        text_ += sourceUnder(names_, entry.hop.ownCaller ? entry.hop.ownCaller : entry.hop.location);
       if (entry.inputCount != 0 && !entry.chosen)
         addInputs(i);
     }
@@ -142,6 +142,8 @@ private:
     text_ += fmt::format("{}{:{}}{}{:8}  {}", indent, when(hop), whenWidth, whenWidth ? "  " : "", word, rest);
     if (hop.location)
       text_ += " in " + describe(*hop.location);
+    if (hop.ownCaller)
+      text_ += ", from " + describe(*hop.ownCaller);
     text_ += hop.uncertain ? " (uncertain)\n" : "\n";
     for (const std::string &doubt : hop.doubts)
       text_ += fmt::format("    but {}\n", printable(doubt));

@@ -76,6 +76,8 @@ Json hopJson(const Trace &trace, const Hop &hop) {
   Json json;
   json["kind"] = kHopKinds[static_cast<size_t>(hop.kind)];
   addMoment(json, trace, hop.position, hop.location);
+  if (hop.ownCaller)
+    addLocation(json["caller"], hop.ownCaller);
   addValueOf(json, hop);
   for (const auto &[key, place] :
        {std::pair("place", &hop.place), std::pair("source", &hop.source), std::pair("pointee", &hop.pointee)})

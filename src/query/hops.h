@@ -34,7 +34,8 @@ struct Hop {
   HopKind kind = HopKind::Lost;
   std::optional<Position> position{};
   const SourceLocation *location = nullptr;
-  std::vector<uint8_t> value{}; // moved down to bit 0; empty if the trace never saw it
+  const SourceLocation *ownCaller = nullptr; // if `location` is in a system header, and this was found
+  std::vector<uint8_t> value{};              // moved down to bit 0; empty if the trace never saw it
   uint32_t bitCount = 0;
   const names::Type *type = nullptr;
   std::optional<names::Place> place{};

@@ -1,5 +1,8 @@
 #include "query/origin.h"
 
+#include "query/own_line.h"
+#include "replay/whereabouts.h"
+
 #include <algorithm>
 #include <fmt/core.h>
 
@@ -27,6 +30,28 @@ std::optional<uint64_t> asWord(const Hop &hop) {
 
 bool isWrite(const Hop &hop) {
   return hop.kind == HopKind::Write || hop.kind == HopKind::Copy || hop.kind == HopKind::LibraryWrite;
+}
+
+/// A caller that was not inlined takes a replay to find, so only the hops nearest to the origin get one.
+void findOwnCallers(const Trace &trace, Trail &trail) {
+  constexpr size_t kMaxReplays = 8;
+  size_t replays = 0;
+  for (auto entry = trail.entries.rbegin(); entry != trail.entries.rend(); ++entry) {
+    Hop &hop = entry->hop;
+    if (!hop.location || !isInSystemHeader(*hop.location))
+      continue;
+    hop.ownCaller = ownLine(hop.location);
+    if (hop.ownCaller || !hop.position || ++replays > kMaxReplays)
+      continue;
+    CallStack stack;
+    try {
+      stack = replay::callsBefore(trace.contents(), *hop.position, hop.location).stack;
+    } catch (const Error &) {
+      continue; // damage just after the hop is no reason to lose the trail
+    }
+    const auto own = std::ranges::find_if(stack.frames, [](const auto *frame) { return !isInSystemHeader(*frame); });
+    hop.ownCaller = own != stack.frames.end() ? *own : nullptr;
+  }
 }
 
 class Follower {
@@ -57,6 +82,7 @@ public:
       throw Error(fmt::format("the trail offers {} choices, but --follow gives {}; leave the others out", choicesTaken_,
                               options_.choices.size()));
     spreadTypes();
+    findOwnCallers(names_.trace(), trail_);
     trail_.misuses = misuses_.found();
     trail_.checkedAll = misuses_.checkedAll();
     return std::move(trail_);

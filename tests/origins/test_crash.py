@@ -16,7 +16,8 @@ def crash_of(crashes: Program, case: str, *words: str, status: int = 0) -> Any:
 
 @pytest.mark.parametrize("case, signal, kind", [
     ("null", "SIGSEGV", "write"), ("wild", "SIGSEGV", "read"), ("library", "SIGSEGV", "untraced"),
-    ("copy", "SIGSEGV", "read"), ("call", "SIGSEGV", "call"), ("divide", "SIGFPE", "division")])
+    ("copy", "SIGSEGV", "read"), ("call", "SIGSEGV", "call"), ("divide", "SIGFPE", "division"),
+    ("divideLate", "SIGFPE", "division")])
 def test_the_fault_and_the_line_that_caused_it(crashes: Program, case: str, signal: str, kind: str) -> None:
     crash = crash_of(crashes, case)
     assert (crash["signal_name"], crash["kind"], crashes.label(crash)) == (signal, kind, f"{case}-use")
@@ -98,6 +99,14 @@ def objects(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFac
 def test_a_pointer_is_followed_through_a_vector_and_past_an_exception(objects: Program, case: str) -> None:
     crash = crash_of(objects, case)
     assert (objects.label(crash), objects.way(crash)[-1], crash["findings"]) == (f"{case}-use", ("constant", case), [])
+
+
+def test_a_hop_inside_the_library_names_the_line_that_it_came_from(objects: Program) -> None:
+    origin = crash_of(objects, "moved")["hops"][-1]
+    assert (origin["kind"], objects.label(origin), objects.label(origin["caller"])) == ("constant", None, "moved")
+    place = f", from moved {origin['caller']['file']}:{origin['caller']['line']}\n"
+    trace = objects.record("moved")
+    assert place in memreel("crash", trace).stdout and place in memreel("history", trace, "moved::first").stdout
 
 
 def test_a_virtual_call_on_a_deleted_object(objects: Program) -> None:

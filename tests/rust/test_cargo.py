@@ -88,7 +88,7 @@ class TestProfile:
     def test_fields_of_vectors_boxes_tuples_and_enums(self, project: Path, profile: str) -> None:
         memreel(project, "cargo", "--check", "run", "--profile", profile, "--", "keep")
         for location, value in [("KEPT.0[5].total", "55"), ("KEPT.0.len", "6"), ("KEPT.1.Some.0.total", "66"),
-                                ("KEPT.2.tag", "Square"), ("KEPT.2.Square.side", "7")]:
+                                ("KEPT.2.tag", "Square"), ("KEPT.2.Square.side", "7"), ("KEPT.0", "6 elements")]:
             assert re.search(rf"\) = {value}\b", memreel(project, "show", "trace.reel", location).stdout)
         names = re.findall(r"\((heap@.*?) = ", memreel(project, "dump", "trace.reel", "--file", "lib.rs:12").stdout)
         assert names == ["heap@main.rs:61#2[5].total", "heap@main.rs:64#1.total"]

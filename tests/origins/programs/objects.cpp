@@ -22,6 +22,8 @@ Shape *volatile observer;
 const char *volatile text =
     "a line of text that is a good deal longer than the buffer that it is copied to, and then some";
 
+void fence() { asm volatile("" ::: "memory"); }
+
 APART void deleted() {
   auto owner = std::make_unique<Shape>();
   observer = owner.get();
@@ -57,8 +59,21 @@ APART void smashed() {
   sink = buffer[sink];
 }
 
+APART void moved() {
+  auto first = std::make_unique<Shape>();
+  observer = reinterpret_cast<Shape *>(&first);
+  fence();
+  const auto second = std::move(first); // @moved
+  fence();
+  sink = first->sides(); // NOLINT(bugprone-use-after-move,clang-analyzer-cplusplus.Move)
+}
+
 int main(int, char **argv) {
   const std::string_view name = argv[1];
-  (name == "deleted" ? deleted : name == "grown" ? grown : name == "caught" ? caught : smashed)();
+  (name == "deleted"  ? deleted
+   : name == "grown"  ? grown
+   : name == "caught" ? caught
+   : name == "moved"  ? moved
+                      : smashed)();
   return 0;
 }
