@@ -34,8 +34,8 @@ SINGLE_THREADED = [
     Program("stream", "stream.c", 1 << 20, 1 << 17),
     Program("sort", "sort.c", 850_000, 90_000),
     Program("virtual", "virtual.cpp", 180, 13),
-    Program("graph", "graph.cpp", 180_000, 25_000),
-    Program("stb-O0", "stb.c", 380, 32, optimisation="-O0"),
+    Program("graph", "graph.cpp", 230_000, 25_000),
+    Program("stb-O0", "stb.c", 500, 32, optimisation="-O0"),
 ]
 QUEUE = Program("queue", "queue.cpp", 3_500_000, 350_000)
 THREADS = Program("threads", "threads.c", 250_000_000, 25_000_000)

@@ -74,7 +74,7 @@ std::vector<uint32_t> measureDistances(const Graph &graph, uint32_t source) {
 
 int main(int argc, char **argv) {
   uint64_t random = 1;
-  const Graph graph = makeGraph(sizeArgument(argc, argv, 180000), random);
+  const Graph graph = makeGraph(sizeArgument(argc, argv, 230000), random);
   uint64_t checksum = 0;
   for (int round = 0; round < 3; ++round)
     for (const auto search : {countHops, measureDistances})
