@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <fmt/core.h>
+#include <ranges>
 
 namespace memreel::query {
 namespace {
@@ -36,8 +37,8 @@ bool isWrite(const Hop &hop) {
 void findOwnCallers(const Trace &trace, Trail &trail) {
   constexpr size_t kMaxReplays = 8;
   size_t replays = 0;
-  for (auto entry = trail.entries.rbegin(); entry != trail.entries.rend(); ++entry) {
-    Hop &hop = entry->hop;
+  for (TrailEntry &entry : std::views::reverse(trail.entries)) {
+    Hop &hop = entry.hop;
     if (!hop.location || !isInSystemHeader(*hop.location))
       continue;
     hop.ownCaller = ownLine(hop.location);
