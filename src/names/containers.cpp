@@ -81,11 +81,16 @@ std::optional<Field> pointerInside(const Type &type) {
   return part->kind == TypeKind::Pointer ? std::optional(Field{{}, part}) : std::nullopt;
 }
 
-std::optional<Field> valueInside(const Type &type) {
+std::optional<OptionalParts> optionalPartsOf(const Type &type) {
   if (!isOne(type, "std::optional<"))
     return std::nullopt;
-  const std::optional<Field> value = nestedField(type, "_M_value");
-  return value ? value : nestedField(type, "__val_");
+  for (const auto &[valueName, flagName] : {std::pair{"_M_value", "_M_engaged"}, {"__val_", "__engaged_"}}) {
+    const std::optional<Field> value = nestedField(type, valueName);
+    const std::optional<Field> flag = nestedField(type, flagName);
+    if (value && flag)
+      return OptionalParts{*value, *flag};
+  }
+  return std::nullopt;
 }
 
 } // namespace memreel::names

@@ -16,7 +16,12 @@ std::optional<Sequence> sequenceIn(const Type &type);
 
 /// The pointer in a sequence or a smart pointer.
 std::optional<Field> pointerInside(const Type &type);
-/// The value in a std::optional, whether or not it has one.
-std::optional<Field> valueInside(const Type &type);
+
+struct OptionalParts {
+  Field value;
+  Field isEngaged; // a bool
+};
+/// Of a std::optional.
+std::optional<OptionalParts> optionalPartsOf(const Type &type);
 
 } // namespace memreel::names

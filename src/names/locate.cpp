@@ -207,11 +207,25 @@ private:
     return bytes;
   }
 
+  bool read(const Place &place, std::span<uint8_t> value) const {
+    return read_ && read_(place.process, place.address, value, place.object ? place.object->released : std::nullopt);
+  }
+
+  /// An empty optional keeps the bytes of its last value, which would pass for a present one.
+  Bytes valueOf(Bytes optional, const OptionalParts &parts, std::string_view name) const {
+    Bytes flag = optional;
+    flag.select(parts.isEngaged);
+    uint8_t isEngaged = 0;
+    if (const std::optional<Place> place = keptPlaceOf(flag, name);
+        place && read(*place, {&isEngaged, 1}) && !isEngaged)
+      throw Error(fmt::format("{} holds no value by then; choose another position with --at", name));
+    optional.select(parts.value);
+    return optional;
+  }
+
   Bytes follow(Bytes pointer, std::string_view name, uint64_t index) {
-    if (const std::optional<Field> value = pointer.type ? valueInside(*pointer.type) : std::nullopt) {
-      pointer.select(*value);
-      return pointer;
-    }
+    if (const std::optional<OptionalParts> parts = pointer.type ? optionalPartsOf(*pointer.type) : std::nullopt)
+      return valueOf(std::move(pointer), *parts, name);
     if (const std::optional<Field> inside = pointer.type ? pointerInside(*pointer.type) : std::nullopt)
       pointer.select(*inside);
     if (pointer.type && pointer.type->kind == TypeKind::Array) {
@@ -222,9 +236,8 @@ private:
       refuse(pointer.type ? fmt::format("{} is of type {}, which is no pointer", name, pointer.type->name)
                           : fmt::format("the trace does not know that {} is a pointer", name));
     pointer.size = sizeof(uint64_t);
-    const Place place = placeOf(pointer, name);
     std::array<uint8_t, sizeof(uint64_t)> value{};
-    if (!read_ || !read_(place.process, place.address, value, place.object ? place.object->released : std::nullopt))
+    if (!read(placeOf(pointer, name), value))
       throw Error(fmt::format("the trace has not seen the value of {} by then; choose a later position", name));
     const auto address = std::bit_cast<uint64_t>(value);
     if (address == 0)
@@ -264,7 +277,8 @@ private:
     return bytes;
   }
 
-  Place placeOf(const Bytes &bytes, std::string_view name) const {
+  /// Nothing if the optimiser has split the variable and keeps these bytes in no one part.
+  static std::optional<Place> keptPlaceOf(const Bytes &bytes, std::string_view name) {
     const bool isExact = bytes.type && (bytes.bitSize != 0 || bytes.type->size == bytes.size);
     Place place{bytes.process,
                 bytes.origin + bytes.offset,
@@ -274,7 +288,6 @@ private:
                 bytes.bitOffset,
                 bytes.bitSize,
                 std::nullopt};
-    std::vector<std::string> choices;
     for (const Object &part : bytes.instance.parts) {
       const uint64_t within = bytes.offset - part.offset;
       if (!bytes.isSplit || (within < part.size && bytes.size <= part.size - within)) {
@@ -282,14 +295,21 @@ private:
         place.object = part;
         return place;
       }
+    }
+    return bytes.instance.parts.empty() ? std::optional(std::move(place)) : std::nullopt;
+  }
+
+  Place placeOf(const Bytes &bytes, std::string_view name) const {
+    if (std::optional<Place> place = keptPlaceOf(bytes, name))
+      return std::move(*place);
+    std::vector<std::string> choices;
+    for (const Object &part : bytes.instance.parts) {
       const Place piece = placeIn(part, part.address, part.size, parts_.program().types());
       choices.push_back(piece.type ? piece.name : fmt::format("{}:{}", piece.name, piece.size));
     }
-    if (!choices.empty())
-      throw Error(
-          fmt::format("the optimiser has split {} and keeps only parts of it in memory; choose {}, or build with -O0",
-                      nameOf(bytes.instance.parts.front()), listed(choices)));
-    return place;
+    throw Error(
+        fmt::format("the optimiser has split {} and keeps only parts of it in memory; choose {}, or build with -O0",
+                    nameOf(bytes.instance.parts.front()), listed(choices)));
   }
 
   Names::Parts &parts_;

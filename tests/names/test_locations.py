@@ -36,6 +36,10 @@ def test_cpp_paths_lead_to_values(classes: Recording) -> None:
     assert classes.locate("scratch[1]").value == "1"
 
 
+def test_an_empty_optional_does_not_give_its_last_value(classes: Recording) -> None:
+    assert "wrapped.emptied holds no value by then" in classes.refusal("*wrapped.emptied")
+
+
 def test_a_virtual_base_is_not_sought_where_a_whole_object_would_have_it(classes: Recording) -> None:
     assert "has no field 'common'" in classes.refusal("partOfDiamond->common")
 

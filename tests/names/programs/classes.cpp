@@ -50,6 +50,7 @@ struct Wrapped {
   std::array<std::array<int, 3>, 2> grid;
   std::atomic<long> hits;
   std::optional<shapes::Point> corner;
+  std::optional<int> emptied;
 } wrapped;
 
 struct Shared {
@@ -113,6 +114,9 @@ int main(int argc, char **) {
   wrapped.grid[1][argc] = 12; // wrapped.grid[1][1] | int | Wrapped.grid[]
   wrapped.corner = {1, 13};
   wrapped.hits = 14;
+  wrapped.emptied = 1;
+  keep(wrapped);
+  wrapped.emptied.reset();
   keep(wrapped);
 
   diamond.common = 15; // diamond.common | int
