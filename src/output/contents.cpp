@@ -26,11 +26,6 @@ Span recalled(const Place &place, const SeenBytes &memory) {
           offset < memory.bytes.size() ? std::min(place.size, memory.bytes.size() - offset) : 0};
 }
 
-bool isText(const Place &place) {
-  return query::elementCount(place) != 0 && query::elementOf(place, 0).size == 1 &&
-         query::elementOf(place, 0).type->kind == names::TypeKind::Char;
-}
-
 std::string fieldLabel(const names::Field &field) {
   return !field.name.empty() ? printable(field.name)
          : field.isBase      ? '<' + printable(field.type->name) + '>'
@@ -51,9 +46,9 @@ public:
     const bool isShort =
         line.size() <= kShortLine && line.find("...") == std::string::npos && !contents_.hasSequenceIn(place);
     if (line == kUnseen || depth > kMaxDepth ||
-        (isText(place) ? line.find("...") == std::string::npos : isShort && depth > 0))
+        (query::isText(place) ? line.find("...") == std::string::npos : isShort && depth > 0))
       return line;
-    if (isText(place) || (!query::isAggregate(place) && place.size > kRowBytes))
+    if (query::isText(place) || (!query::isAggregate(place) && place.size > kRowBytes))
       return "{\n" + rows(recalled(place, memory_), indent + "  ") + indent + "}";
     if (!query::isAggregate(place))
       return line;
@@ -63,7 +58,7 @@ public:
 private:
   std::string sequence(const Place &holder, const Contents::Held &elements, unsigned depth) const {
     const Place &array = elements.place;
-    const bool isString = array.type->element->kind == names::TypeKind::Char && array.type->element->size == 1;
+    const bool isString = query::isCharArray(array);
     if (array.size == 0)
       return isString ? "\"\"" : "{}";
     std::string text = Lister(contents_, elements, top_).value(array, depth);
@@ -153,7 +148,7 @@ Json treeJson(const Trace &trace, const Contents &contents, const Place &place, 
     json.erase("pid");
     json.erase("released");
   }
-  if (!query::isAggregate(place) || isText(place) || depth > kMaxDepth)
+  if (!query::isAggregate(place) || query::isText(place) || depth > kMaxDepth)
     return json;
   if (const Contents::Held *elements = contents.elementsOf(place))
     json["contents"] = treeJson(trace, contents, elements->place, bytesOf(*elements), top, depth + 1);

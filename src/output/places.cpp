@@ -19,13 +19,6 @@ constexpr size_t kMaxFrames = 24;
 constexpr size_t kLeastTextBytes = 3;
 constexpr unsigned kMaxDepth = 8;
 
-bool isCharArray(const Place &place) {
-  if (query::elementCount(place) == 0)
-    return false;
-  const Place element = query::elementOf(place, 0);
-  return element.type->kind == TypeKind::Char && element.size == 1;
-}
-
 /// Shorter ones are as likely to be numbers.
 bool looksLikeText(std::span<const uint8_t> bytes) {
   const auto end = std::ranges::find(bytes, 0);
@@ -89,7 +82,7 @@ std::string format(const Place &place, const SeenBytes &memory, size_t &room, un
   const uint64_t seen = memory.countSeen(span);
   if (seen == 0 && span.size != 0)
     return std::string(kUnseen);
-  if (isCharArray(place))
+  if (query::isText(place))
     return textRuns(span, memory);
   if (query::isAggregate(place) && depth < kMaxDepth) {
     const uint64_t elements = query::elementCount(place);
@@ -190,7 +183,7 @@ std::string partValue(const Place &place, const Span &part, const SeenBytes &mem
     return valueText(around, memory);
   if (memory.countSeen(part) == 0)
     return std::string(kUnseen);
-  return isCharArray(around) ? textRuns(part, memory) : rawText(part, memory);
+  return query::isText(around) ? textRuns(part, memory) : rawText(part, memory);
 }
 
 std::string siteText(const Access &access) {

@@ -40,13 +40,14 @@ bool liesIn(const Span &span, uint64_t address, uint64_t size) {
 Contents::Contents(const names::Names &names, Memory &memory, const Location &location, std::optional<Position> at,
                    size_t top)
     : names_(names), memory_(memory), at_(location.at), position_(at) {
+  const Lifetime lifetime = lifetimeOf(memory.timeline(), location);
   // What has been released is shown as it was then, and so is what it pointed at.
   if (const std::optional<names::Object> &object = location.place.object;
       !location.isAddress && object && object->released) {
     position_ = object->released;
-    at_ = std::min(at_, lifetimeOf(memory.timeline(), location).released);
+    at_ = std::min(at_, lifetime.released);
   }
-  whole_ = recall(location);
+  whole_ = recall(location, lifetime);
   followSequences(top);
 }
 
@@ -60,8 +61,7 @@ bool Contents::hasSequenceIn(const Place &place) const {
   return next != elements_.end() && next->first.first - place.address < place.size;
 }
 
-Contents::Held Contents::recall(const Location &location) {
-  const Lifetime lifetime = lifetimeOf(memory_.timeline(), location);
+Contents::Held Contents::recall(const Location &location, const Lifetime &lifetime) {
   Span span = location.span();
   span.size = std::min(span.size, Memory::kMaxRecalledBytes);
   Recollection found = memory_.recall(span, location.isAddress ? at_ : std::min(at_, lifetime.released),
@@ -96,8 +96,8 @@ void Contents::followSequences(size_t top) {
       if (elements)
         parts.push_back(elements_[{place.address, place.type}] = std::move(*elements));
     } else if (const uint64_t count = elementCount(place)) {
-      for (uint64_t index = 0;
-           index < std::min<uint64_t>({count, top, kMaxPartsVisited - std::min(visited, kMaxPartsVisited)}); ++index)
+      const uint64_t followed = isAggregate(elementOf(place, 0)) ? std::min<uint64_t>(count, top) : 0;
+      for (uint64_t index = 0; index < followed && visited < kMaxPartsVisited; ++index)
         add(elementOf(place, index));
     } else if (place.type && place.type->kind == names::TypeKind::Struct) {
       for (const names::Field &field : place.type->fields)
@@ -127,11 +127,12 @@ std::optional<Contents::Held> Contents::follow(const Held &holder, const names::
     return std::nullopt;
   place.object = names_.describe(place.process, place.address, 1, position_).object;
   const Location location{place, false, at_};
-  if (const std::optional<names::Object> &object = place.object;
-      object && (!liesIn(spanOf(place), object->address, object->size) ||
-                 wasWrittenBefore(holder, pointerAddress, lifetimeOf(memory_.timeline(), location).born)))
+  if (place.object && !liesIn(spanOf(place), place.object->address, place.object->size))
     return std::nullopt;
-  Held held = recall(location);
+  const Lifetime lifetime = lifetimeOf(memory_.timeline(), location);
+  if (place.object && wasWrittenBefore(holder, pointerAddress, lifetime.born))
+    return std::nullopt;
+  Held held = recall(location, lifetime);
   return place.object || held.found->anySeen() ? std::optional(std::move(held)) : std::nullopt;
 }
 

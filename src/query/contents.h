@@ -29,7 +29,7 @@ public:
   const std::vector<std::string> &doubts() const { return doubts_; }
 
 private:
-  Held recall(const Location &location);
+  Held recall(const Location &location, const Lifetime &lifetime);
   void followSequences(size_t top);
   std::optional<Held> follow(const Held &holder, const names::Sequence &sequence);
 
