@@ -31,7 +31,7 @@ Pipeline::Pipeline(const std::vector<Analysis *> &analyses, const Needs &needs, 
     : ring_(kRingBlocks, Block(needs)) {
   for (Analysis *analysis : analyses)
     consumers_.push_back({analysis});
-  const size_t threads = std::min<size_t>(jobs == 0 ? replay::usableCores() : jobs, analyses.size() + 1);
+  const size_t threads = std::min<size_t>(replay::threadsFor(jobs), analyses.size() + 1);
   try {
     while (workers_.size() + 1 < threads)
       workers_.emplace_back([this] {

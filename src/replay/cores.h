@@ -14,4 +14,7 @@ inline unsigned usableCores() {
                                                          : std::max(1U, std::thread::hardware_concurrency());
 }
 
+/// What `--jobs` asks for: zero means one for each usable core.
+inline unsigned threadsFor(unsigned jobs) { return jobs ? jobs : usableCores(); }
+
 } // namespace memreel::replay

@@ -61,7 +61,8 @@ void Trace::forEachEpoch(const std::function<void(size_t)> &work, unsigned jobs)
   };
   {
     std::vector<std::jthread> helpers;
-    for (size_t i = 1; i < std::min<size_t>(jobs ? jobs : replay::usableCores(), count); ++i)
+    const size_t threads = std::min<size_t>(replay::threadsFor(jobs), count);
+    for (size_t i = 1; i < threads; ++i)
       helpers.emplace_back(drain);
     drain();
   }

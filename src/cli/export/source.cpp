@@ -27,7 +27,8 @@ bool isIn(const query::Filter &filter, const Trace &trace, uint32_t streamId) {
 } // namespace
 
 ExportSource::ExportSource(const Trace &trace, const ExportRequest &request, Order order)
-    : trace_(trace), request_(request), span_(spanOf(request)), selection_(trace, span_) {
+    : trace_(trace), request_(request), span_(spanOf(request)), selection_(trace, span_),
+      threads_(replay::threadsFor(request.reading.jobs)) {
   const query::Filter threads(span_);
   bool severalStreams = false;
   for (const Epoch &epoch : trace.epochs()) {
@@ -73,7 +74,7 @@ void ExportSource::forEachPart(const std::function<void(size_t, Part &)> &work) 
     const std::scoped_lock lock(mutex_);
     totals_ += part.totals_;
   };
-  trace_.forEachEpoch(readPart, request_.reading.jobs);
+  trace_.forEachEpoch(readPart, threads_);
   progress_.reset();
 }
 
@@ -125,10 +126,7 @@ const Access *ExportSource::Part::nextInSpan(query::Selection::Reader &reader) {
   return access;
 }
 
-bool ExportSource::Part::isCoreSpare() const {
-  const unsigned jobs = source_.request_.reading.jobs;
-  return source_.partsBeingRead_ < (jobs ? jobs : replay::usableCores());
-}
+bool ExportSource::Part::isCoreSpare() const { return source_.partsBeingRead_ < source_.threads_; }
 
 bool ExportSource::Part::isInSelection(const Cursor &cursor) const {
   const replay::StreamReader *running = cursor.source().running();

@@ -103,6 +103,7 @@ private:
   std::vector<std::span<const Epoch *const>> parts_;
   bool partsThreads_ = false;
   std::optional<Progress> progress_;
+  unsigned threads_;
   std::atomic<unsigned> partsBeingRead_ = 0;
   std::mutex mutex_;
   ExportTotals totals_;
