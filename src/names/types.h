@@ -39,6 +39,8 @@ struct Type {
   /// If it has virtual bases, the same without them, since they lie elsewhere when it is a base itself.
   const Type *asBase = nullptr;
   bool isX87 = false; // a Float of which only the first 10 bytes count
+
+  bool isNarrowChar() const { return kind == TypeKind::Char && size == 1; }
 };
 
 inline uint64_t Field::size() const { return bitSize ? (uint64_t{bitOffset} + bitSize + 7) / 8 : type->size; }

@@ -177,7 +177,7 @@ private:
     const Type *element = type.element;
     if (!element || element->size == 0)
       return hexadecimal(bytes);
-    if (element->kind == TypeKind::Char && element->size == 1)
+    if (element->isNarrowChar())
       return quotedText(bytes);
     std::string text = "{";
     for (; bytes.size() >= element->size && beginPart(text); bytes = bytes.subspan(element->size))

@@ -8,6 +8,15 @@ namespace {
 using names::Place;
 using names::TypeKind;
 
+const names::Type *elementType(const Place &place) {
+  if (place.type)
+    return place.type->kind == TypeKind::Array ? place.type->element : nullptr;
+  const std::optional<names::Object> &object = place.object;
+  const bool isWholeBlock =
+      object && object->address == place.address && object->size == place.size && object->offset == 0;
+  return isWholeBlock ? object->type : nullptr;
+}
+
 std::string operand(const std::string &name) { return name.starts_with('*') ? '(' + name + ')' : name; }
 
 bool contains(const Place &place, const Span &part) {
@@ -42,18 +51,9 @@ uint64_t elementCount(const Place &place) {
   return std::min(place.size / element->size, place.type ? UINT64_MAX : place.object->count);
 }
 
-const names::Type *elementType(const Place &place) {
-  if (place.type)
-    return place.type->kind == TypeKind::Array ? place.type->element : nullptr;
-  const std::optional<names::Object> &object = place.object;
-  const bool isWholeBlock =
-      object && object->address == place.address && object->size == place.size && object->offset == 0;
-  return isWholeBlock ? object->type : nullptr;
-}
-
 bool isCharArray(const Place &place) {
   const names::Type *element = elementType(place);
-  return element && element->kind == TypeKind::Char && element->size == 1;
+  return element && element->isNarrowChar();
 }
 
 Place elementOf(const Place &place, uint64_t index) {

@@ -12,8 +12,6 @@ inline Span spanOf(const names::Place &place) { return {place.process, place.add
 bool isAggregate(const names::Place &place);
 /// Zero unless it is an array, or such a block.
 uint64_t elementCount(const names::Place &place);
-/// The type of its elements; null unless it is an array, or such a block.
-const names::Type *elementType(const names::Place &place);
 /// An array or block of one-byte characters, even an empty one.
 bool isCharArray(const names::Place &place);
 inline bool isText(const names::Place &place) { return isCharArray(place) && elementCount(place) != 0; }
