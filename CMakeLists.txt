@@ -30,6 +30,9 @@ add_subdirectory(src/analysis)
 add_subdirectory(src/output)
 add_subdirectory(src/guard)
 add_subdirectory(src/cli)
+add_subdirectory(src/export)
+add_subdirectory(src/report)
+add_subdirectory(src/toolchain)
 
 # All that compiling, recording and reading take with the newest clang.
 add_custom_target(tracing-tools)

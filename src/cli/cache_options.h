@@ -1,7 +1,7 @@
 // The options that give a cache hierarchy its shape.
 #pragma once
 
-#include "analysis/cache_shape.h"
+#include "analysis/cache/cache_shape.h"
 #include "cli/arguments.h"
 
 namespace memreel::cli {

@@ -1,7 +1,7 @@
-#include "cli/cargo_build.h"
 #include "cli/commands.h"
-#include "cli/compiler/toolchain.h"
 #include "cli/recording.h"
+#include "toolchain/cargo_build.h"
+#include "toolchain/compiler/toolchain.h"
 
 #include <algorithm>
 #include <fmt/core.h>

@@ -1,11 +1,11 @@
-#include "cli/checkup.h"
 #include "cli/commands.h"
-#include "cli/compiler/toolchain.h"
 #include "cli/console.h"
 #include "cli/parts.h"
 #include "guard/host/process.h"
 #include "output/json.h"
 #include "output/text.h"
+#include "toolchain/checkup.h"
+#include "toolchain/compiler/toolchain.h"
 
 #include <fmt/core.h>
 #include <span>

@@ -1,5 +1,5 @@
 #include "cli/commands.h"
-#include "cli/export/formats.h"
+#include "export/formats.h"
 
 namespace memreel::cli {
 namespace {

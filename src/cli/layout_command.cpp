@@ -1,4 +1,4 @@
-#include "analysis/layout.h"
+#include "analysis/layout/layout.h"
 #include "cli/analysing.h"
 #include "cli/cache_options.h"
 #include "cli/commands.h"

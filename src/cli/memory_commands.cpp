@@ -1,5 +1,5 @@
 // reuse, sharing, waste and heap.
-#include "analysis/cache_shape.h"
+#include "analysis/cache/cache_shape.h"
 #include "cli/analysing.h"
 #include "cli/commands.h"
 #include "cli/console.h"

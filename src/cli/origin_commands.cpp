@@ -3,7 +3,7 @@
 #include "cli/console.h"
 #include "cli/locating.h"
 #include "output/origins.h"
-#include "query/crash.h"
+#include "query/crash/crash.h"
 #include "query/numbers.h"
 
 namespace memreel::cli {

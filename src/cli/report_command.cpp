@@ -1,10 +1,10 @@
 #include "cli/cache_options.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/report/data.h"
-#include "cli/report/page.h"
 #include "output/text.h"
 #include "record/output_file.h"
+#include "report/data.h"
+#include "report/page.h"
 
 #include <cerrno>
 #include <csignal>

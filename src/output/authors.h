@@ -1,7 +1,7 @@
 // What `who` prints.
 #pragma once
 
-#include "query/authors.h"
+#include "query/memory/authors.h"
 
 namespace memreel::output {
 

@@ -1,7 +1,7 @@
 // What `memreel cache` prints.
 #pragma once
 
-#include "analysis/cache.h"
+#include "analysis/cache/cache.h"
 #include "output/table.h"
 
 namespace memreel::output {

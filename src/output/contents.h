@@ -2,7 +2,7 @@
 #pragma once
 
 #include "output/places.h"
-#include "query/contents.h"
+#include "query/memory/contents.h"
 
 namespace memreel::output {
 

@@ -1,7 +1,7 @@
 // The profile format of Valgrind's DHAT, version 2, which its dh_view.html reads.
 #pragma once
 
-#include "analysis/heap.h"
+#include "analysis/heap/heap.h"
 
 namespace memreel::output {
 

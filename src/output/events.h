@@ -1,8 +1,8 @@
 // The entries that `history` and `find` list. In JSON, each is one line of an array.
 #pragma once
 
-#include "query/history.h"
-#include "query/value_search.h"
+#include "query/find/value_search.h"
+#include "query/history/history.h"
 
 namespace memreel::output {
 

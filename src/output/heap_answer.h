@@ -1,7 +1,7 @@
 // What `memreel heap` prints.
 #pragma once
 
-#include "analysis/heap.h"
+#include "analysis/heap/heap.h"
 #include "output/finding.h"
 
 namespace memreel::output {

@@ -1,6 +1,6 @@
 #include "output/layout_answer.h"
 
-#include "analysis/struct_map.h"
+#include "analysis/layout/struct_map.h"
 #include "output/cache_answer.h"
 #include "output/json.h"
 #include "output/text.h"

@@ -1,7 +1,7 @@
 // What `memreel layout` prints.
 #pragma once
 
-#include "analysis/layout_result.h"
+#include "analysis/layout/layout_result.h"
 #include "output/table.h"
 
 namespace memreel::output {

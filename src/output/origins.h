@@ -2,8 +2,8 @@
 #pragma once
 
 #include "names/names.h"
-#include "query/diff.h"
-#include "query/hops.h"
+#include "query/diff/diff.h"
+#include "query/origin/hops.h"
 
 namespace memreel::output {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "names/names.h"
-#include "query/parts.h"
+#include "query/memory/parts.h"
 
 #include <nlohmann/json_fwd.hpp>
 

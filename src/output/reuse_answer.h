@@ -1,7 +1,7 @@
 // What `memreel reuse` prints.
 #pragma once
 
-#include "analysis/reuse.h"
+#include "analysis/reuse/reuse.h"
 #include "output/finding.h"
 
 namespace memreel::output {

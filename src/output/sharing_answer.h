@@ -1,7 +1,7 @@
 // What `memreel sharing` prints.
 #pragma once
 
-#include "analysis/sharing.h"
+#include "analysis/sharing/sharing.h"
 #include "output/finding.h"
 
 namespace memreel::output {

@@ -1,7 +1,7 @@
 // What `memreel top` prints.
 #pragma once
 
-#include "analysis/top.h"
+#include "analysis/top/top.h"
 #include "output/table.h"
 
 namespace memreel::output {

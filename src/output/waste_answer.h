@@ -1,7 +1,7 @@
 // What `memreel waste` prints.
 #pragma once
 
-#include "analysis/waste.h"
+#include "analysis/waste/waste.h"
 #include "output/finding.h"
 
 namespace memreel::output {

@@ -3,8 +3,8 @@
 
 #include "names/names.h"
 #include "query/filter.h"
-#include "query/memory.h"
-#include "query/parts.h"
+#include "query/memory/memory.h"
+#include "query/memory/parts.h"
 
 namespace memreel::query {
 

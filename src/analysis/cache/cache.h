@@ -1,0 +1,118 @@
+// Simulates caches and a TLB, and says whose misses they are. The model sees every access, whatever the filters.
+#pragma once
+
+#include "analysis/cache/cache_model.h"
+#include "analysis/grouping.h"
+#include "analysis/strides.h"
+
+namespace memreel::analysis {
+
+class MissCauses;
+
+struct CacheOptions {
+  HierarchyShape shape;
+  bool causes = false; // sort misses by cause, which is slower
+};
+
+struct LevelCounts {
+  uint64_t readMisses = 0;
+  uint64_t writeMisses = 0;
+  // Only with CacheOptions::causes.
+  uint64_t compulsory = 0;
+  uint64_t capacity = 0;
+  uint64_t conflict = 0;
+  uint64_t coherence = 0;
+
+  uint64_t misses() const { return readMisses + writeMisses; }
+};
+
+struct CacheCounts {
+  uint64_t reads = 0;
+  uint64_t writes = 0;
+  uint64_t lookups = 0;              // an access makes one for each L1 line that it touches
+  std::array<LevelCounts, 3> levels; // by CacheLevel
+  uint64_t tlbMisses = 0;
+  uint64_t writeBacks = 0; // to memory, which these accesses set off
+  uint64_t usedBytes = 0;  // of the lines that these accesses brought into L1, by any access while they were there
+
+  // How the L1 misses follow one another.
+  Strides strides;
+  uint64_t sweeps = 0;          // times that they turned back to begin again
+  uint64_t neighbourSweeps = 0; // of those, less than a line beside the sweep before
+
+  const LevelCounts &l1() const { return levels[0]; }
+  const LevelCounts &l2() const { return levels[1]; }
+  const LevelCounts &ll() const { return levels[2]; }
+  uint64_t accesses() const { return reads + writes; }
+  CacheCounts &operator+=(const CacheCounts &other);
+};
+
+enum class CacheOrder : uint8_t { L1, L2, Ll, Tlb };
+
+/// What to try at a line that has many of the L1 misses.
+struct CacheAdvice {
+  enum class Kind : uint8_t {
+    LoopOrder, // the inner loop takes long steps, and the outer one short steps
+    Stride,    // long steps that use little of each line
+    Scattered, // no stride, and little of each line is used
+    Conflict,
+    Coherence,
+  };
+  Kind kind;
+  const SourceLocation *line;
+  CacheCounts counts;
+  int64_t stride = 0;
+};
+
+struct CacheResult {
+  CacheOptions options;
+  GroupBy by = GroupBy::Line;
+  unsigned coresUsed = 0;
+  CacheCounts total;
+  std::vector<Row<CacheCounts>> rows;
+  std::vector<CacheAdvice> advice; // by line, whatever `by` is; the most misses first
+};
+
+class Cache : public Analysis {
+public:
+  explicit Cache(const CacheOptions &options);
+  ~Cache() override;
+
+  Needs needs() const override { return {.history = true}; }
+  void see(const Batch &batch) override;
+  void finish() override;
+
+  CacheResult result(const Grouping &grouping, CacheOrder order = CacheOrder::L1) const;
+
+private:
+  template <bool WithCauses>
+  struct Observer;
+  struct CoreState;
+  struct Sweep {
+    Walk walk;
+    uint64_t start = 0;
+    uint64_t length = 0; // in strides
+  };
+
+  template <bool WithCauses, bool IsUsual>
+  void simulate(const Batch &batch, CacheModel::Core &core, CoreState &state);
+  void translate(CoreState &state, uint64_t address, uint32_t size, uint32_t owner);
+  void followMiss(Sweep &sweep, uint64_t address, uint32_t thread, CacheCounts &counts) const;
+
+  CacheOptions options_;
+  CacheModel model_;
+  std::vector<std::unique_ptr<CoreState>> cores_;
+  std::unique_ptr<MissCauses> llCauses_;
+  // By owner: one more than a context, or zero for accesses that are not counted. After `finish`, by context.
+  std::vector<CacheCounts> counts_;
+  std::vector<uint64_t> accesses_; // by context; apart from the rest, since every access adds to them
+  const Contexts *contexts_ = nullptr;
+  Walkers walkers_;
+  std::vector<std::vector<Sweep>> sweeps_;
+};
+
+/// From the rows of a result by line, in the order of their L1 misses.
+std::vector<CacheAdvice> adviseOn(const std::vector<Row<CacheCounts>> &lines, const CacheCounts &total,
+                                  uint32_t lineBytes);
+
+} // namespace memreel::analysis

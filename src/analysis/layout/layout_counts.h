@@ -1,0 +1,59 @@
+// Counts the accesses and L1 misses of each field of each struct.
+#pragma once
+
+#include "analysis/layout/layout_trial.h"
+
+namespace memreel::analysis {
+
+struct SlotCounts {
+  uint64_t reads = 0;
+  uint64_t writes = 0;
+  uint64_t copies = 0;
+  uint64_t l1Misses = 0;
+};
+
+class LayoutCounts {
+public:
+  LayoutCounts(const HierarchyShape &shape, StructMaps &maps) : maps_(maps), model_(onlyFirstLevel(shape)) {}
+
+  void see(const Batch &batch);
+  /// After the last batch, and before what follows.
+  void finish();
+
+  const StructCounts &total() const { return total_; }
+  const StructCounts &of(const StructMap &map) const { return structs_[map.id].counts; }
+  /// Empty if the struct has no access.
+  const std::vector<SlotCounts> &slotsOf(const StructMap &map) const { return structs_[map.id].slots; }
+  std::vector<StructCounts> byContext(const StructMap &map) const;
+
+private:
+  /// A context mostly touches the same bytes of the same struct, so they are looked up only when that changes.
+  struct Streak {
+    const names::Type *outer = nullptr;
+    uint32_t offset = 0;
+    uint32_t size = 0;
+    StructCounts counts;
+  };
+  struct OfContext {
+    const StructMap *outer = nullptr; // the last
+    std::vector<std::pair<uint32_t, StructCounts>> byStruct;
+  };
+  struct OfStruct {
+    StructCounts counts;
+    std::vector<SlotCounts> slots;
+    uint64_t lastStreak = 0;
+  };
+
+  void endStreak(uint32_t context);
+
+  StructMaps &maps_;
+  CacheModel model_;
+  const Contexts *contexts_ = nullptr;
+  StructCounts total_;
+  std::vector<Streak> streaks_;
+  std::vector<OfContext> users_;
+  std::vector<OfStruct> structs_;
+  uint64_t streakCount_ = 0;
+};
+
+} // namespace memreel::analysis

@@ -1,0 +1,172 @@
+#include "analysis/waste/waste_memory.h"
+
+#include <bit>
+#include <cstring>
+
+namespace memreel::analysis {
+namespace {
+
+constexpr unsigned kWordShift = 3;
+constexpr unsigned kWordBytes = 8;
+
+/// For each mask, all the bits of its bytes.
+constexpr auto kBitsOf = [] {
+  std::array<uint64_t, 256> bits{};
+  for (unsigned mask = 0; mask < bits.size(); ++mask)
+    for (unsigned byte = 0; byte < kWordBytes; ++byte)
+      bits[mask] |= mask >> byte & 1 ? uint64_t{0xff} << 8 * byte : 0;
+  return bits;
+}();
+
+/// Not every x86 has an instruction for this.
+constexpr auto kCountOf = [] {
+  std::array<uint8_t, 256> counts{};
+  for (unsigned mask = 0; mask < counts.size(); ++mask)
+    counts[mask] = std::popcount(mask);
+  return counts;
+}();
+
+uint8_t maskOf(unsigned offset, unsigned size) { return ((1U << size) - 1) << offset; }
+
+} // namespace
+
+[[gnu::always_inline]] inline bool WasteMemory::load(Word &word, const Piece &piece, uint32_t thread) {
+  const uint8_t mask = piece.mask;
+  const uint64_t change = (word.value ^ piece.value) & kBitsOf[mask];
+  uint8_t loaded = word.thread == thread ? word.loaded : 0;
+  // Code that is not traced wrote here.
+  if (change & kBitsOf[word.written | word.loaded]) [[unlikely]] {
+    word.written &= ~mask;
+    loaded &= ~mask;
+  }
+  word.value ^= change;
+  word.thread = thread;
+  word.loaded = loaded | mask;
+  word.unread &= ~mask;
+  word.heads &= ~mask;
+  tags_.set(word.readers, mask, loaded, piece.tag);
+  return (loaded & mask) == mask;
+}
+
+[[gnu::always_inline]] inline bool WasteMemory::store(Word &word, const Piece &piece, uint8_t head) {
+  const uint8_t mask = piece.mask;
+  const uint64_t change = (word.value ^ piece.value) & kBitsOf[mask];
+  const bool silent = change == 0 && ((word.written | word.loaded) & mask) == mask;
+  if (word.unread & mask)
+    bury(word, mask, {WasteCause::Overwritten, piece.tag / 2});
+  word.value ^= change;
+  word.loaded &= silent ? 0xff : ~mask;
+  tags_.set(word.writers, mask, word.written, piece.tag);
+  word.written |= mask;
+  if (piece.tag & 1) {
+    word.unread |= mask;
+    word.heads |= head;
+  }
+  return silent;
+}
+
+void WasteMemory::bury(Word &word, uint8_t mask, Fate fate) {
+  for (uint8_t left = word.unread & mask; left != 0;) {
+    const uint32_t tag = tags_.get(word.writers, std::countr_zero(left));
+    const uint8_t dead = left & tags_.bytesWith(word.writers, tag);
+    tally_.of(WasteKind::DeadStore, fate.cause, tag / 2, fate.other) += {kCountOf[dead & word.heads], kCountOf[dead]};
+    left &= ~dead;
+  }
+  word.unread &= ~mask;
+  word.heads &= ~mask;
+}
+
+inline std::pair<uint32_t, bool> WasteMemory::precedent(const Word &word, unsigned byte, bool write) const {
+  const bool stored = write && (word.written >> byte & 1);
+  return {tags_.get(stored ? word.writers : word.readers, byte), stored};
+}
+
+inline void WasteMemory::countRedundant(const Touch &touch, uint32_t tag, std::pair<uint32_t, bool> precedent) {
+  if (tag & 1)
+    tally_.of(touch.write ? WasteKind::SilentStore : WasteKind::RepeatedLoad,
+              precedent.second ? WasteCause::Stored : WasteCause::Loaded, tag / 2, precedent.first / 2) +=
+        {1, touch.size};
+}
+
+void WasteMemory::see(const Batch &batch) {
+  sources_.extend(batch);
+  tally_.extend(batch.contextCount);
+  const Touch *touches = batch.touches.data();
+  const uint64_t *values = batch.values;
+  const uint32_t thread = batch.thread;
+  auto seeOne = [&](size_t i, uint64_t index, Word *word) {
+    const Touch touch = touches[i];
+    if (touch.counted)
+      tally_.addAccess(touch);
+    // An atomic access is there for the sake of what other threads might do.
+    const uint32_t tag = 2 * sources_.of(touch.context) + (touch.counted & !sources_.isAtomic(touch.context));
+    const unsigned offset = touch.address % kWordBytes;
+    if (offset + touch.size > kWordBytes || !word)
+      return seeWide(batch, i, index, word, tag);
+    const Piece piece{values[i] << 8 * offset, maskOf(offset, touch.size), tag};
+    if (touch.write) {
+      if (const auto before = precedent(*word, offset, true); store(*word, piece, 1U << offset))
+        countRedundant(touch, tag, before);
+    } else if (const auto before = precedent(*word, offset, false); load(*word, piece, thread)) {
+      countRedundant(touch, tag, before);
+    }
+  };
+  words_.forTouches(batch, 0, batch.touches.size(), kWordShift, [this] { return mayGrow(); }, seeOne);
+}
+
+void WasteMemory::seeWide(const Batch &batch, size_t i, uint64_t index, Word *word, uint32_t tag) {
+  const Touch &touch = batch.touches[i];
+  unsigned offset = touch.address % kWordBytes;
+  const auto before = word ? precedent(*word, offset, touch.write) : std::pair(0U, false);
+  uint8_t head = 1U << offset;
+  bool redundant = true;
+  bool followed = true;
+  for (std::span<const uint8_t> bytes = batch.value(i);; offset = head = 0) {
+    const size_t size = std::min<size_t>(bytes.size(), kWordBytes - offset);
+    if (word) {
+      uint64_t value = 0;
+      if (size == kWordBytes)
+        std::memcpy(&value, bytes.data(), kWordBytes);
+      else
+        std::memcpy(&value, bytes.data(), size);
+      const Piece piece{value << 8 * offset, maskOf(offset, size), tag};
+      redundant &= touch.write ? store(*word, piece, head) : load(*word, piece, batch.thread);
+    } else {
+      followed = false;
+    }
+    bytes = bytes.subspan(size);
+    if (bytes.empty())
+      break;
+    word = ++index % kPageWords == 0 ? words_.at(index, mayGrow()) : word ? word + 1 : nullptr;
+  }
+  if (!followed)
+    unfollowed_ += touch.counted;
+  else if (redundant)
+    countRedundant(touch, tag, before);
+}
+
+void WasteMemory::forget(uint64_t first, uint64_t end, std::optional<Fate> fate) {
+  auto forgetBytes = [&](uint64_t index, Word &word) {
+    if ((word.written | word.loaded | word.writers | word.readers) == 0)
+      return;
+    const uint64_t start = index << kWordShift;
+    const uint8_t mask = bitsBetween(std::max(first, start) - start, std::min<uint64_t>(end - start, kWordBytes));
+    if (fate && word.unread)
+      bury(word, mask, *fate);
+    for (uint8_t *bytes : {&word.written, &word.loaded, &word.unread, &word.heads})
+      *bytes &= ~mask;
+    if (word.written == 0)
+      tags_.clear(word.writers);
+    if (word.loaded == 0)
+      tags_.clear(word.readers);
+  };
+  if (first >= end)
+    return;
+  const uint64_t firstWhole = (first + kWordBytes - 1) >> kWordShift;
+  const uint64_t endWhole = end >> kWordShift;
+  words_.forRange(first >> kWordShift, firstWhole, forgetBytes);
+  words_.release(firstWhole, endWhole, forgetBytes);
+  words_.forRange(endWhole, endWhole + (end % kWordBytes != 0), forgetBytes);
+}
+
+} // namespace memreel::analysis

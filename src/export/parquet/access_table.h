@@ -1,0 +1,29 @@
+// The table with a row for each access.
+#pragma once
+
+#include "export/parquet/file_codes.h"
+#include "export/parquet/table_file.h"
+#include "export/source.h"
+#include "names/scene.h"
+
+namespace memreel::cli {
+
+/// One thread at a time. It goes fastest if it is given parts in their order.
+class AccessTable {
+public:
+  AccessTable(const names::Names &names, const ExportRequest &request);
+
+  /// Its files count from zero. There is none if the part has no rows.
+  void write(ExportSource::Part &part, const std::function<std::string(size_t)> &pathOf);
+  /// So that readers find the columns.
+  static void writeEmpty(const std::string &path);
+
+private:
+  void addRow(TableFile &table, const Transfer &transfer, uint64_t stamp);
+
+  names::Scene scene_;
+  bool afterCache_;
+  FileCodes codes_;
+};
+
+} // namespace memreel::cli

@@ -1,0 +1,182 @@
+// Links between functions, and to what has no operation behind it.
+#include "query/origin/links.h"
+
+#include "format/abi.h"
+#include "replay/control_flow.h"
+
+#include <algorithm>
+
+namespace memreel::query {
+namespace {
+
+using format::Opcode;
+using replay::Op;
+using replay::StepKind;
+
+constexpr uint32_t kWordBits = 64;
+
+bool isLinked(const Op &op, format::Operand operand) {
+  return operand.isConstant() && operand.index() >= op.function->recipe->literals.size();
+}
+
+/// A function that polls, or gets a copy of an argument, is entered by an event though traced code called it.
+bool leadsTo(const Rewinder &rewinder, const Moment &call, const replay::Function &callee) {
+  const Op &op = *call->op;
+  if (!call->runs(Opcode::Call) || replay::callsLibrary(op) || op.list.count != callee.parameterWords)
+    return false;
+  const format::FunctionDefinition &definition = rewinder.trace().contents().catalog().byId(callee.id)->definition;
+  if (op.flags & format::kDirect)
+    return definition.module == op.function->module && definition.index == static_cast<uint32_t>(op.immediate);
+  return definition.token == abi::callToken(call.word(0), op.immediate);
+}
+
+Link explainParameter(Rewinder &rewinder, const Moment &entry, Bits bits) {
+  const std::optional<Moment> call = rewinder.previous(entry);
+  if (!call && entry->depth > 0)
+    return {LinkKind::Lost, entry, entry->op, bits};
+  if (!call || !leadsTo(rewinder, *call, entry->function()))
+    return {LinkKind::UntracedArgument, entry, entry->op, bits};
+  Link link{LinkKind::Passed, *call, (*call)->op, bits};
+  for (uint32_t bit = bits.first; bit < bits.end();) {
+    const uint32_t word = bit / kWordBits;
+    const uint32_t count = std::min(bits.end(), (word + 1) * kWordBits) - bit;
+    if (call->word(replay::kFirstArgument + word) != entry.result()[word])
+      return {LinkKind::Address, entry, entry->op, bits}; // of the callee's copy of the argument
+    link.inputs.push_back({*call, replay::kFirstArgument + word, {bit % kWordBits, count}});
+    bit += count;
+  }
+  return link;
+}
+
+/// Untraced code may have called back, and then the last Return before the result is not the callee's.
+bool callsTracedCode(Rewinder &rewinder, const Moment &back, const Op &call) {
+  if (call.flags & format::kDirect)
+    return true;
+  if (replay::callsLibrary(call))
+    return false;
+  uint64_t address = 0;
+  if (call.operands[0].isConstant()) {
+    address = call.function->constants[call.operands[0].index()];
+  } else {
+    const std::optional<Moment> setter = rewinder.setterOf(back, call.operands[0].index());
+    if (!setter || (*setter)->kind == StepKind::Resume)
+      return false;
+    const uint32_t word = call.operands[0].index() - ((*setter)->kind == StepKind::Entry ? 1 : (*setter)->op->result);
+    if (word >= setter->result().size())
+      return false;
+    address = setter->result()[word];
+  }
+  return rewinder.trace().contents().catalog().byToken(rewinder.processOf(back),
+                                                       abi::callToken(address, call.immediate)) != nullptr;
+}
+
+Link explainResult(Rewinder &rewinder, const Moment &back, const Op &call, Bits bits, const Strand &strand) {
+  std::optional<Moment> last = rewinder.previous(back);
+  if (last && (*last)->runs(Opcode::Return) && (*last)->depth > back->depth &&
+      bits.end() <= (*last)->op->size * kWordBits) {
+    const Strand returned{*last, 0, bits};
+    if (returned.value() == strand.value() && callsTracedCode(rewinder, back, call))
+      return {LinkKind::Returned, *last, (*last)->op, bits, {returned}};
+  }
+  if (!last && (call.flags & format::kDirect))
+    return {LinkKind::Lost, back, &call, bits};
+  // A traced callee may have ended with a tail call.
+  if (last && (*last)->runs(Opcode::Call) && ((*last)->op == &call || ((*last)->op->flags & format::kTail)))
+    return {LinkKind::UntracedResult, *last, (*last)->op, bits};
+  return {LinkKind::UntracedResult, back, &call, bits};
+}
+
+Link explainResume(Rewinder &rewinder, const Moment &resume, uint32_t firstBit, const Strand &strand) {
+  const uint32_t index = firstBit / kWordBits;
+  if (const Op *call = rewinder.returningCall(*resume); call && index - call->result < call->size)
+    return explainResult(rewinder, resume, *call, {firstBit - call->result * kWordBits, strand.bits.count}, strand);
+  const Op &there = resume->function().ops[resume->function().recipe->points[resume->part].instruction];
+  return {rewinder.isGivenAt(*resume, index) ? LinkKind::Thrown : LinkKind::Lost, resume, &there, strand.bits};
+}
+
+} // namespace
+
+std::vector<uint8_t> extractBits(std::span<const uint8_t> bytes, Bits bits) {
+  std::vector<uint8_t> value((bits.count + 7) / 8);
+  const auto byte = [&](size_t index) -> unsigned { return index < bytes.size() ? bytes[index] : 0; };
+  for (size_t i = 0; i < value.size(); ++i)
+    value[i] = (byte(bits.firstByte() + i) | byte(bits.firstByte() + i + 1) << 8) >> bits.first % 8;
+  if (bits.count % 8 != 0)
+    value.back() &= (1U << bits.count % 8) - 1;
+  return value;
+}
+
+std::vector<uint8_t> extractBits(std::span<const uint64_t> words, Bits bits) {
+  return extractBits({reinterpret_cast<const uint8_t *>(words.data()), words.size_bytes()}, bits);
+}
+
+std::vector<uint8_t> Strand::value() const { return extractBits(use.input(input), bits); }
+
+std::optional<Strand> originalOfCopy(Rewinder &rewinder, const Moment &predict) {
+  const uint32_t index = predict->op->result;
+  const std::optional<Moment> entry = rewinder.setterOf(predict, index);
+  if (!entry || (*entry)->kind != StepKind::Entry)
+    return std::nullopt;
+  const std::optional<Moment> call = rewinder.previous(*entry);
+  if (!call || !leadsTo(rewinder, *call, predict->function()))
+    return std::nullopt;
+  return Strand{*call, replay::kFirstArgument + index - 1, {0, kWordBits}};
+}
+
+Link linkOf(Rewinder &rewinder, const Strand &strand) {
+  const Op &user = *strand.use->op;
+  const format::Operand operand = replay::inputOperand(user, strand.input);
+  if (operand.isConstant())
+    return {isLinked(user, operand) ? LinkKind::Address : LinkKind::Constant, strand.use, &user, strand.bits};
+  if (operand.index() == 0)
+    return {LinkKind::Address, strand.use, &user, strand.bits};
+
+  const uint32_t firstBit = operand.index() * kWordBits + strand.bits.first;
+  const std::optional<Moment> setter = rewinder.setterOf(strand.use, firstBit / kWordBits);
+  if (!setter)
+    return {LinkKind::Lost, strand.use, &user, strand.bits};
+  const Op &op = *(*setter)->op;
+  if ((*setter)->kind == StepKind::Resume)
+    return explainResume(rewinder, *setter, firstBit, strand);
+
+  const bool isEntry = (*setter)->kind == StepKind::Entry;
+  const Bits bits{firstBit - (isEntry ? 1 : op.result) * kWordBits, strand.bits.count};
+  // The words of a struct may have been set one by one.
+  if (const uint32_t inWord = kWordBits - firstBit % kWordBits;
+      strand.bits.count > inWord && (bits.end() > setter->result().size() * kWordBits || op.opcode == Opcode::Move)) {
+    const auto last = rewinder.setterOf(strand.use, (firstBit + strand.bits.count - 1) / kWordBits);
+    if (!last || (*last)->op != &op || bits.end() > setter->result().size() * kWordBits) {
+      const Strand low{strand.use, strand.input, {strand.bits.first, inWord}};
+      const Strand high{strand.use, strand.input, {low.bits.end(), strand.bits.count - inWord}};
+      return {LinkKind::Moved, strand.use, &user, strand.bits, {low, high}};
+    }
+  }
+  if (bits.end() > setter->result().size() * kWordBits)
+    return {LinkKind::Lost, *setter, &op, bits};
+  if (isEntry)
+    return explainParameter(rewinder, *setter, bits);
+  switch (op.opcode) {
+  case Opcode::Call:
+    return explainResult(rewinder, *setter, op, bits, strand);
+  case Opcode::Load:
+    if (bits.first >= op.size * 8)
+      return {LinkKind::Constant, *setter, &op, bits};
+    return {LinkKind::Loaded, *setter, &op, {bits.first, std::min(bits.end(), op.size * 8) - bits.first}};
+  case Opcode::Predict: {
+    const std::string_view why = op.site->logsFor;
+    const bool isAddress = why == "stack address" || why.find("threadlocal.address") != std::string_view::npos;
+    return {isAddress ? LinkKind::Address : LinkKind::Unexplained, *setter, &op, bits};
+  }
+  default:
+    break;
+  }
+  Link link = explainOperation(rewinder, *setter, bits);
+  const auto givesAddress = [&](format::Operand each) {
+    return isLinked(op, each) || each == format::Operand(format::Operand::Register, 0);
+  };
+  if (link.kind == LinkKind::Constant && op.opcode == Opcode::Add && std::ranges::any_of(op.operands, givesAddress))
+    link.kind = LinkKind::Address;
+  return link;
+}
+
+} // namespace memreel::query

@@ -1,0 +1,40 @@
+// Judges an access by what its pointer was made from: was that still there, and did the access stay within it?
+#pragma once
+
+#include "names/names.h"
+#include "query/origin/derivation.h"
+
+namespace memreel::query {
+
+class MisuseFinder {
+public:
+  MisuseFinder(Backtracker &backtracker, const names::Names &names) : backtracker_(backtracker), names_(names) {}
+
+  /// `input` of `step` is the pointer, and `victim` is the part of the access that is of interest. For a call, only
+  /// the pointer is judged.
+  void inspect(const Moment &step, uint32_t input, const names::Place &victim);
+  /// Looks for a copy or fill, shortly before `end`, that ran out of the object that it began in.
+  void inspectLastRanges(const Moment &end);
+
+  const std::vector<Misuse> &found() const { return found_; }
+  bool checkedAll() const { return checkedAll_; }
+
+private:
+  std::optional<names::Object> objectAtRoot(const Derivation &derivation, const names::Place &victim);
+  std::optional<names::Object> asReleased(const names::Object &block, uint32_t process, Position at) const;
+  std::optional<names::Place> arrayLeft(const Moment &step, const Derivation &derivation, const Misuse &access) const;
+  CallStack stackOfEvent(std::optional<Position> position);
+  void add(Misuse misuse, MisuseKind kind, names::Place own);
+
+  Backtracker &backtracker_;
+  const names::Names &names_;
+  std::vector<Misuse> found_;
+  uint64_t effortSpent_ = 0;
+  bool checkedAll_ = true;
+};
+
+/// Named as itself, also if it has only one field.
+names::Place wholeOf(const names::Object &object);
+bool isSameInstance(const names::Object &one, const names::Object &other);
+
+} // namespace memreel::query

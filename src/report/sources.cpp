@@ -1,0 +1,143 @@
+#include "report/sources.h"
+
+#include "names/names.h"
+#include "report/json_size.h"
+
+namespace memreel::cli {
+namespace {
+
+using output::Json;
+
+constexpr uint32_t kLinesAround = 4;
+/// A longer file is shown in parts, to keep its listing quick to draw.
+constexpr uint32_t kLongestWholeFile = 3000;
+constexpr size_t kLongestLine = 400;
+// The most that the numbers and punctuation of each take in JSON.
+constexpr size_t kLineBytes = 16;
+constexpr size_t kCountsBytes = 84;
+constexpr size_t kFileBytes = 100;
+
+} // namespace
+
+Sources::Sources(const names::Names &names, const Results &results, size_t budget)
+    : names_(names), results_(results), room_(budget) {
+  for (const auto &[group, counts] : results.topByLine().rows) {
+    if (group.location->file.empty())
+      continue;
+    File &file = fileOf(*group.location);
+    Counts &line = file.counts[group.location->line];
+    line[0] += counts.reads;
+    line[1] += counts.writes;
+    file.accesses += counts.accesses();
+  }
+  for (const auto &[group, counts] : results.cacheByLine().rows) {
+    if (group.location->file.empty())
+      continue;
+    Counts &line = fileOf(*group.location).counts[group.location->line];
+    line[2] += counts.l1().misses();
+    line[3] += counts.ll().misses();
+  }
+}
+
+Sources::File &Sources::fileOf(const SourceLocation &location) {
+  const auto [entry, isNew] =
+      files_.try_emplace({location.file, location.file.starts_with('/') ? "" : location.directory});
+  if (isNew)
+    entry->second.sample = location;
+  return entry->second;
+}
+
+void Sources::know(const SourceLocation *location) {
+  if (location && !location->file.empty())
+    fileOf(*location);
+}
+
+std::optional<std::string> Sources::textOf(const File &file, uint32_t line) const {
+  SourceLocation location = file.sample;
+  location.line = line;
+  return names_.sourceLine(location);
+}
+
+bool Sources::take(File &file, uint32_t line) {
+  if (file.taken.contains(line))
+    return true;
+  if (file.taken.empty())
+    file.readable = textOf(file, 1).has_value();
+  const bool hasCounts = file.counts.contains(line);
+  const std::optional<std::string> whole = file.readable && line != 0 ? textOf(file, line) : std::nullopt;
+  if (!whole && !hasCounts)
+    return false;
+  std::string text = clipped(whole.value_or(""), kLongestLine);
+  size_t bytes = sizeInPage(text) + kLineBytes + (hasCounts ? kCountsBytes : 0);
+  if (file.taken.empty())
+    bytes += sizeInPage(file.sample.file) + sizeInPage(file.sample.directory) + kFileBytes;
+  if (bytes > room_)
+    return false;
+  room_ -= bytes;
+  file.taken.emplace(line, std::move(text));
+  return true;
+}
+
+void Sources::takeAround(File &file, uint32_t line) {
+  if (!take(file, line) || line == 0)
+    return;
+  for (uint32_t distance = 1; distance <= kLinesAround; ++distance) {
+    if (line > distance)
+      take(file, line - distance);
+    take(file, line + distance);
+  }
+}
+
+void Sources::mention(const Json &json) {
+  if (!json.is_structured())
+    return;
+  const auto name = json.find("file");
+  const auto line = json.find("line");
+  if (name != json.end() && line != json.end() && name->is_string() && line->is_number()) {
+    const std::string_view wanted = name->get_ref<const std::string &>();
+    for (auto file = files_.lower_bound({wanted, ""}); file != files_.end() && file->first.first == wanted; ++file)
+      takeAround(file->second, *line);
+  }
+  for (const Json &part : json)
+    mention(part);
+}
+
+Json Sources::fileJson(const File &file) const {
+  Json lines = Json::array();
+  for (const auto &[line, text] : file.taken) {
+    Json &entry = lines.emplace_back(Json::array({line, text}));
+    if (const auto counts = file.counts.find(line); counts != file.counts.end())
+      for (const uint64_t count : counts->second)
+        entry.push_back(count);
+  }
+  const bool goesOn = file.readable && textOf(file, file.taken.rbegin()->first + 1);
+  return {{"file", file.sample.file},  {"directory", file.sample.directory},
+          {"accesses", file.accesses}, {"readable", file.readable},
+          {"goes_on", goesOn},         {"lines", std::move(lines)}};
+}
+
+Json Sources::finish() {
+  for (const auto &[group, counts] : results_.topByLine().rows)
+    if (!group.location->file.empty())
+      if (File &file = fileOf(*group.location); file.taken.size() < kLongestWholeFile)
+        takeAround(file, group.location->line);
+
+  std::vector<File *> order;
+  for (auto &[name, file] : files_)
+    if (!file.taken.empty())
+      order.push_back(&file);
+  std::ranges::sort(order, [](const File *left, const File *right) {
+    return std::tie(right->accesses, left->sample.file, left->sample.directory) <
+           std::tie(left->accesses, right->sample.file, right->sample.directory);
+  });
+  Json json = Json::array();
+  for (File *file : order) {
+    if (file->readable && !analysis::isInSystemHeader(file->sample) && !textOf(*file, kLongestWholeFile + 1))
+      for (uint32_t line = 1; take(*file, line);)
+        ++line;
+    json.push_back(fileJson(*file));
+  }
+  return json;
+}
+
+} // namespace memreel::cli

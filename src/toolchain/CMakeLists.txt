@@ -1,0 +1,4 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+target_sources(memreel PRIVATE ${sources})
+
+add_subdirectory(compiler)
