@@ -24,7 +24,8 @@ int runDiff(Arguments &arguments) {
   const query::Comparison comparison = [&] {
     Progress progress("comparing", query::countTicks(one));
     const query::Advance advance = [&](uint64_t ticks) { progress.advance(ticks); };
-    return onlyAddresses ? query::findDependentLines(runs.names, advance) : query::findPartings(runs.names, advance);
+    return onlyAddresses ? query::findDependentLines(runs.names, advance)
+                         : query::findFirstDifferences(runs.names, advance);
   }();
   if (!comparison.sameBuild)
     warn("the traces are of different builds, so code that merely moved counts as a difference");

@@ -5,7 +5,7 @@
 //   arguments.parse();
 //   Inquiry inquiry(options);
 //   const query::Location location = inquiry.locate();
-//   query::Recollection found = inquiry.memory().recall(location.span(), location.at);
+//   query::MemoryState found = inquiry.memory().stateBefore(location.span(), location.at);
 #pragma once
 
 #include "cli/reading.h"

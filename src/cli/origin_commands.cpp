@@ -52,8 +52,8 @@ int runOrigin(Arguments &arguments) {
   const query::Location location = inquiry.locate();
   const query::Trail trail = [&] {
     Progress progress("ticks replayed");
-    query::Backtracker backtracker(inquiry.trace(), inquiry.memory(), [&](uint64_t ticks) { progress.advance(ticks); });
-    return query::findOrigin(backtracker, inquiry.names(), location, inquiry.at(), following);
+    query::BackwardSlicer slicer(inquiry.trace(), inquiry.memory(), [&](uint64_t ticks) { progress.advance(ticks); });
+    return query::findOrigin(slicer, inquiry.names(), location, inquiry.at(), following);
   }();
   print(options.reading.json
             ? output::originJson(inquiry.trace(), location.place, trail)
@@ -89,8 +89,8 @@ int runCrash(Arguments &arguments) {
   }
   const query::Crash crash = [&] {
     Progress progress("ticks replayed");
-    query::Backtracker backtracker(trace, inquiry.memory(), [&](uint64_t ticks) { progress.advance(ticks); });
-    return query::explainCrash(backtracker, inquiry.names(), **chosen, following);
+    query::BackwardSlicer slicer(trace, inquiry.memory(), [&](uint64_t ticks) { progress.advance(ticks); });
+    return query::explainCrash(slicer, inquiry.names(), **chosen, following);
   }();
   streams.erase(chosen);
   print(options.reading.json ? output::crashJson(trace, &crash, streams)

@@ -3,9 +3,9 @@
 #include "cli/console.h"
 #include "cli/listing.h"
 #include "cli/locating.h"
-#include "output/authors.h"
-#include "output/contents.h"
+#include "output/show.h"
 #include "output/text.h"
+#include "output/who.h"
 #include "query/numbers.h"
 
 #include <bit>
@@ -54,12 +54,12 @@ int runWho(Arguments &arguments) {
 
   Inquiry inquiry(options);
   const Question question = pose(inquiry, filters);
-  const query::Authors authors = query::findAuthors(inquiry.names(), inquiry.memory(), question.location,
-                                                    {question.filters, question.range.from, top, options.reading.jobs});
-  print(
-      (options.reading.json ? output::authorsJson : output::authorsText)(inquiry.names(), question.location, authors));
-  warnOfDoubts(authors.contents.doubts);
-  return authors.writes.empty() && authors.changes.empty() ? kNegativeAnswer : 0;
+  const query::LastWriters writers =
+      query::findLastWriters(inquiry.names(), inquiry.memory(), question.location,
+                             {question.filters, question.range.from, top, options.reading.jobs});
+  print((options.reading.json ? output::whoJson : output::whoText)(inquiry.names(), question.location, writers));
+  warnOfDoubts(writers.contents.doubts);
+  return writers.writes.empty() && writers.changes.empty() ? kNegativeAnswer : 0;
 }
 
 int runHistory(Arguments &arguments) {
@@ -88,7 +88,7 @@ int runHistory(Arguments &arguments) {
                                         return listing.add(output::heapEvent(inquiry.trace(), moment, listing.style()));
                                       }};
   const std::vector<std::string> gaps =
-      query::tellHistory(inquiry.memory(), question.location,
+      query::scanHistory(inquiry.memory(), question.location,
                          {question.range.from, question.range.before, &question.filters, pattern ? &*pattern : nullptr,
                           searchOptions(options.reading).progress("epochs searched", 0)},
                          visitor);
@@ -105,12 +105,11 @@ int runShow(Arguments &arguments) {
 
   Inquiry inquiry(options);
   const query::Location location = inquiry.locate();
-  if (location.place.size > query::Memory::kMaxRecalledBytes)
+  if (location.place.size > query::Memory::kMaxStateBytes)
     warn(fmt::format("this shows the first {}; for the rest, name an element or give 0xADDRESS:SIZE",
-                     output::byteSize(query::Memory::kMaxRecalledBytes)));
-  const query::Contents contents(inquiry.names(), inquiry.memory(), location, inquiry.at(), top);
-  print(options.reading.json ? output::contentsJson(inquiry.trace(), contents, top)
-                             : output::contentsText(contents, top));
+                     output::byteSize(query::Memory::kMaxStateBytes)));
+  const query::LocationValue contents(inquiry.names(), inquiry.memory(), location, inquiry.at(), top);
+  print(options.reading.json ? output::showJson(inquiry.trace(), contents, top) : output::showText(contents, top));
   warnOfDoubts(contents.doubts());
   return contents.whole().found->anySeen() ? 0 : kNegativeAnswer;
 }

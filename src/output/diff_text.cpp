@@ -7,56 +7,56 @@
 namespace memreel::output {
 namespace {
 
-using query::Conduct;
 using query::Difference;
-using query::Parting;
+using query::DifferenceKind;
+using query::RunAction;
 
 constexpr size_t kMostOtherThreads = 10;
 
 std::string subjectOf(const Difference &difference) {
   const std::string_view access = difference.isWrite ? "write" : "read";
   switch (difference.kind) {
-  case Parting::Branch:
+  case DifferenceKind::Branch:
     return "the way that a branch takes";
-  case Parting::Call:
+  case DifferenceKind::Call:
     return "the code that a call leads to";
-  case Parting::Entry:
+  case DifferenceKind::Entry:
     return "the functions that untraced code calls";
-  case Parting::End:
+  case DifferenceKind::End:
     return "where a thread ends";
-  case Parting::Thread:
+  case DifferenceKind::Thread:
     return "whether a thread exists";
-  case Parting::Address:
+  case DifferenceKind::Address:
     return fmt::format("the address of a {}", access);
-  case Parting::Size:
+  case DifferenceKind::Size:
     return fmt::format("the length of a {}", access);
   default:
     return fmt::format("the value of a {}", access);
   }
 }
 
-std::string deed(const Difference &difference, const Conduct &conduct) {
-  if (!conduct.place)
-    return conduct.next ? "goes on in " + describe(*conduct.next) : "goes no further";
+std::string actionPhrase(const Difference &difference, const RunAction &action) {
+  if (!action.place)
+    return action.next ? "goes on in " + describe(*action.next) : "goes no further";
   const std::string_view verb = difference.isWrite ? "writes" : "reads";
-  const names::Place &place = *conduct.place;
-  if (difference.kind == Parting::Value)
-    return fmt::format("{} {} = {}", verb, placeName(place), conductValue(conduct));
-  if (difference.kind == Parting::Size)
+  const names::Place &place = *action.place;
+  if (difference.kind == DifferenceKind::Value)
+    return fmt::format("{} {} = {}", verb, placeName(place), actionValue(action));
+  if (difference.kind == DifferenceKind::Size)
     return fmt::format("{} {} at {}", verb, counted(place.size, "byte"),
                        place.name.empty() ? fmt::format("{:#x}", place.address) : placeName(place));
   return fmt::format("{} {}", verb, placeName(place));
 }
 
-std::string conductLines(const ComparedRuns &runs, const Difference &difference) {
+std::string actionLines(const ComparedRuns &runs, const Difference &difference) {
   const std::array paths{printable(runs.paths[0]) + ':', printable(runs.paths[1]) + ':'};
   std::string text;
   for (size_t run = 0; run < 2; ++run) {
-    const Conduct &conduct = difference.runs[run];
+    const RunAction &action = difference.runs[run];
     text += fmt::format("  {:{}} ", paths[run], std::max(paths[0].size(), paths[1].size()));
-    text += conduct.position ? fmt::format("{} thread {} {}\n", conduct.position->toString(), conduct.thread,
-                                           deed(difference, conduct))
-                             : "has no such thread\n";
+    text += action.position ? fmt::format("{} thread {} {}\n", action.position->toString(), action.thread,
+                                          actionPhrase(difference, action))
+                            : "has no such thread\n";
   }
   return text;
 }
@@ -65,19 +65,19 @@ std::string whereLines(const ComparedRuns &runs, const Difference &difference) {
   return locationLines(*runs.names[difference.runs[0].position ? 0 : 1], difference.location, difference.stack);
 }
 
-std::string partingText(const ComparedRuns &runs, const query::Comparison &comparison) {
+std::string firstDifferenceText(const ComparedRuns &runs, const query::Comparison &comparison) {
   if (comparison.differences.empty())
     return fmt::format("The runs do not differ in path, address or value, over {}.\n",
                        counted(comparison.accesses, "access", "accesses"));
   const Difference &first = comparison.differences.front();
   std::string text = fmt::format("The runs first differ in {}\n{}{}", subjectOf(first), whereLines(runs, first),
-                                 conductLines(runs, first));
-  if (first.kind == Parting::Value) {
-    const Conduct &conduct = first.runs[0];
-    const names::Place &place = *conduct.place;
+                                 actionLines(runs, first));
+  if (first.kind == DifferenceKind::Value) {
+    const RunAction &action = first.runs[0];
+    const names::Place &place = *action.place;
     std::vector<std::string> command{"memreel",     "origin",
                                      runs.paths[0], fmt::format("{:#x}:{}", place.address, place.size),
-                                     "--at",        conduct.position->toString()};
+                                     "--at",        action.position->toString()};
     text += fmt::format("To see where it came from: {}\n", commandLine(command));
   }
   const auto others = std::span(comparison.differences).subspan(1);
@@ -99,7 +99,7 @@ std::string dependenceText(const ComparedRuns &runs, const query::Comparison &co
   std::string text;
   for (const Difference &difference : comparison.differences)
     text += fmt::format("The runs differ {} in {}\n{}{}\n", counted(difference.count, "time"), subjectOf(difference),
-                        whereLines(runs, difference), conductLines(runs, difference));
+                        whereLines(runs, difference), actionLines(runs, difference));
   text += fmt::format("Found {}, over {}.\n", counted(comparison.differences.size(), "dependence"), compared);
   if (comparison.apart[0] != 0 || comparison.apart[1] != 0)
     text += fmt::format("Code that only one run reached was not compared: {} and {} ticks.\n",
@@ -109,13 +109,13 @@ std::string dependenceText(const ComparedRuns &runs, const query::Comparison &co
 
 } // namespace
 
-std::string conductValue(const Conduct &conduct) {
-  const std::string value = valueText(*conduct.place, conduct.value);
-  return conduct.pointee.empty() ? value : fmt::format("{} (&{})", value, printable(conduct.pointee));
+std::string actionValue(const RunAction &action) {
+  const std::string value = valueText(*action.place, action.value);
+  return action.pointee.empty() ? value : fmt::format("{} (&{})", value, printable(action.pointee));
 }
 
 std::string diffText(const ComparedRuns &runs, const query::Comparison &comparison) {
-  return runs.onlyAddresses ? dependenceText(runs, comparison) : partingText(runs, comparison);
+  return runs.onlyAddresses ? dependenceText(runs, comparison) : firstDifferenceText(runs, comparison);
 }
 
 } // namespace memreel::output

@@ -19,8 +19,8 @@ constexpr std::array<const char *, 6> kHeapVerbs = {"allocate", "release", "map"
 
 std::string oneLine(const Json &json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
-/// An access, told as what it did to `part`.
-struct Telling {
+/// An access, and the part of it that the list is about.
+struct ListedAccess {
   const Access &access;
   const Cursor &cursor;
   Span part;
@@ -30,38 +30,38 @@ struct Telling {
   std::string value;
 };
 
-Json tellingJson(const Telling &telling, EventStyle style) {
-  Json json = accessJson(telling.access);
-  Json part = {{"name", telling.name.empty() ? Json() : Json(telling.name)},
-               {"addr", fmt::format("{:#x}", telling.part.address)},
-               {"size", telling.part.size}};
-  addValue(part, telling.part, {telling.part.address, telling.bytes}, telling.value);
+Json listedJson(const ListedAccess &listed, EventStyle style) {
+  Json json = accessJson(listed.access);
+  Json part = {{"name", listed.name.empty() ? Json() : Json(listed.name)},
+               {"addr", fmt::format("{:#x}", listed.part.address)},
+               {"size", listed.part.size}};
+  addValue(part, listed.part, {listed.part.address, listed.bytes}, listed.value);
   json["part"] = std::move(part);
   if (style.withStacks)
-    addStack(json, telling.cursor.callStack());
+    addStack(json, listed.cursor.callStack());
   return json;
 }
 
 /// Null unless the access lies in a system header.
-const SourceLocation *ownCallerOf(const Telling &telling) {
-  const SourceLocation *location = telling.access.site->location;
+const SourceLocation *ownCallerOf(const ListedAccess &listed) {
+  const SourceLocation *location = listed.access.site->location;
   const SourceLocation *own = query::ownLine(location);
-  return own == location ? nullptr : own ? own : query::ownLine(&telling.cursor.callPath());
+  return own == location ? nullptr : own ? own : query::ownLine(&listed.cursor.callPath());
 }
 
-std::string tellingText(const Telling &telling, std::string_view remark, EventStyle style) {
-  const Access &access = telling.access;
+std::string listedText(const ListedAccess &listed, std::string_view remark, EventStyle style) {
+  const Access &access = listed.access;
   std::string text = fmt::format("{} thread {} {} {} = {} in {}", access.position.toString(), access.thread,
-                                 access.isWrite() ? "write" : "read ", telling.label, telling.value, siteText(access));
+                                 access.isWrite() ? "write" : "read ", listed.label, listed.value, siteText(access));
   const Span whole{access.process, access.address, access.value.size()};
-  if (telling.part.address < whole.address || telling.part.last() > whole.last())
+  if (listed.part.address < whole.address || listed.part.last() > whole.last())
     text += " (the last of several)";
-  else if (whole.size > telling.part.size)
+  else if (whole.size > listed.part.size)
     text += fmt::format(" (part of {} bytes)", whole.size);
   text += remark;
-  if (const SourceLocation *caller = style.withStacks ? nullptr : ownCallerOf(telling))
+  if (const SourceLocation *caller = style.withStacks ? nullptr : ownCallerOf(listed))
     text += ", from " + describe(*caller);
-  const CallStack stack = style.withStacks ? telling.cursor.callStack() : CallStack();
+  const CallStack stack = style.withStacks ? listed.cursor.callStack() : CallStack();
   for (size_t i = 1; i < stack.frames.size(); ++i)
     text += "\n    from " + describe(*stack.frames[i]);
   return stack.cut ? text + "\n    from calls that are not known here" : text;
@@ -72,16 +72,16 @@ std::string tellingText(const Telling &telling, std::string_view remark, EventSt
 std::string historyEvent(const names::Place &place, const query::HistoryEntry &entry, EventStyle style) {
   const Access &access = entry.access;
   const SeenBytes value{access.address, access.value};
-  const Telling telling{access,
-                        entry.cursor,
-                        entry.part,
-                        value.of(entry.part),
-                        style.json ? query::enclosingPart(place, entry.part).name : "",
-                        style.json ? "" : partName(place, entry.part),
-                        partValue(place, entry.part, value)};
+  const ListedAccess listed{access,
+                            entry.cursor,
+                            entry.part,
+                            value.of(entry.part),
+                            style.json ? query::enclosingPart(place, entry.part).name : "",
+                            style.json ? "" : partName(place, entry.part),
+                            partValue(place, entry.part, value)};
   if (!style.json)
-    return tellingText(telling, entry.contradictsLast ? " (changed unseen)" : "", style);
-  Json json = tellingJson(telling, style);
+    return listedText(listed, entry.contradictsLast ? " (changed unseen)" : "", style);
+  Json json = listedJson(listed, style);
   if (entry.contradictsLast)
     json["changed_unseen"] = true;
   return oneLine(json);
@@ -121,9 +121,9 @@ std::string matchEvent(const query::Match &match, const query::ValuePattern &pat
     value = valueText(place, match.bytes);
   else
     value = printable(pattern.text());
-  const Telling telling{match.access,     match.cursor, query::spanOf(place), match.bytes, place.name,
-                        placeName(place), value};
-  return style.json ? oneLine(tellingJson(telling, style)) : tellingText(telling, "", style);
+  const ListedAccess listed{match.access,     match.cursor, query::spanOf(place), match.bytes, place.name,
+                            placeName(place), value};
+  return style.json ? oneLine(listedJson(listed, style)) : listedText(listed, "", style);
 }
 
 std::string historyOpening(const Trace &trace, const names::Place &place, EventStyle style) {

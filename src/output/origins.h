@@ -31,7 +31,7 @@ std::string diffJson(const ComparedRuns &runs, const query::Comparison &comparis
 std::string signalName(uint32_t signal);
 /// By its type, if that is known.
 std::string hopValue(const query::Hop &hop);
-std::string conductValue(const query::Conduct &conduct);
+std::string actionValue(const query::RunAction &action);
 /// What --follow takes to reach an entry's inputs, up to the number of the input: "" or "2,1,".
 std::string choicesBefore(const query::Trail &trail, size_t entry);
 

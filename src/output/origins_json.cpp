@@ -36,11 +36,11 @@ constexpr std::array kHopKinds{"write",
                                "lost"};
 constexpr std::array kFaultKinds{"read",     "write",    "call",           "return",
                                  "division", "untraced", "stack_overflow", "unknown"};
-constexpr std::array kPartings{"branch", "call", "entry", "end", "thread", "address", "size", "value"};
+constexpr std::array kDifferenceKinds{"branch", "call", "entry", "end", "thread", "address", "size", "value"};
 constexpr std::array kUses{"read", "write", "call"};
 static_assert(kHopKinds.size() == static_cast<size_t>(query::HopKind::Lost) + 1);
 static_assert(kFaultKinds.size() == static_cast<size_t>(query::FaultKind::Unknown) + 1);
-static_assert(kPartings.size() == static_cast<size_t>(query::Parting::Value) + 1);
+static_assert(kDifferenceKinds.size() == static_cast<size_t>(query::DifferenceKind::Value) + 1);
 
 Json hex(uint64_t number) { return fmt::format("{:#x}", number); }
 
@@ -136,19 +136,19 @@ Json misusesJson(const Trace &trace, std::span<const Misuse> misuses) {
   return list;
 }
 
-Json conductJson(const Trace &trace, const query::Conduct &conduct) {
-  if (!conduct.position)
+Json actionJson(const Trace &trace, const query::RunAction &action) {
+  if (!action.position)
     return {};
-  Json json{{"pos", conduct.position->toString()}, {"pid", conduct.pid}, {"thread", conduct.thread}};
-  if (conduct.place)
-    json["place"] = placeJson(trace, *conduct.place);
-  else if (conduct.next)
-    addLocation(json["next"], conduct.next);
+  Json json{{"pos", action.position->toString()}, {"pid", action.pid}, {"thread", action.thread}};
+  if (action.place)
+    json["place"] = placeJson(trace, *action.place);
+  else if (action.next)
+    addLocation(json["next"], action.next);
   else
     json["next"] = nullptr;
-  if (!conduct.value.empty()) {
-    json["value"] = hexNumber(conduct.value);
-    json["text"] = conductValue(conduct);
+  if (!action.value.empty()) {
+    json["value"] = hexNumber(action.value);
+    json["text"] = actionValue(action);
   }
   return json;
 }
@@ -197,16 +197,16 @@ std::string diffJson(const ComparedRuns &runs, const query::Comparison &comparis
   json["differences"] = Json::array();
   for (const query::Difference &difference : comparison.differences) {
     Json &entry = json["differences"].emplace_back();
-    entry["kind"] = kPartings[static_cast<size_t>(difference.kind)];
+    entry["kind"] = kDifferenceKinds[static_cast<size_t>(difference.kind)];
     addLocation(entry, difference.location);
-    if (difference.kind >= query::Parting::Address)
+    if (difference.kind >= query::DifferenceKind::Address)
       entry["access"] = difference.isWrite ? "write" : "read";
     if (runs.onlyAddresses)
       entry["count"] = difference.count;
     else
       addStack(entry, difference.stack);
     for (size_t run = 0; run < 2; ++run)
-      entry["runs"].push_back(conductJson(runs.names[run]->trace(), difference.runs[run]));
+      entry["runs"].push_back(actionJson(runs.names[run]->trace(), difference.runs[run]));
   }
   return toText(json);
 }

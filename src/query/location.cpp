@@ -54,7 +54,7 @@ Location locate(const names::Names &names, Memory &memory, const std::string &te
     if (bytes.size() > UINT64_MAX - address)
       return false;
     const Instant limit = before ? std::min(instant, memory.timeline().ofEvent(*before)) : instant;
-    const Recollection found = memory.recall({process, address, bytes.size()}, limit);
+    const MemoryState found = memory.stateBefore({process, address, bytes.size()}, limit);
     std::ranges::copy(found.bytes, bytes.begin());
     return found.allSeen();
   };

@@ -23,15 +23,14 @@ bool isCanonical(uint64_t address) {
   return (static_cast<int64_t>(address << 16) >> 16) == static_cast<int64_t>(address);
 }
 
-class Examiner {
+class CrashExaminer {
 public:
-  Examiner(Backtracker &backtracker, const names::Names &names, const Stream &stream, TrailOptions options)
-      : backtracker_(backtracker), names_(names), stream_(stream), options_(std::move(options)),
-        misuses_(backtracker, names), crash_{&stream, {stream.id, 0}},
-        isMemoryFault_(stream.signal == SIGSEGV || stream.signal == SIGBUS) {}
+  CrashExaminer(BackwardSlicer &slicer, const names::Names &names, const Stream &stream, TrailOptions options)
+      : slicer_(slicer), names_(names), stream_(stream), options_(std::move(options)), misuses_(slicer, names),
+        crash_{&stream, {stream.id, 0}}, isMemoryFault_(stream.signal == SIGSEGV || stream.signal == SIGBUS) {}
 
   Crash run() {
-    const std::optional<Moment> last = backtracker_.rewinder().lastOf(stream_.id);
+    const std::optional<StepRef> last = slicer_.stepper().lastOf(stream_.id);
     if (!last)
       return crash_;
     if (!examineDivision(*last) && !examineAccess(*last) && !examineCall(*last))
@@ -46,19 +45,19 @@ public:
   }
 
 private:
-  void settle(FaultKind kind, const Moment &step) {
+  void settle(FaultKind kind, const StepRef &step) {
     crash_.kind = kind;
     crash_.position = step.position();
-    crash_.location = &backtracker_.locate(*step->op);
+    crash_.location = &slicer_.locate(*step->op);
     const replay::Calls calls = replay::callsBefore(names_.trace().contents(), crash_.position, crash_.location);
     crash_.stack = calls.stack;
     frame_ = calls.frame;
   }
 
-  void follow(Stage first) { crash_.trail = followTrail(backtracker_, misuses_, names_, std::move(first), options_); }
-  void followPointer(const Moment &step, uint32_t input) {
+  void follow(SliceNode first) { crash_.trail = followTrail(slicer_, misuses_, names_, std::move(first), options_); }
+  void followPointer(const StepRef &step, uint32_t input) {
     options_.isBadPointer = true;
-    follow(backtracker_.explain(Strand{step, input, kWord}));
+    follow(slicer_.explain(OperandBits{step, input, kWord}));
   }
 
   /// The kernel gives no address for one that the processor cannot even form.
@@ -74,10 +73,10 @@ private:
   }
 
   /// The replay goes on past it with a result of zero, to the end of the straight-line code.
-  bool examineDivision(const Moment &last) {
+  bool examineDivision(const StepRef &last) {
     if (stream_.signal != SIGFPE)
       return false;
-    for (Moment step{last.window, 0}; step.index <= last.index; ++step.index) {
+    for (StepRef step{last.window, 0}; step.index <= last.index; ++step.index) {
       const Op &op = *step->op;
       if (step->kind != StepKind::Run || op.opcode < Opcode::Divide || op.opcode > Opcode::RemainderSigned ||
           op.lanes != 1 || op.bits > 64)
@@ -87,26 +86,26 @@ private:
       if (step.word(1) != 0 && !(isSigned && step.word(0) == sign && step.word(1) == 2 * sign - 1))
         continue;
       settle(FaultKind::Division, step);
-      follow(backtracker_.explain(Strand{step, 1, {0, op.bits}}));
+      follow(slicer_.explain(OperandBits{step, 1, {0, op.bits}}));
       return true;
     }
     return false;
   }
 
-  bool examineAccess(const Moment &last) {
+  bool examineAccess(const StepRef &last) {
     const Op &op = *last->op;
     if (!isMemoryFault_ || last->kind != StepKind::Stop)
       return false;
     uint32_t input = 0;
-    Extent extent = extentOf(last);
+    StepAccess accessed = accessOf(last);
     if (format::isRange(op.opcode)) {
       input = op.opcode == Opcode::Copy && !faultsIn(last.word(0), last.word(2)) ? 1 : 0;
-      extent = {last.word(input), last.word(2), input == 0};
+      accessed = {last.word(input), last.word(2), input == 0};
     }
-    if (extent.size == 0 || !faultsIn(extent.address, extent.size))
+    if (accessed.size == 0 || !faultsIn(accessed.address, accessed.size))
       return false;
-    settle(extent.isWrite ? FaultKind::Write : FaultKind::Read, last);
-    crash_.place = names_.describe(stream_.process, extent.address, extent.size, crash_.position);
+    settle(accessed.isWrite ? FaultKind::Write : FaultKind::Read, last);
+    crash_.place = names_.describe(stream_.process, accessed.address, accessed.size, crash_.position);
     if (op.operands[0] == format::Operand(format::Operand::Register, 0) || overflowsStack()) {
       crash_.kind = FaultKind::StackOverflow;
       return true;
@@ -119,7 +118,7 @@ private:
     return true;
   }
 
-  bool examineCall(const Moment &call) {
+  bool examineCall(const StepRef &call) {
     if (!call->runs(Opcode::Call))
       return false;
     const Op &op = *call->op;
@@ -140,7 +139,7 @@ private:
   }
 
   /// What untraced code did with them is not known, so only one that stands out is followed without being asked.
-  void examineArguments(const Moment &call) {
+  void examineArguments(const StepRef &call) {
     const Op &op = *call->op;
     const bool listsOnlyPointers = replay::callsLibrary(op);
     std::vector<uint32_t> pointers;
@@ -160,9 +159,9 @@ private:
       crash_.argument = listsOnlyPointers ? argumentNumber(op, suspects.front()) : std::optional<uint32_t>();
       return followPointer(call, suspects.front());
     }
-    Stage choice{{HopKind::Call, crash_.position, crash_.location}};
+    SliceNode choice{{HopKind::Call, crash_.position, crash_.location}};
     for (const uint32_t input : suspects.empty() ? pointers : suspects)
-      choice.inputs.emplace_back(Strand{call, input, kWord});
+      choice.inputs.emplace_back(OperandBits{call, input, kWord});
     if (!choice.inputs.empty())
       follow(std::move(choice));
   }
@@ -174,9 +173,9 @@ private:
     return std::countr_zero(positions) + 1;
   }
 
-  void examineRest(const Moment &last) {
+  void examineRest(const StepRef &last) {
     // The replay takes a return that the program never completed, and runs on up to the caller's next tick.
-    Moment step = last;
+    StepRef step = last;
     while (step.index > 0 && step->tick == last.window->epoch().epoch.endTick)
       --step.index;
     const bool wentAstray = !stream_.faultAddress || *stream_.faultAddress == stream_.faultInstruction;
@@ -195,7 +194,7 @@ private:
       crash_.kind = FaultKind::StackOverflow;
   }
 
-  Backtracker &backtracker_;
+  BackwardSlicer &slicer_;
   const names::Names &names_;
   const Stream &stream_;
   TrailOptions options_;
@@ -207,7 +206,7 @@ private:
 
 } // namespace
 
-/// A handler of a fault often aborts, and then the fault is the news.
+/// A handler of a fault often aborts, and then the fault matters more than the abort.
 std::vector<const Stream *> crashedStreams(const Trace &trace) {
   std::vector<const Stream *> streams;
   for (const Stream &stream : trace.streams())
@@ -218,8 +217,8 @@ std::vector<const Stream *> crashedStreams(const Trace &trace) {
   return streams;
 }
 
-Crash explainCrash(Backtracker &backtracker, const names::Names &names, const Stream &stream, TrailOptions options) {
-  return Examiner(backtracker, names, stream, std::move(options)).run();
+Crash explainCrash(BackwardSlicer &slicer, const names::Names &names, const Stream &stream, TrailOptions options) {
+  return CrashExaminer(slicer, names, stream, std::move(options)).run();
 }
 
 } // namespace memreel::query

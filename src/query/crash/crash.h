@@ -7,6 +7,6 @@ namespace memreel::query {
 
 /// The streams that a signal stopped: first the one most likely to have ended the program.
 std::vector<const Stream *> crashedStreams(const Trace &trace);
-Crash explainCrash(Backtracker &backtracker, const names::Names &names, const Stream &stream, TrailOptions options);
+Crash explainCrash(BackwardSlicer &slicer, const names::Names &names, const Stream &stream, TrailOptions options);
 
 } // namespace memreel::query

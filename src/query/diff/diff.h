@@ -7,7 +7,7 @@
 
 namespace memreel::query {
 
-enum class Parting : uint8_t {
+enum class DifferenceKind : uint8_t {
   Branch,
   Call,   // it led to other code, or untraced code under it called back in another way
   Entry,  // untraced code entered other functions, and no traced call is to blame
@@ -19,7 +19,7 @@ enum class Parting : uint8_t {
 };
 
 /// What one of the runs did there.
-struct Conduct {
+struct RunAction {
   std::optional<Position> position; // unless it has no such thread
   uint32_t pid = 0;
   uint32_t thread = 0;
@@ -30,11 +30,11 @@ struct Conduct {
 };
 
 struct Difference {
-  Parting kind = Parting::Branch;
+  DifferenceKind kind = DifferenceKind::Branch;
   const SourceLocation *location = nullptr; // in the first run, if it has one
   bool isWrite = false;
-  std::array<Conduct, 2> runs{};
-  CallStack stack{};  // only from findPartings
+  std::array<RunAction, 2> runs{};
+  CallStack stack{};  // only from findFirstDifferences
   uint64_t count = 1; // how often the line differed in this way; the rest describes the first time
 };
 
@@ -47,12 +47,12 @@ struct Comparison {
 };
 
 using Runs = std::array<const names::Names *, 2>;
-/// It is told of the ticks of the first run that have been compared.
+/// Called with the number of further ticks of the first run that have been compared.
 using Advance = std::function<void(uint64_t)>;
 
 // These throw Error if an epoch does not replay, or the traces cannot be lined up.
 /// The first difference in each pair of threads.
-Comparison findPartings(Runs runs, const Advance &advance);
+Comparison findFirstDifferences(Runs runs, const Advance &advance);
 /// Each line at which a branch, an address or a length differs. After a branch, goes on where the paths meet again.
 Comparison findDependentLines(Runs runs, const Advance &advance);
 

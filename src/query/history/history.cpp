@@ -24,9 +24,9 @@ bool comesLater(const std::unique_ptr<Reading> &left, const std::unique_ptr<Read
 }
 
 /// What the location holds as the accesses go by.
-class Contents {
+class TrackedValue {
 public:
-  explicit Contents(const names::Place &place)
+  explicit TrackedValue(const names::Place &place)
       : place_(place), bytes_(place.size <= kMaxFollowedBytes ? place.size : 0), seen_(bytes_.size()) {}
 
   void forget(const Span &part) {
@@ -87,9 +87,9 @@ private:
   std::vector<uint8_t> seen_;
 };
 
-class Teller {
+class HistoryScan {
 public:
-  Teller(Memory &memory, const Location &location, const HistoryOptions &options, const HistoryVisitor &visitor)
+  HistoryScan(Memory &memory, const Location &location, const HistoryOptions &options, const HistoryVisitor &visitor)
       : memory_(memory), span_(location.span()), options_(options), visitor_(visitor), from_(options.from),
         before_(options.before), filter_(options.filters ? *options.filters : noFilters_), contents_(location.place) {
     if (!location.isAddress) {
@@ -105,7 +105,7 @@ public:
   }
 
   std::vector<std::string> run() {
-    const std::vector<Stretch> stretches = memory_.stretchesTouching(span_, from_, before_);
+    const std::vector<Stretch> stretches = memory_.epochsTouching(span_, from_, before_);
     doubts_ = memory_.timeline().holes(span_.process, from_, before_);
     auto next = stretches.begin();
     while (next != stretches.end() || !open_.empty()) {
@@ -120,7 +120,7 @@ public:
         std::ranges::pop_heap(open_, comesLater);
         reading = std::move(open_.back());
         open_.pop_back();
-        if (!tellHeapUpTo(reading->instant) || !tellAccess(*reading))
+        if (!visitHeapUpTo(reading->instant) || !visitAccess(*reading))
           return doubts_;
       }
       if (advance(*reading)) {
@@ -128,7 +128,7 @@ public:
         std::ranges::push_heap(open_, comesLater);
       }
     }
-    tellHeapUpTo(kEnd);
+    visitHeapUpTo(kEnd);
     return doubts_;
   }
 
@@ -151,7 +151,7 @@ private:
     return false;
   }
 
-  bool tellAccess(const Reading &reading) {
+  bool visitAccess(const Reading &reading) {
     const Access &access = *reading.access;
     HistoryEntry entry{access, reading.cursor, span_.within(access.address, access.value.size()), false, false};
     contents_.take(entry);
@@ -160,10 +160,10 @@ private:
     return visitor_.access(entry);
   }
 
-  bool tellHeapUpTo(Instant instant) {
+  bool visitHeapUpTo(Instant instant) {
     for (; !heap_.empty() && !(instant < heap_.front().instant); heap_.pop_front()) {
       const HeapMoment &moment = heap_.front();
-      // What the allocator did to the bytes is no news.
+      // The allocator may change the bytes, and that is not reported as an unseen change.
       contents_.forget(span_.within(moment.event.address, moment.event.size));
       const Stream &stream = memory_.trace().contents().stream(moment.event.position.stream);
       if (!options_.value && filter_.matchesThread(stream.pid, stream.thread) &&
@@ -182,7 +182,7 @@ private:
   Instant reusedAt_ = kEnd;
   FilterOptions noFilters_;
   Filter filter_;
-  Contents contents_;
+  TrackedValue contents_;
   std::deque<HeapMoment> heap_;
   std::vector<std::unique_ptr<Reading>> open_; // a heap, with the earliest first
   std::vector<std::string> doubts_;
@@ -190,9 +190,9 @@ private:
 
 } // namespace
 
-std::vector<std::string> tellHistory(Memory &memory, const Location &location, const HistoryOptions &options,
+std::vector<std::string> scanHistory(Memory &memory, const Location &location, const HistoryOptions &options,
                                      const HistoryVisitor &visitor) {
-  return Teller(memory, location, options, visitor).run();
+  return HistoryScan(memory, location, options, visitor).run();
 }
 
 } // namespace memreel::query

@@ -30,7 +30,7 @@ struct HistoryVisitor {
 };
 
 /// A name counts only while its bytes are its own. Returns a sentence for each stretch that the trace lacks.
-std::vector<std::string> tellHistory(Memory &memory, const Location &location, const HistoryOptions &options,
+std::vector<std::string> scanHistory(Memory &memory, const Location &location, const HistoryOptions &options,
                                      const HistoryVisitor &visitor);
 
 } // namespace memreel::query

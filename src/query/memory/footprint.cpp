@@ -66,9 +66,9 @@ struct PageHash {
 };
 
 /// What an epoch has done to memory so far.
-class Shadow {
+class FootprintShadow {
 public:
-  explicit Shadow(bool forLongEpoch)
+  explicit FootprintShadow(bool forLongEpoch)
       : lines_(kMaxLines + kSpare, forLongEpoch), values_((kMaxLines + kSpare + 1) * kLineBytes, forLongEpoch),
         pages_(kMaxPages + kSpare, forLongEpoch) {}
 
@@ -232,11 +232,11 @@ bool Footprint::add(std::span<const uint8_t> block) {
       if (at >= span.size)
         continue;
       if (head.written >> i & 1)
-        uses[at] = Use::Written;
-      else if ((head.unsteady >> i & 1) || (isSteady && uses[at] == Use::Steady && values[at] != byte))
-        uses[at] = std::max(uses[at], Use::Unsteady);
-      else if (isSteady && uses[at] == Use::None)
-        std::tie(uses[at], values[at]) = std::pair(Use::Steady, byte);
+        uses[at] = ByteUse::Written;
+      else if ((head.unsteady >> i & 1) || (isSteady && uses[at] == ByteUse::Steady && values[at] != byte))
+        uses[at] = std::max(uses[at], ByteUse::Unsteady);
+      else if (isSteady && uses[at] == ByteUse::None)
+        std::tie(uses[at], values[at]) = std::pair(ByteUse::Steady, byte);
     }
     block = block.subspan(length);
   }
@@ -248,7 +248,7 @@ uint64_t takeFootprint(const Trace &trace, size_t epoch, const std::function<voi
   const replay::TraceIndex &index = trace.contents().index();
   const replay::EpochEntry &entry = index.epochs[epoch];
   const auto machine = trace.contents().startReplay(entry);
-  const auto shadow = std::make_unique<Shadow>(replay::isWorthHugePages(entry));
+  const auto shadow = std::make_unique<FootprintShadow>(replay::isWorthHugePages(entry));
   uint64_t stamp = entry.stamp;
   uint64_t reported = entry.epoch.firstTick;
   for (auto batch = machine->nextBatch(); !batch.empty(); batch = machine->nextBatch()) {

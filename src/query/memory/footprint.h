@@ -5,7 +5,7 @@
 
 namespace memreel::query {
 
-enum class Use : uint8_t {
+enum class ByteUse : uint8_t {
   None,
   Steady,   // only read, and always with the same value
   Unsteady, // only read, but something else changed it
@@ -20,7 +20,7 @@ struct Footprint {
   bool add(std::span<const uint8_t> block);
 
   Span span;
-  std::vector<Use> uses;
+  std::vector<ByteUse> uses;
   std::vector<uint8_t> values; // of the steady bytes
 };
 

@@ -11,26 +11,26 @@ namespace {
 /// Asking the index about more than this takes as long as replaying.
 constexpr uint64_t kMaxFootprintBytes = 16U << 20;
 
-/// A load after both writes rules out a rival that wrote something else.
-void dropBeatenRivals(Piece &piece) {
-  if (!piece.last || piece.last->isWrite() || piece.change)
+/// A load after both writes rules out a racing write that wrote something else.
+void dropOverruledWrites(ByteRun &run) {
+  if (!run.last || run.last->isWrite() || run.change)
     return;
-  std::erase_if(piece.rivals, [&](const SharedTouch &rival) {
-    const bool isBeaten = presumablyPrecedes(*rival, *piece.last) && presumablyPrecedes(*piece.write, *piece.last) &&
-                          !std::ranges::equal(rival->valueOf(piece.span), piece.last->valueOf(piece.span));
-    if (isBeaten && !piece.loser)
-      piece.loser = rival;
+  std::erase_if(run.racingWrites, [&](const SharedAccess &racing) {
+    const bool isBeaten = presumablyPrecedes(*racing, *run.last) && presumablyPrecedes(*run.write, *run.last) &&
+                          !std::ranges::equal(racing->valueOf(run.span), run.last->valueOf(run.span));
+    if (isBeaten && !run.loser)
+      run.loser = racing;
     return isBeaten;
   });
 }
 
 } // namespace
 
-const Piece *Recollection::latest() const {
-  const Piece *found = nullptr;
-  for (const Piece &piece : pieces)
-    if (piece.write && (!found || found->write->instant < piece.write->instant))
-      found = &piece;
+const ByteRun *MemoryState::latest() const {
+  const ByteRun *found = nullptr;
+  for (const ByteRun &run : runs)
+    if (run.write && (!found || found->write->instant < run.write->instant))
+      found = &run;
   return found;
 }
 
@@ -50,54 +50,54 @@ std::optional<Footprint> Memory::footprint(const Stretch &stretch, const Span &s
   return span.size <= kMaxFootprintBytes && index() ? index_->footprint(stretch.epoch, span) : std::nullopt;
 }
 
-Recollection Memory::recall(const Span &span, Instant before, Detail detail, Instant since) {
-  if (span.size > kMaxRecalledBytes)
+MemoryState Memory::stateBefore(const Span &span, Instant before, Detail detail, Instant since) {
+  if (span.size > kMaxStateBytes)
     throw Error(
-        fmt::format("{} bytes are too many to follow at once; ask about at most {}", span.size, kMaxRecalledBytes));
+        fmt::format("{} bytes are too many to follow at once; ask about at most {}", span.size, kMaxStateBytes));
   if (span.size == 0)
     return {};
-  Recollection found = Search(*this, span, before, detail, since).run();
+  MemoryState found = Search(*this, span, before, detail, since).find();
   if (timeline_.hasThreads())
     weighChanges(found, before);
-  for (Piece &piece : found.pieces) {
-    dropBeatenRivals(piece);
-    if (!piece.last || piece.last->instant < since)
+  for (ByteRun &run : found.runs) {
+    dropOverruledWrites(run);
+    if (!run.last || run.last->instant < since)
       continue;
-    const auto offset = static_cast<ptrdiff_t>(piece.span.address - span.address);
-    std::ranges::copy(piece.last->valueOf(piece.span), found.bytes.begin() + offset);
-    std::fill_n(found.seen.begin() + offset, piece.span.size, true);
+    const auto offset = static_cast<ptrdiff_t>(run.span.address - span.address);
+    std::ranges::copy(run.last->valueOf(run.span), found.bytes.begin() + offset);
+    std::fill_n(found.seen.begin() + offset, run.span.size, true);
   }
   return found;
 }
 
-std::vector<Stretch> Memory::stretchesTouching(const Span &span, Instant from, Instant before, bool onlyWrites) {
+std::vector<Stretch> Memory::epochsTouching(const Span &span, Instant from, Instant before, bool onlyWrites) {
   index();
   std::vector<Stretch> stretches = timeline_.stretches(span.process, before);
-  const Use least = onlyWrites ? Use::Written : Use::Steady;
+  const ByteUse least = onlyWrites ? ByteUse::Written : ByteUse::Steady;
   std::erase_if(stretches, [&](const Stretch &stretch) {
     if (!(from < stretch.end))
       return true;
     const std::optional<Footprint> found = footprint(stretch, span);
-    return found && std::ranges::none_of(found->uses, [&](Use use) { return use >= least; });
+    return found && std::ranges::none_of(found->uses, [&](ByteUse use) { return use >= least; });
   });
   return stretches;
 }
 
-Touches Memory::lastWrite(const Span &span, Instant from, Instant before,
-                          const std::function<bool(const Touch &)> &wanted) {
-  const std::vector<Stretch> stretches = stretchesTouching(span, from, before, true);
+SavedAccesses Memory::lastWrite(const Span &span, Instant from, Instant before,
+                                const std::function<bool(const SavedAccess &)> &wanted) {
+  const std::vector<Stretch> stretches = epochsTouching(span, from, before, true);
   const SearchOptions::Advance advance = options_.progress("epochs searched", 0);
-  Touches found;
+  SavedAccesses found;
   for (size_t left = stretches.size(); left > 0; --left) {
     const Stretch &stretch = stretches[left - 1];
     if (!(from < stretch.end))
       continue;
-    Touches touches = collectLastWrite(timeline_, stretch, span,
-                                       [&](const Touch &write) { return !(write.instant < from) && wanted(write); });
-    if (!touches.failure.empty())
-      found.failure = touches.failure;
-    if (!touches.list.empty()) {
-      found.list = std::move(touches.list);
+    SavedAccesses accesses = collectLastWrite(
+        timeline_, stretch, span, [&](const SavedAccess &write) { return !(write.instant < from) && wanted(write); });
+    if (!accesses.failure.empty())
+      found.failure = accesses.failure;
+    if (!accesses.list.empty()) {
+      found.list = std::move(accesses.list);
       from = found.list.front().instant;
     }
     advance(1);

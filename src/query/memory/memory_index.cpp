@@ -66,9 +66,10 @@ bool holdsIndex(const std::string &path) {
 }
 
 /// Throws std::system_error if the file cannot be written.
-class Builder {
+class IndexBuilder {
 public:
-  Builder(const Trace &trace, const std::string &path) : trace_(trace), file_(path), blocks_(trace.epochs().size()) {}
+  IndexBuilder(const Trace &trace, const std::string &path)
+      : trace_(trace), file_(path), blocks_(trace.epochs().size()) {}
 
   void build(uint64_t identity, const SearchOptions &options) {
     const SearchOptions::Advance advance = options.progress("indexing", countTicks(trace_));
@@ -147,7 +148,7 @@ std::string tryToBuild(const Trace &trace, const std::string &path, uint64_t ide
   if (lstat(path.c_str(), &status) == 0)
     return "another file is in the way";
   try {
-    Builder(trace, path).build(identity, options);
+    IndexBuilder(trace, path).build(identity, options);
   } catch (const std::system_error &error) {
     return error.code().message();
   } catch (const Error &) {

@@ -1,8 +1,8 @@
 // A load that disagrees with the access before it has not always met untraced code: racing accesses are merged in an
 // order that need not be the one in which they happened.
 #include "query/census.h"
+#include "query/memory/access_collector.h"
 #include "query/memory/memory.h"
-#include "query/memory/touch_collector.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -10,17 +10,18 @@
 namespace memreel::query {
 namespace {
 
-bool covers(const Touch &touch, const Span &span) {
-  return touch.span().overlaps(span.address, 1) && touch.span().overlaps(span.last(), 1);
+bool covers(const SavedAccess &access, const Span &span) {
+  return access.span().overlaps(span.address, 1) && access.span().overlaps(span.last(), 1);
 }
 
-bool agree(const Touch &left, const Touch &right, const Span &span) {
+bool agree(const SavedAccess &left, const SavedAccess &right, const Span &span) {
   return covers(left, span) && covers(right, span) && std::ranges::equal(left.valueOf(span), right.valueOf(span));
 }
 
-bool shareChange(const Piece &left, const Piece &right) {
+bool shareChange(const ByteRun &left, const ByteRun &right) {
   return left.change && right.change && left.change->after == right.change->after &&
-         left.change->seenBy == right.change->seenBy && left.write == right.write && left.rivals == right.rivals;
+         left.change->seenBy == right.change->seenBy && left.write == right.write &&
+         left.racingWrites == right.racingWrites;
 }
 
 /// Each change that is weighed takes a replay, so a short trace affords more of them.
@@ -32,28 +33,28 @@ size_t changesWorthWeighing(const Trace &trace) {
 } // namespace
 
 /// For each stream, its last write that has the load's value and is not known to have come after the load.
-std::vector<SharedTouch> Memory::writesThatFit(const Span &span, const Change &change) {
-  const Touch &load = *change.seenBy;
-  std::vector<SharedTouch> found;
-  std::vector<Stretch> stretches = stretchesTouching(span, kStart, std::max(Instant{load.doneBy}, load.instant), true);
+std::vector<SharedAccess> Memory::writesThatFit(const Span &span, const Change &change) {
+  const SavedAccess &load = *change.seenBy;
+  std::vector<SharedAccess> found;
+  std::vector<Stretch> stretches = epochsTouching(span, kStart, std::max(Instant{load.doneBy}, load.instant), true);
   std::ranges::reverse(stretches);
   for (const Stretch &stretch : stretches) {
-    const auto isOfStream = [&](const SharedTouch &write) { return write->instant.stream == stretch.start.stream; };
+    const auto isOfStream = [&](const SharedAccess &write) { return write->instant.stream == stretch.start.stream; };
     if ((!stretch.endsStream && stretch.end < change.after->instant) || std::ranges::any_of(found, isOfStream))
       continue;
-    const Touches writes = collectLastWrite(timeline_, stretch, span, [&](const Touch &write) {
+    const SavedAccesses writes = collectLastWrite(timeline_, stretch, span, [&](const SavedAccess &write) {
       return agree(write, load, span) && !surelyPrecedes(load, write);
     });
     if (!writes.list.empty())
-      found.push_back(std::make_shared<const Touch>(writes.list.front()));
+      found.push_back(std::make_shared<const SavedAccess>(writes.list.front()));
   }
   return found;
 }
 
-void Memory::weighChanges(Recollection &found, Instant before) {
+void Memory::weighChanges(MemoryState &found, Instant before) {
   size_t weighed = 0;
-  for (auto first = found.pieces.begin(), end = first; first != found.pieces.end(); first = end) {
-    end = std::find_if(first + 1, found.pieces.end(), [&](const Piece &next) { return !shareChange(*first, next); });
+  for (auto first = found.runs.begin(), end = first; first != found.runs.end(); first = end) {
+    end = std::find_if(first + 1, found.runs.end(), [&](const ByteRun &next) { return !shareChange(*first, next); });
     if (!first->change)
       continue;
     if (weighed == changesWorthWeighing(trace())) {
@@ -67,67 +68,67 @@ void Memory::weighChanges(Recollection &found, Instant before) {
 }
 
 /// A write explains a change only if it fits all of its bytes.
-void Memory::weighTogether(std::span<Piece> pieces, Instant before) {
-  Piece whole = std::ranges::max(pieces, std::less(), [](const Piece &piece) { return piece.last->instant; });
-  whole.span.address = pieces.front().span.address;
-  whole.span.size = pieces.back().span.last() - whole.span.address + 1;
-  const SharedTouch last = whole.last;
+void Memory::weighTogether(std::span<ByteRun> runs, Instant before) {
+  ByteRun whole = std::ranges::max(runs, std::less(), [](const ByteRun &run) { return run.last->instant; });
+  whole.span.address = runs.front().span.address;
+  whole.span.size = runs.back().span.last() - whole.span.address + 1;
+  const SharedAccess last = whole.last;
   weighChange(whole, before);
-  for (Piece &piece : pieces) {
-    if (whole.write != piece.write)
-      piece.previous = nullptr;
+  for (ByteRun &run : runs) {
+    if (whole.write != run.write)
+      run.previous = nullptr;
     if (whole.last != last)
-      piece.last = whole.last;
-    piece.write = whole.write;
-    piece.change = whole.change;
-    piece.rivals = whole.rivals;
-    piece.loser = whole.loser;
+      run.last = whole.last;
+    run.write = whole.write;
+    run.change = whole.change;
+    run.racingWrites = whole.racingWrites;
+    run.loser = whole.loser;
   }
 }
 
-void Memory::weighChange(Piece &piece, Instant before) {
-  const Change change = *piece.change;
-  const Touch &load = *change.seenBy;
-  const auto isOverwritten = [&](const Touch &write, auto precedes) {
-    return precedes(write, *change.after) || (piece.write && precedes(write, *piece.write));
+void Memory::weighChange(ByteRun &run, Instant before) {
+  const Change change = *run.change;
+  const SavedAccess &load = *change.seenBy;
+  const auto isOverwritten = [&](const SavedAccess &write, auto precedes) {
+    return precedes(write, *change.after) || (run.write && precedes(write, *run.write));
   };
 
   // The load may have come before the last write, whatever their order in the trace.
-  if (piece.write && !presumablyPrecedes(*piece.write, load) && !agree(*piece.write, load, piece.span)) {
-    piece.change.reset();
-    if (before.stream != load.instant.stream && !presumablyPrecedes(*piece.write, *piece.last)) {
-      piece.last = piece.write;
+  if (run.write && !presumablyPrecedes(*run.write, load) && !agree(*run.write, load, run.span)) {
+    run.change.reset();
+    if (before.stream != load.instant.stream && !presumablyPrecedes(*run.write, *run.last)) {
+      run.last = run.write;
       return;
     }
     // The question is about the loading thread, which had not seen the write yet.
-    const SharedTouch late = piece.write;
-    const Recollection earlier = recall(piece.span, late->instant);
-    if (const Piece *source = earlier.latest(); source && agree(*source->write, load, piece.span)) {
-      piece.write = source->write;
-      piece.loser = late;
-      piece.rivals.clear();
+    const SharedAccess late = run.write;
+    const MemoryState earlier = stateBefore(run.span, late->instant);
+    if (const ByteRun *source = earlier.latest(); source && agree(*source->write, load, run.span)) {
+      run.write = source->write;
+      run.loser = late;
+      run.racingWrites.clear();
       return;
     }
-    piece.change = change;
+    run.change = change;
   }
 
-  std::vector<SharedTouch> racing;
-  std::vector<SharedTouch> possible;
-  for (const SharedTouch &write : writesThatFit(piece.span, change)) {
+  std::vector<SharedAccess> racing;
+  std::vector<SharedAccess> possible;
+  for (const SharedAccess &write : writesThatFit(run.span, change)) {
     if (!isOverwritten(*write, presumablyPrecedes) && !presumablyPrecedes(load, *write))
       racing.push_back(write);
     else if (!isOverwritten(*write, surelyPrecedes))
       possible.push_back(write);
   }
   if (racing.empty()) {
-    piece.rivals = possible;
+    run.racingWrites = possible;
     return;
   }
-  piece.change.reset();
-  if (!piece.write || piece.write->position() != racing.front()->position()) {
-    piece.loser = piece.write;
-    piece.write = racing.front();
-    piece.rivals.assign(racing.begin() + 1, racing.end());
+  run.change.reset();
+  if (!run.write || run.write->position() != racing.front()->position()) {
+    run.loser = run.write;
+    run.write = racing.front();
+    run.racingWrites.assign(racing.begin() + 1, racing.end());
   }
 }
 

@@ -10,44 +10,44 @@ namespace {
 
 constexpr size_t kMaxEpochsAtOnce = 64;
 
-/// Of the racing writes, which come latest first, each thread's last to the byte.
-std::vector<const Touch *> rivalsFor(uint64_t address, const std::vector<const Touch *> &racing) {
-  std::vector<const Touch *> rivals;
+/// Each thread's last write to the byte, out of `racing`, which is sorted latest first.
+std::vector<const SavedAccess *> racingWritesTo(uint64_t address, const std::vector<const SavedAccess *> &racing) {
+  std::vector<const SavedAccess *> racingWrites;
   std::set<uint32_t> threads;
-  for (const Touch *other : racing)
+  for (const SavedAccess *other : racing)
     if (other->span().overlaps(address, 1) && threads.insert(other->stream->thread).second)
-      rivals.push_back(other);
-  return rivals;
+      racingWrites.push_back(other);
+  return racingWrites;
 }
 
 } // namespace
 
 Memory::Search::Search(Memory &memory, const Span &span, Instant before, Detail detail, Instant since)
-    : memory_(memory), span_(span), before_(before), detail_(detail), since_(since), stories_(span.size) {
+    : memory_(memory), span_(span), before_(before), detail_(detail), since_(since), histories_(span.size) {
   memory.index();
   unread_ = memory.timeline_.stretches(span.process, before);
 }
 
-Recollection Memory::Search::run() {
+MemoryState Memory::Search::find() {
   const SearchOptions::Advance advance = memory_.options_.progress("epochs searched", 0);
   for (size_t count = 1;; count = std::min(2 * count, kMaxEpochsAtOnce)) {
     const std::vector<Stretch> next = chooseNext(count);
     if (next.empty())
       break;
     replay(next);
-    tellStories();
+    rebuildHistories();
     advance(next.size());
   }
   widenChanges();
 
-  Recollection found{makePieces(), std::vector<uint8_t>(span_.size), std::vector<bool>(span_.size), {}};
+  MemoryState found{makeRuns(), std::vector<uint8_t>(span_.size), std::vector<bool>(span_.size), {}};
   Instant oldest = kEnd;
-  for (const Story &story : stories_)
-    oldest = std::min(oldest, story.write ? story.write->instant : since_);
+  for (const ByteHistory &history : histories_)
+    oldest = std::min(oldest, history.write ? history.write->instant : since_);
   found.doubts = memory_.timeline_.holes(span_.process, oldest, before_);
-  for (const auto &[stretch, touches] : read_)
-    if (!touches.failure.empty() && oldest < stretch.end)
-      found.doubts.push_back(touches.failure);
+  for (const auto &[stretch, accesses] : read_)
+    if (!accesses.failure.empty() && oldest < stretch.end)
+      found.doubts.push_back(accesses.failure);
   return found;
 }
 
@@ -74,76 +74,77 @@ std::vector<Stretch> Memory::Search::chooseNext(size_t count) {
 }
 
 Memory::Search::Need Memory::Search::needFor(const Stretch &stretch) {
-  if (std::ranges::none_of(stories_, [&](const Story &story) { return mayChange(story, stretch); }))
+  if (std::ranges::none_of(histories_, [&](const ByteHistory &history) { return mayChange(history, stretch); }))
     return Need::None;
   const std::optional<Footprint> footprint = memory_.footprint(stretch, span_);
   if (!footprint)
     return Need::Changes;
   Need need = Need::None;
   for (size_t i = 0; i < span_.size && need != Need::Changes; ++i) {
-    if (footprint->uses[i] == Use::Steady)
-      need = std::max(need, needForSteady(stories_[i], stretch, span_.address + i, footprint->values[i]));
-    else if (footprint->uses[i] != Use::None && mayChange(stories_[i], stretch))
+    if (footprint->uses[i] == ByteUse::Steady)
+      need = std::max(need, needForSteady(histories_[i], stretch, span_.address + i, footprint->values[i]));
+    else if (footprint->uses[i] != ByteUse::None && mayChange(histories_[i], stretch))
       need = Need::Changes;
   }
   return need;
 }
 
-bool Memory::Search::mayChange(const Story &story, const Stretch &stretch) const {
-  const Touch *oldest = detail_ == Detail::ValueBefore ? story.previous : story.write;
+bool Memory::Search::mayChange(const ByteHistory &history, const Stretch &stretch) const {
+  const SavedAccess *oldest = detail_ == Detail::ValueBefore ? history.previous : history.write;
   if (!oldest || oldest->instant < stretch.end)
     return true;
-  // Another thread's earlier write may be a rival.
-  return stretch.end.stream != story.write->instant.stream && stretch.end.stamp >= story.write->acquiredIn;
+  // Another thread's earlier write may race with the last one.
+  return stretch.end.stream != history.write->instant.stream && stretch.end.stamp >= history.write->acquiredIn;
 }
 
-Memory::Search::Need Memory::Search::needForSteady(const Story &story, const Stretch &stretch, uint64_t address,
+Memory::Search::Need Memory::Search::needForSteady(const ByteHistory &history, const Stretch &stretch, uint64_t address,
                                                    uint8_t value) const {
-  const auto endsAfter = [&](const Touch *touch) { return !touch || touch->instant < stretch.end; };
-  if (!story.last)
+  const auto endsAfter = [&](const SavedAccess *access) { return !access || access->instant < stretch.end; };
+  if (!history.last)
     return Need::LastWithValue;
-  if (detail_ == Detail::ValueBefore && story.write && stretch.start < story.write->instant &&
-      endsAfter(story.previous) && (!story.previous || story.previous->byteAt(address) != value))
+  if (detail_ == Detail::ValueBefore && history.write && stretch.start < history.write->instant &&
+      endsAfter(history.previous) && (!history.previous || history.previous->byteAt(address) != value))
     return Need::LastWithValue;
-  if (!endsAfter(story.changedAfter ? story.changedAfter : story.write))
+  if (!endsAfter(history.changedAfter ? history.changedAfter : history.write))
     return Need::None;
-  if (value != story.last->byteAt(address))
+  if (value != history.last->byteAt(address))
     return Need::LastWithValue;
-  if (story.changeSeenBy && stretch.start < story.changeSeenBy->instant)
+  if (history.changeSeenBy && stretch.start < history.changeSeenBy->instant)
     return Need::FirstWithValue;
   // A later load may decide a race, or be the only sign that the value outlived `since_`.
-  const bool wantsLater = memory_.timeline_.hasThreads() && story.last == story.write;
-  const bool wantsSince = story.last->instant < since_ && since_ < stretch.end;
-  return (wantsLater && endsAfter(story.last)) || wantsSince ? Need::LastWithValue : Need::None;
+  const bool wantsLater = memory_.timeline_.hasThreads() && history.last == history.write;
+  const bool wantsSince = history.last->instant < since_ && since_ < stretch.end;
+  return (wantsLater && endsAfter(history.last)) || wantsSince ? Need::LastWithValue : Need::None;
 }
 
 void Memory::Search::replay(const std::vector<Stretch> &stretches) {
   const size_t first = read_.size();
   read_.resize(first + stretches.size());
   inParallel(memory_.trace(), stretches.size(), memory_.options_.jobs, [&](size_t i) {
-    read_[first + i] = {stretches[i], collectTouches(memory_.timeline_, stretches[i], span_)};
+    read_[first + i] = {stretches[i], collectAccesses(memory_.timeline_, stretches[i], span_)};
   });
 }
 
-void Memory::Search::tellStories() {
-  std::vector<const Touch *> inOrder;
-  for (const auto &[stretch, touches] : read_)
-    for (const Touch &touch : touches.list)
-      inOrder.push_back(&touch);
-  std::ranges::sort(inOrder, std::less(), &Touch::instant);
-  stories_.assign(span_.size, {});
-  for (const Touch *touch : inOrder) {
-    const Span part = span_.within(touch->address, touch->bytes.size());
+void Memory::Search::rebuildHistories() {
+  std::vector<const SavedAccess *> inOrder;
+  for (const auto &[stretch, accesses] : read_)
+    for (const SavedAccess &access : accesses.list)
+      inOrder.push_back(&access);
+  std::ranges::sort(inOrder, std::less(), &SavedAccess::instant);
+  histories_.assign(span_.size, {});
+  for (const SavedAccess *access : inOrder) {
+    const Span part = span_.within(access->address, access->bytes.size());
     for (uint64_t address = part.address; address - part.address < part.size; ++address) {
-      Story &story = stories_[address - span_.address];
-      if (touch->isWrite())
-        story = {.write = touch, .previous = detail_ == Detail::ValueBefore ? story.last : nullptr, .last = touch};
-      else if (touch->uncertain && story.last)
+      ByteHistory &history = histories_[address - span_.address];
+      if (access->isWrite())
+        history = {
+            .write = access, .previous = detail_ == Detail::ValueBefore ? history.last : nullptr, .last = access};
+      else if (access->uncertain && history.last)
         continue; // its value is only the replay's guess
-      else if (story.last && story.last->byteAt(address) != touch->byteAt(address))
-        story = {story.write, story.previous, touch, story.last, touch};
-      else if (!touch->uncertain)
-        story.last = touch;
+      else if (history.last && history.last->byteAt(address) != access->byteAt(address))
+        history = {history.write, history.previous, access, history.last, access};
+      else if (!access->uncertain)
+        history.last = access;
     }
   }
 }
@@ -153,9 +154,9 @@ void Memory::Search::tellStories() {
 /// the index lets a search skip those.
 void Memory::Search::widenChanges() {
   const auto spread = [this](size_t from, size_t to) {
-    const Story &changed = stories_[from];
-    Story &other = stories_[to];
-    const auto covers = [&](const Touch *touch) { return touch->span().overlaps(span_.address + to, 1); };
+    const ByteHistory &changed = histories_[from];
+    ByteHistory &other = histories_[to];
+    const auto covers = [&](const SavedAccess *access) { return access->span().overlaps(span_.address + to, 1); };
     if (!changed.changeSeenBy || changed.write != other.write || !covers(changed.changedAfter) ||
         !covers(changed.changeSeenBy) ||
         (other.changeSeenBy && changed.changeSeenBy->instant < other.changeSeenBy->instant))
@@ -170,53 +171,54 @@ void Memory::Search::widenChanges() {
 }
 
 /// The earlier writes that have no order against this one, the latest first.
-std::vector<const Touch *> Memory::Search::racingWith(const Touch *write) const {
-  std::vector<const Touch *> racing;
+std::vector<const SavedAccess *> Memory::Search::racingWith(const SavedAccess *write) const {
+  std::vector<const SavedAccess *> racing;
   if (!write || !memory_.timeline_.hasThreads())
     return racing;
-  for (const auto &[stretch, touches] : read_) {
+  for (const auto &[stretch, accesses] : read_) {
     if (stretch.start.stream == write->instant.stream)
       continue;
-    auto other = std::ranges::lower_bound(touches.list, write->instant, std::less(), &Touch::instant);
-    for (; other != touches.list.begin() && !presumablyPrecedes(other[-1], *write); --other)
+    auto other = std::ranges::lower_bound(accesses.list, write->instant, std::less(), &SavedAccess::instant);
+    for (; other != accesses.list.begin() && !presumablyPrecedes(other[-1], *write); --other)
       if (other[-1].isWrite())
         racing.push_back(&other[-1]);
   }
-  std::ranges::sort(racing, [](const Touch *left, const Touch *right) { return right->instant < left->instant; });
+  std::ranges::sort(racing,
+                    [](const SavedAccess *left, const SavedAccess *right) { return right->instant < left->instant; });
   return racing;
 }
 
-std::vector<Piece> Memory::Search::makePieces() {
-  std::vector<Piece> pieces;
-  std::vector<const Touch *> racing;
-  std::vector<const Touch *> lastRivals;
+std::vector<ByteRun> Memory::Search::makeRuns() {
+  std::vector<ByteRun> runs;
+  std::vector<const SavedAccess *> racing;
+  std::vector<const SavedAccess *> lastRacingWrites;
   for (size_t i = 0; i < span_.size; ++i) {
-    const Story &story = stories_[i];
-    if (i == 0 || story.write != stories_[i - 1].write)
-      racing = racingWith(story.write);
-    const std::vector<const Touch *> rivals = rivalsFor(span_.address + i, racing);
-    if (i > 0 && story == stories_[i - 1] && rivals == lastRivals) {
-      ++pieces.back().span.size;
+    const ByteHistory &history = histories_[i];
+    if (i == 0 || history.write != histories_[i - 1].write)
+      racing = racingWith(history.write);
+    const std::vector<const SavedAccess *> racingWrites = racingWritesTo(span_.address + i, racing);
+    if (i > 0 && history == histories_[i - 1] && racingWrites == lastRacingWrites) {
+      ++runs.back().span.size;
       continue;
     }
-    Piece &piece = pieces.emplace_back();
-    piece.span = {span_.process, span_.address + i, 1};
-    piece.write = share(story.write);
-    piece.previous = share(story.previous);
-    piece.last = share(story.last);
-    if (story.changeSeenBy)
-      piece.change = Change{share(story.changedAfter), share(story.changeSeenBy)};
-    for (const Touch *rival : rivals)
-      piece.rivals.push_back(share(rival));
-    lastRivals = rivals;
+    ByteRun &run = runs.emplace_back();
+    run.span = {span_.process, span_.address + i, 1};
+    run.write = share(history.write);
+    run.previous = share(history.previous);
+    run.last = share(history.last);
+    if (history.changeSeenBy)
+      run.change = Change{share(history.changedAfter), share(history.changeSeenBy)};
+    for (const SavedAccess *other : racingWrites)
+      run.racingWrites.push_back(share(other));
+    lastRacingWrites = racingWrites;
   }
-  return pieces;
+  return runs;
 }
 
-SharedTouch Memory::Search::share(const Touch *touch) {
-  SharedTouch &shared = shared_[touch];
-  if (touch && !shared)
-    shared = std::make_shared<const Touch>(*touch);
+SharedAccess Memory::Search::share(const SavedAccess *access) {
+  SharedAccess &shared = shared_[access];
+  if (access && !shared)
+    shared = std::make_shared<const SavedAccess>(*access);
   return shared;
 }
 

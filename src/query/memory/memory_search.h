@@ -1,8 +1,8 @@
-// Finds the story of some bytes by replaying epochs from the latest back, until no other could change it.
+// The last-writer search: replays epochs from the latest backwards, until no other epoch could change the answer.
 #pragma once
 
+#include "query/memory/access_collector.h"
 #include "query/memory/memory.h"
-#include "query/memory/touch_collector.h"
 
 namespace memreel::query {
 
@@ -10,33 +10,35 @@ class Memory::Search {
 public:
   Search(Memory &memory, const Span &span, Instant before, Detail detail, Instant since);
 
-  /// Takes loads at their word: a Change may yet turn out to be a race.
-  Recollection run();
+  /// Reports every load that disagrees with the access before it as a Change. memory_races.cpp then checks for races.
+  MemoryState find();
 
 private:
-  /// Of one byte, by the epochs replayed so far.
-  struct Story {
-    const Touch *write = nullptr;
-    const Touch *previous = nullptr;
-    const Touch *last = nullptr;
-    const Touch *changedAfter = nullptr;
-    const Touch *changeSeenBy = nullptr;
+  /// What the epochs replayed so far say about one byte.
+  struct ByteHistory {
+    const SavedAccess *write = nullptr;
+    const SavedAccess *previous = nullptr;
+    const SavedAccess *last = nullptr;
+    const SavedAccess *changedAfter = nullptr;
+    const SavedAccess *changeSeenBy = nullptr;
 
-    bool operator==(const Story &) const = default;
+    bool operator==(const ByteHistory &) const = default;
   };
-  /// Why an epoch has to be replayed. Each kind is taken only once those after it are done.
+  /// Why an epoch has to be replayed, from the least urgent reason to the most. An epoch that only read a constant
+  /// value matters if it may hold the first or the last load of that value; one that may change the bytes always
+  /// matters.
   enum class Need : uint8_t { None, FirstWithValue, LastWithValue, Changes };
 
   std::vector<Stretch> chooseNext(size_t count);
   Need needFor(const Stretch &stretch);
-  bool mayChange(const Story &story, const Stretch &stretch) const;
-  Need needForSteady(const Story &story, const Stretch &stretch, uint64_t address, uint8_t value) const;
+  bool mayChange(const ByteHistory &history, const Stretch &stretch) const;
+  Need needForSteady(const ByteHistory &history, const Stretch &stretch, uint64_t address, uint8_t value) const;
   void replay(const std::vector<Stretch> &stretches);
-  void tellStories();
+  void rebuildHistories();
   void widenChanges();
-  std::vector<const Touch *> racingWith(const Touch *write) const;
-  std::vector<Piece> makePieces();
-  SharedTouch share(const Touch *touch);
+  std::vector<const SavedAccess *> racingWith(const SavedAccess *write) const;
+  std::vector<ByteRun> makeRuns();
+  SharedAccess share(const SavedAccess *access);
 
   Memory &memory_;
   Span span_;
@@ -44,9 +46,9 @@ private:
   Detail detail_;
   Instant since_;
   std::vector<Stretch> unread_;
-  std::vector<std::pair<Stretch, Touches>> read_;
-  std::vector<Story> stories_;
-  std::map<const Touch *, SharedTouch> shared_;
+  std::vector<std::pair<Stretch, SavedAccesses>> read_;
+  std::vector<ByteHistory> histories_;
+  std::map<const SavedAccess *, SharedAccess> shared_;
 };
 
 } // namespace memreel::query

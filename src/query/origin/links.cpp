@@ -20,21 +20,21 @@ bool isLinked(const Op &op, format::Operand operand) {
 }
 
 /// A function that polls, or gets a copy of an argument, is entered by an event though traced code called it.
-bool leadsTo(const Rewinder &rewinder, const Moment &call, const replay::Function &callee) {
+bool leadsTo(const ReverseStepper &stepper, const StepRef &call, const replay::Function &callee) {
   const Op &op = *call->op;
   if (!call->runs(Opcode::Call) || replay::callsLibrary(op) || op.list.count != callee.parameterWords)
     return false;
-  const format::FunctionDefinition &definition = rewinder.trace().contents().catalog().byId(callee.id)->definition;
+  const format::FunctionDefinition &definition = stepper.trace().contents().catalog().byId(callee.id)->definition;
   if (op.flags & format::kDirect)
     return definition.module == op.function->module && definition.index == static_cast<uint32_t>(op.immediate);
   return definition.token == abi::callToken(call.word(0), op.immediate);
 }
 
-Link explainParameter(Rewinder &rewinder, const Moment &entry, Bits bits) {
-  const std::optional<Moment> call = rewinder.previous(entry);
+Link explainParameter(ReverseStepper &stepper, const StepRef &entry, Bits bits) {
+  const std::optional<StepRef> call = stepper.previous(entry);
   if (!call && entry->depth > 0)
     return {LinkKind::Lost, entry, entry->op, bits};
-  if (!call || !leadsTo(rewinder, *call, entry->function()))
+  if (!call || !leadsTo(stepper, *call, entry->function()))
     return {LinkKind::UntracedArgument, entry, entry->op, bits};
   Link link{LinkKind::Passed, *call, (*call)->op, bits};
   for (uint32_t bit = bits.first; bit < bits.end();) {
@@ -49,7 +49,7 @@ Link explainParameter(Rewinder &rewinder, const Moment &entry, Bits bits) {
 }
 
 /// Untraced code may have called back, and then the last Return before the result is not the callee's.
-bool callsTracedCode(Rewinder &rewinder, const Moment &back, const Op &call) {
+bool callsTracedCode(ReverseStepper &stepper, const StepRef &back, const Op &call) {
   if (call.flags & format::kDirect)
     return true;
   if (replay::callsLibrary(call))
@@ -58,7 +58,7 @@ bool callsTracedCode(Rewinder &rewinder, const Moment &back, const Op &call) {
   if (call.operands[0].isConstant()) {
     address = call.function->constants[call.operands[0].index()];
   } else {
-    const std::optional<Moment> setter = rewinder.setterOf(back, call.operands[0].index());
+    const std::optional<StepRef> setter = stepper.setterOf(back, call.operands[0].index());
     if (!setter || (*setter)->kind == StepKind::Resume)
       return false;
     const uint32_t word = call.operands[0].index() - ((*setter)->kind == StepKind::Entry ? 1 : (*setter)->op->result);
@@ -66,16 +66,17 @@ bool callsTracedCode(Rewinder &rewinder, const Moment &back, const Op &call) {
       return false;
     address = setter->result()[word];
   }
-  return rewinder.trace().contents().catalog().byToken(rewinder.processOf(back),
-                                                       abi::callToken(address, call.immediate)) != nullptr;
+  return stepper.trace().contents().catalog().byToken(stepper.processOf(back),
+                                                      abi::callToken(address, call.immediate)) != nullptr;
 }
 
-Link explainResult(Rewinder &rewinder, const Moment &back, const Op &call, Bits bits, const Strand &strand) {
-  std::optional<Moment> last = rewinder.previous(back);
+Link explainResult(ReverseStepper &stepper, const StepRef &back, const Op &call, Bits bits,
+                   const OperandBits &operandBits) {
+  std::optional<StepRef> last = stepper.previous(back);
   if (last && (*last)->runs(Opcode::Return) && (*last)->depth > back->depth &&
       bits.end() <= (*last)->op->size * kWordBits) {
-    const Strand returned{*last, 0, bits};
-    if (returned.value() == strand.value() && callsTracedCode(rewinder, back, call))
+    const OperandBits returned{*last, 0, bits};
+    if (returned.value() == operandBits.value() && callsTracedCode(stepper, back, call))
       return {LinkKind::Returned, *last, (*last)->op, bits, {returned}};
   }
   if (!last && (call.flags & format::kDirect))
@@ -86,12 +87,13 @@ Link explainResult(Rewinder &rewinder, const Moment &back, const Op &call, Bits 
   return {LinkKind::UntracedResult, back, &call, bits};
 }
 
-Link explainResume(Rewinder &rewinder, const Moment &resume, uint32_t firstBit, const Strand &strand) {
+Link explainResume(ReverseStepper &stepper, const StepRef &resume, uint32_t firstBit, const OperandBits &operandBits) {
   const uint32_t index = firstBit / kWordBits;
-  if (const Op *call = rewinder.returningCall(*resume); call && index - call->result < call->size)
-    return explainResult(rewinder, resume, *call, {firstBit - call->result * kWordBits, strand.bits.count}, strand);
+  if (const Op *call = stepper.returningCall(*resume); call && index - call->result < call->size)
+    return explainResult(stepper, resume, *call, {firstBit - call->result * kWordBits, operandBits.bits.count},
+                         operandBits);
   const Op &there = resume->function().ops[resume->function().recipe->points[resume->part].instruction];
-  return {rewinder.isGivenAt(*resume, index) ? LinkKind::Thrown : LinkKind::Lost, resume, &there, strand.bits};
+  return {stepper.isGivenAt(*resume, index) ? LinkKind::Thrown : LinkKind::Lost, resume, &there, operandBits.bits};
 }
 
 } // namespace
@@ -110,54 +112,55 @@ std::vector<uint8_t> extractBits(std::span<const uint64_t> words, Bits bits) {
   return extractBits({reinterpret_cast<const uint8_t *>(words.data()), words.size_bytes()}, bits);
 }
 
-std::vector<uint8_t> Strand::value() const { return extractBits(use.input(input), bits); }
+std::vector<uint8_t> OperandBits::value() const { return extractBits(use.input(input), bits); }
 
-std::optional<Strand> originalOfCopy(Rewinder &rewinder, const Moment &predict) {
+std::optional<OperandBits> originalOfCopy(ReverseStepper &stepper, const StepRef &predict) {
   const uint32_t index = predict->op->result;
-  const std::optional<Moment> entry = rewinder.setterOf(predict, index);
+  const std::optional<StepRef> entry = stepper.setterOf(predict, index);
   if (!entry || (*entry)->kind != StepKind::Entry)
     return std::nullopt;
-  const std::optional<Moment> call = rewinder.previous(*entry);
-  if (!call || !leadsTo(rewinder, *call, predict->function()))
+  const std::optional<StepRef> call = stepper.previous(*entry);
+  if (!call || !leadsTo(stepper, *call, predict->function()))
     return std::nullopt;
-  return Strand{*call, replay::kFirstArgument + index - 1, {0, kWordBits}};
+  return OperandBits{*call, replay::kFirstArgument + index - 1, {0, kWordBits}};
 }
 
-Link linkOf(Rewinder &rewinder, const Strand &strand) {
-  const Op &user = *strand.use->op;
-  const format::Operand operand = replay::inputOperand(user, strand.input);
+Link linkOf(ReverseStepper &stepper, const OperandBits &operandBits) {
+  const Op &user = *operandBits.use->op;
+  const format::Operand operand = replay::inputOperand(user, operandBits.input);
   if (operand.isConstant())
-    return {isLinked(user, operand) ? LinkKind::Address : LinkKind::Constant, strand.use, &user, strand.bits};
+    return {isLinked(user, operand) ? LinkKind::Address : LinkKind::Constant, operandBits.use, &user, operandBits.bits};
   if (operand.index() == 0)
-    return {LinkKind::Address, strand.use, &user, strand.bits};
+    return {LinkKind::Address, operandBits.use, &user, operandBits.bits};
 
-  const uint32_t firstBit = operand.index() * kWordBits + strand.bits.first;
-  const std::optional<Moment> setter = rewinder.setterOf(strand.use, firstBit / kWordBits);
+  const uint32_t firstBit = operand.index() * kWordBits + operandBits.bits.first;
+  const std::optional<StepRef> setter = stepper.setterOf(operandBits.use, firstBit / kWordBits);
   if (!setter)
-    return {LinkKind::Lost, strand.use, &user, strand.bits};
+    return {LinkKind::Lost, operandBits.use, &user, operandBits.bits};
   const Op &op = *(*setter)->op;
   if ((*setter)->kind == StepKind::Resume)
-    return explainResume(rewinder, *setter, firstBit, strand);
+    return explainResume(stepper, *setter, firstBit, operandBits);
 
   const bool isEntry = (*setter)->kind == StepKind::Entry;
-  const Bits bits{firstBit - (isEntry ? 1 : op.result) * kWordBits, strand.bits.count};
+  const Bits bits{firstBit - (isEntry ? 1 : op.result) * kWordBits, operandBits.bits.count};
   // The words of a struct may have been set one by one.
   if (const uint32_t inWord = kWordBits - firstBit % kWordBits;
-      strand.bits.count > inWord && (bits.end() > setter->result().size() * kWordBits || op.opcode == Opcode::Move)) {
-    const auto last = rewinder.setterOf(strand.use, (firstBit + strand.bits.count - 1) / kWordBits);
+      operandBits.bits.count > inWord &&
+      (bits.end() > setter->result().size() * kWordBits || op.opcode == Opcode::Move)) {
+    const auto last = stepper.setterOf(operandBits.use, (firstBit + operandBits.bits.count - 1) / kWordBits);
     if (!last || (*last)->op != &op || bits.end() > setter->result().size() * kWordBits) {
-      const Strand low{strand.use, strand.input, {strand.bits.first, inWord}};
-      const Strand high{strand.use, strand.input, {low.bits.end(), strand.bits.count - inWord}};
-      return {LinkKind::Moved, strand.use, &user, strand.bits, {low, high}};
+      const OperandBits low{operandBits.use, operandBits.input, {operandBits.bits.first, inWord}};
+      const OperandBits high{operandBits.use, operandBits.input, {low.bits.end(), operandBits.bits.count - inWord}};
+      return {LinkKind::Moved, operandBits.use, &user, operandBits.bits, {low, high}};
     }
   }
   if (bits.end() > setter->result().size() * kWordBits)
     return {LinkKind::Lost, *setter, &op, bits};
   if (isEntry)
-    return explainParameter(rewinder, *setter, bits);
+    return explainParameter(stepper, *setter, bits);
   switch (op.opcode) {
   case Opcode::Call:
-    return explainResult(rewinder, *setter, op, bits, strand);
+    return explainResult(stepper, *setter, op, bits, operandBits);
   case Opcode::Load:
     if (bits.first >= op.size * 8)
       return {LinkKind::Constant, *setter, &op, bits};
@@ -170,7 +173,7 @@ Link linkOf(Rewinder &rewinder, const Strand &strand) {
   default:
     break;
   }
-  Link link = explainOperation(rewinder, *setter, bits);
+  Link link = explainOperation(stepper, *setter, bits);
   const auto givesAddress = [&](format::Operand each) {
     return isLinked(op, each) || each == format::Operand(format::Operand::Register, 0);
   };

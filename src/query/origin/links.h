@@ -1,7 +1,7 @@
 // One link in the chain that made a value: which operation gave some bits of a register, and from what.
 #pragma once
 
-#include "query/origin/rewinder.h"
+#include "query/origin/reverse_stepper.h"
 
 namespace memreel::query {
 
@@ -16,8 +16,8 @@ struct Bits {
 };
 
 /// Some bits of an input of a step, as the step saw them.
-struct Strand {
-  Moment use;
+struct OperandBits {
+  StepRef use;
   uint32_t input = 0;
   Bits bits;
 
@@ -45,18 +45,18 @@ enum class LinkKind : uint8_t {
 
 struct Link {
   LinkKind kind = LinkKind::Lost;
-  Moment step;
+  StepRef step;
   const replay::Op *op = nullptr;
   Bits bits; // of the step's result
-  std::vector<Strand> inputs{};
+  std::vector<OperandBits> inputs{};
 };
 
-Link linkOf(Rewinder &rewinder, const Strand &strand);
+Link linkOf(ReverseStepper &stepper, const OperandBits &operandBits);
 
 /// For the Predict that gives a function the address of its copy of an argument: the pointer that the caller passed.
-std::optional<Strand> originalOfCopy(Rewinder &rewinder, const Moment &predict);
+std::optional<OperandBits> originalOfCopy(ReverseStepper &stepper, const StepRef &predict);
 
 /// For a step that runs an operation without a tick: where these bits of its result came from.
-Link explainOperation(Rewinder &rewinder, const Moment &step, Bits bits);
+Link explainOperation(ReverseStepper &stepper, const StepRef &step, Bits bits);
 
 } // namespace memreel::query

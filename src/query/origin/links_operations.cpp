@@ -36,10 +36,10 @@ Bits setSpan(std::span<const uint64_t> words, Bits bits) {
   return bits;
 }
 
-class Explainer {
+class BitFlow {
 public:
-  Explainer(Rewinder &rewinder, const Moment &step, unsigned nesting)
-      : rewinder_(rewinder), step_(step), op_(*step->op), nesting_(nesting), laneBits_(8 * format::laneBytes(op_.bits)),
+  BitFlow(ReverseStepper &stepper, const StepRef &step, unsigned nesting)
+      : stepper_(stepper), step_(step), op_(*step->op), nesting_(nesting), laneBits_(8 * format::laneBytes(op_.bits)),
         fromLaneBits_(8 * format::laneBytes(op_.fromBits)) {}
 
   Link explain(Bits bits) {
@@ -50,7 +50,7 @@ public:
     else
       explainLanes(bits);
     if (computes_)
-      std::erase_if(inputs_, [this](const Strand &input) { return isFixed(input.input); });
+      std::erase_if(inputs_, [this](const OperandBits &input) { return isFixed(input.input); });
     const LinkKind kind = inputs_.empty() ? LinkKind::Constant : computes_ ? LinkKind::Computed : LinkKind::Moved;
     return {kind, step_, &op_, bits, std::move(inputs_)};
   }
@@ -64,7 +64,7 @@ private:
   }
 
   void add(uint32_t input, Bits from) {
-    for (Strand &known : inputs_) {
+    for (OperandBits &known : inputs_) {
       if (known.input == input && from.first <= known.bits.end() && from.first >= known.bits.first) {
         known.bits = hull(known.bits, from);
         return;
@@ -187,11 +187,11 @@ private:
     const format::Operand operand = op_.operands[input];
     if (operand.isConstant())
       return setSpan(step_.input(input), bits);
-    const auto setter = nesting_ < kMostNestedMerges ? rewinder_.setterOf(step_, operand.index()) : std::nullopt;
+    const auto setter = nesting_ < kMostNestedMerges ? stepper_.setterOf(step_, operand.index()) : std::nullopt;
     if (!setter || (*setter)->kind != replay::StepKind::Run || (*setter)->op->opcode >= Opcode::Load ||
         (*setter)->op->result != operand.index() || bits.end() > 64 * setter->result().size())
       return bits;
-    Explainer earlier(rewinder_, *setter, nesting_ + 1);
+    BitFlow earlier(stepper_, *setter, nesting_ + 1);
     earlier.explain(bits);
     return earlier.significant();
   }
@@ -206,22 +206,22 @@ private:
     move(1, right.first, right);
   }
 
-  Rewinder &rewinder_;
-  const Moment &step_;
+  ReverseStepper &stepper_;
+  const StepRef &step_;
   const Op &op_;
   unsigned nesting_;
   uint32_t laneBits_;
   uint32_t fromLaneBits_;
 
-  std::vector<Strand> inputs_;
+  std::vector<OperandBits> inputs_;
   bool computes_ = false;
   Bits significant_;
 };
 
 } // namespace
 
-Link explainOperation(Rewinder &rewinder, const Moment &step, Bits bits) {
-  return Explainer(rewinder, step, 0).explain(bits);
+Link explainOperation(ReverseStepper &stepper, const StepRef &step, Bits bits) {
+  return BitFlow(stepper, step, 0).explain(bits);
 }
 
 } // namespace memreel::query

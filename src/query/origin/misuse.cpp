@@ -69,7 +69,7 @@ bool writesString(const Trace &trace, Position position) {
 
 /// Whole structs are copied and cleared by ranges that begin in their first field, and the optimiser joins the
 /// copying or clearing of neighbouring fields.
-bool isMeantForMore(const Moment &step, std::span<const Enclosing> around, Range range) {
+bool isMeantForMore(const StepRef &step, std::span<const Enclosing> around, Range range) {
   const replay::Op &op = *step->op;
   const bool coversStructs = std::ranges::any_of(around, [&](const Enclosing &each) {
     return each.range.address == range.address && each.type->kind == TypeKind::Struct &&
@@ -97,19 +97,19 @@ Place wholeOf(const Object &object) {
 }
 
 /// A pointer to the end of one object is also the address of the next.
-std::optional<Object> MisuseFinder::objectAtRoot(const Derivation &derivation, const Place &victim) {
-  if (!derivation.rootStep)
+std::optional<Object> MisuseFinder::objectAtRoot(const Provenance &provenance, const Place &victim) {
+  if (!provenance.rootStep)
     return std::nullopt;
-  Position at = derivation.rootStep->position();
-  at.tick += (*derivation.rootStep)->op->site && (*derivation.rootStep)->kind == replay::StepKind::Run ? 1 : 0;
-  if ((*derivation.rootStep)->runs(Opcode::Load) || (*derivation.rootStep)->runs(Opcode::Store))
-    at = derivation.rootStep->position();
-  const uint32_t process = backtracker_.rewinder().processOf(*derivation.rootStep);
-  if (victim.address < derivation.root)
-    if (auto before = names_.describe(process, derivation.root - 1, 1, at).object;
+  Position at = provenance.rootStep->position();
+  at.tick += (*provenance.rootStep)->op->site && (*provenance.rootStep)->kind == replay::StepKind::Run ? 1 : 0;
+  if ((*provenance.rootStep)->runs(Opcode::Load) || (*provenance.rootStep)->runs(Opcode::Store))
+    at = provenance.rootStep->position();
+  const uint32_t process = slicer_.stepper().processOf(*provenance.rootStep);
+  if (victim.address < provenance.root)
+    if (auto before = names_.describe(process, provenance.root - 1, 1, at).object;
         before && !before->released && rangeOf(*before).holds(victim.address))
       return before;
-  const std::optional<Object> object = names_.describe(process, derivation.root, 1, at).object;
+  const std::optional<Object> object = names_.describe(process, provenance.root, 1, at).object;
   return object && !object->released ? object : std::nullopt;
 }
 
@@ -138,12 +138,12 @@ std::optional<Object> MisuseFinder::asReleased(const Object &block, uint32_t pro
 }
 
 /// An array within a larger object, if the access was meant for that and the victim lies outside it.
-std::optional<Place> MisuseFinder::arrayLeft(const Moment &step, const Derivation &derivation,
+std::optional<Place> MisuseFinder::arrayLeft(const StepRef &step, const Provenance &provenance,
                                              const Misuse &access) const {
   const bool isRange = format::isRange(step->op->opcode) || (step->op->flags & format::kRange);
-  if (isRange ? access.use != Misuse::Write : !derivation.start)
+  if (isRange ? access.use != Misuse::Write : !provenance.start)
     return std::nullopt;
-  const uint64_t start = isRange ? access.address : *derivation.start;
+  const uint64_t start = isRange ? access.address : *provenance.start;
   const std::optional<Object> object = names_.describe(access.victim.process, start, 1, access.position).object;
   if (!object || object->released)
     return std::nullopt;
@@ -153,7 +153,7 @@ std::optional<Place> MisuseFinder::arrayLeft(const Moment &step, const Derivatio
       return false;
     const uint64_t element = each.type->element->size;
     return isRange ? element == 1 || each.type->element->kind == TypeKind::Char
-                   : element == (derivation.stride ? derivation.stride : access.size);
+                   : element == (provenance.stride ? provenance.stride : access.size);
   };
   const auto array = std::find_if(around.rbegin(), around.rend(), isMeant);
   if (array == around.rend() || array->type->count <= 1 ||
@@ -176,30 +176,30 @@ std::optional<Place> MisuseFinder::arrayLeft(const Moment &step, const Derivatio
   return names_.describe(access.victim.process, array->range.address, array->range.size, access.position);
 }
 
-void MisuseFinder::inspect(const Moment &step, uint32_t input, const Place &victim) {
+void MisuseFinder::inspect(const StepRef &step, uint32_t input, const Place &victim) {
   const replay::Op &op = *step->op;
-  Misuse access{.position = step.position(), .location = &backtracker_.locate(op), .victim = victim};
-  const Extent extent = extentOf(step);
+  Misuse access{.position = step.position(), .location = &slicer_.locate(op), .victim = victim};
+  const StepAccess accessed = accessOf(step);
   const bool isRange = format::isRange(op.opcode);
-  access.use = op.opcode == Opcode::Call                 ? Misuse::Pass
-               : (isRange ? input == 0 : extent.isWrite) ? Misuse::Write
-                                                         : Misuse::Read;
-  access.address = isRange || op.opcode == Opcode::Call ? step.word(input) : extent.address;
-  access.size = isRange ? step.word(2) : extent.size;
+  access.use = op.opcode == Opcode::Call                   ? Misuse::Pass
+               : (isRange ? input == 0 : accessed.isWrite) ? Misuse::Write
+                                                           : Misuse::Read;
+  access.address = isRange || op.opcode == Opcode::Call ? step.word(input) : accessed.address;
+  access.size = isRange ? step.word(2) : accessed.size;
   // A block that realloc moves is copied just after its release.
   const bool mayBeMoved = op.opcode == Opcode::Copy && input == 1 && (op.flags & format::kLibrary) && victim.object &&
                           victim.object->releasedBy && victim.object->releasedBy->line == access.location->line;
   if (mayBeMoved)
     return;
 
-  Rewinder &rewinder = backtracker_.rewinder();
-  const uint64_t effortBefore = rewinder.effort();
+  ReverseStepper &stepper = slicer_.stepper();
+  const uint64_t effortBefore = stepper.effort();
   const uint64_t allowed = std::min(kEffortForOne, kEffortForAll - std::min(effortSpent_, kEffortForAll));
-  const Derivation derivation = derive(backtracker_, step, input, effortBefore + allowed);
-  effortSpent_ += rewinder.effort() - effortBefore;
-  checkedAll_ = checkedAll_ && !derivation.gaveUp;
+  const Provenance provenance = findProvenance(slicer_, step, input, effortBefore + allowed);
+  effortSpent_ += stepper.effort() - effortBefore;
+  checkedAll_ = checkedAll_ && !provenance.gaveUp;
 
-  std::optional<Object> own = objectAtRoot(derivation, victim);
+  std::optional<Object> own = objectAtRoot(provenance, victim);
   if (own && isBlock(*own))
     if (const std::optional<Object> released = asReleased(*own, victim.process, access.position))
       return add(access, MisuseKind::Freed, wholeOf(*released));
@@ -208,7 +208,7 @@ void MisuseFinder::inspect(const Moment &step, uint32_t input, const Place &vict
     return add(access, MisuseKind::Freed, wholeOf(*victim.object));
   if (access.use == Misuse::Pass)
     return;
-  if (const std::optional<Place> array = arrayLeft(step, derivation, access))
+  if (const std::optional<Place> array = arrayLeft(step, provenance, access))
     return add(access, MisuseKind::Overrun, *array);
   if (!own && isRange)
     own = names_.describe(victim.process, access.address, 1, access.position).object;
@@ -218,11 +218,11 @@ void MisuseFinder::inspect(const Moment &step, uint32_t input, const Place &vict
     add(access, MisuseKind::Freed, wholeOf(*victim.object));
 }
 
-void MisuseFinder::inspectLastRanges(const Moment &end) {
-  const uint32_t process = backtracker_.rewinder().processOf(end);
+void MisuseFinder::inspectLastRanges(const StepRef &end) {
+  const uint32_t process = slicer_.stepper().processOf(end);
   unsigned seen = 0;
-  for (Moment step = end; seen < kMostLastRanges && step.index-- > 0;) {
-    if (!format::isRange(step->op->opcode) || !extentOf(step).isWrite)
+  for (StepRef step = end; seen < kMostLastRanges && step.index-- > 0;) {
+    if (!format::isRange(step->op->opcode) || !accessOf(step).isWrite)
       continue;
     ++seen;
     const Range range{step.word(0), step.word(2)};
@@ -235,7 +235,7 @@ void MisuseFinder::inspectLastRanges(const Moment &end) {
       continue;
     add({.use = Misuse::Write,
          .position = step.position(),
-         .location = &backtracker_.locate(*step->op),
+         .location = &slicer_.locate(*step->op),
          .address = range.address,
          .size = range.size,
          .victim = names_.describe(process, own->address + own->size, 1, step.position())},
@@ -245,10 +245,10 @@ void MisuseFinder::inspectLastRanges(const Moment &end) {
 
 /// Empty unless the call that allocated or released has the tick just before.
 CallStack MisuseFinder::stackOfEvent(std::optional<Position> position) {
-  const auto call = position ? backtracker_.rewinder().at({position->stream, position->tick - 1}) : std::nullopt;
+  const auto call = position ? slicer_.stepper().at({position->stream, position->tick - 1}) : std::nullopt;
   if (!call || !(*call)->runs(Opcode::Call))
     return {};
-  return replay::callsBefore(names_.trace().contents(), call->position(), &backtracker_.locate(*(*call)->op)).stack;
+  return replay::callsBefore(names_.trace().contents(), call->position(), &slicer_.locate(*(*call)->op)).stack;
 }
 
 void MisuseFinder::add(Misuse misuse, MisuseKind kind, Place own) {

@@ -2,31 +2,31 @@
 #pragma once
 
 #include "names/names.h"
-#include "query/origin/derivation.h"
+#include "query/origin/provenance.h"
 
 namespace memreel::query {
 
 class MisuseFinder {
 public:
-  MisuseFinder(Backtracker &backtracker, const names::Names &names) : backtracker_(backtracker), names_(names) {}
+  MisuseFinder(BackwardSlicer &slicer, const names::Names &names) : slicer_(slicer), names_(names) {}
 
   /// `input` of `step` is the pointer, and `victim` is the part of the access that is of interest. For a call, only
   /// the pointer is judged.
-  void inspect(const Moment &step, uint32_t input, const names::Place &victim);
+  void inspect(const StepRef &step, uint32_t input, const names::Place &victim);
   /// Looks for a copy or fill, shortly before `end`, that ran out of the object that it began in.
-  void inspectLastRanges(const Moment &end);
+  void inspectLastRanges(const StepRef &end);
 
   const std::vector<Misuse> &found() const { return found_; }
   bool checkedAll() const { return checkedAll_; }
 
 private:
-  std::optional<names::Object> objectAtRoot(const Derivation &derivation, const names::Place &victim);
+  std::optional<names::Object> objectAtRoot(const Provenance &provenance, const names::Place &victim);
   std::optional<names::Object> asReleased(const names::Object &block, uint32_t process, Position at) const;
-  std::optional<names::Place> arrayLeft(const Moment &step, const Derivation &derivation, const Misuse &access) const;
+  std::optional<names::Place> arrayLeft(const StepRef &step, const Provenance &provenance, const Misuse &access) const;
   CallStack stackOfEvent(std::optional<Position> position);
   void add(Misuse misuse, MisuseKind kind, names::Place own);
 
-  Backtracker &backtracker_;
+  BackwardSlicer &slicer_;
   const names::Names &names_;
   std::vector<Misuse> found_;
   uint64_t effortSpent_ = 0;

@@ -55,29 +55,29 @@ void findOwnCallers(const Trace &trace, Trail &trail) {
   }
 }
 
-class Follower {
+class TrailFollower {
 public:
-  Follower(Backtracker &backtracker, MisuseFinder &misuses, const names::Names &names, const TrailOptions &options)
-      : backtracker_(backtracker), misuses_(misuses), names_(names), options_(options) {}
+  TrailFollower(BackwardSlicer &slicer, MisuseFinder &misuses, const names::Names &names, const TrailOptions &options)
+      : slicer_(slicer), misuses_(misuses), names_(names), options_(options) {}
 
-  /// `source` is what `stage` explains, if that is memory.
-  Trail run(Stage stage, std::optional<Source> source) {
+  /// `source` is what `node` explains, if that is memory.
+  Trail run(SliceNode node, std::optional<SliceInput> source) {
     for (uint64_t hops = 1;; ++hops) {
-      const bool isRepeat = repeats(stage);
+      const bool isRepeat = repeats(node);
       if (!isRepeat)
-        name(stage, source);
-      const std::optional<size_t> next = isRepeat ? choiceFor(stage) : enter(stage);
+        name(node, source);
+      const std::optional<size_t> next = isRepeat ? choiceFor(node) : enter(node);
       trail_.repeatsAfter += isRepeat;
       if (!next)
         break;
-      const uint64_t effort = backtracker_.rewinder().effort();
+      const uint64_t effort = slicer_.stepper().effort();
       trail_.stoppedEarly =
           hops >= options_.limit.value_or(kDefaultLimit) || (!options_.limit && repeatEffort_ > kEffortOfRepeats);
       if (trail_.stoppedEarly)
         break;
-      source = std::move(stage.inputs[*next]);
-      stage = backtracker_.explain(*source);
-      repeatEffort_ += isRepeat ? backtracker_.rewinder().effort() - effort : 0;
+      source = std::move(node.inputs[*next]);
+      node = slicer_.explain(*source);
+      repeatEffort_ += isRepeat ? slicer_.stepper().effort() - effort : 0;
     }
     if (choicesTaken_ < options_.choices.size() && !trail_.stoppedEarly)
       throw Error(fmt::format("the trail offers {} choices, but --follow gives {}; leave the others out", choicesTaken_,
@@ -90,25 +90,25 @@ public:
   }
 
 private:
-  static bool offersChoice(const Stage &stage) {
-    return stage.inputs.size() > 1 || stage.hop.kind == HopKind::Leftover || stage.hop.kind == HopKind::Race ||
-           stage.hop.kind == HopKind::Call;
+  static bool offersChoice(const SliceNode &node) {
+    return node.inputs.size() > 1 || node.hop.kind == HopKind::Leftover || node.hop.kind == HopKind::Race ||
+           node.hop.kind == HopKind::Call;
   }
 
-  std::optional<size_t> choiceFor(const Stage &stage) const {
-    if (!offersChoice(stage))
-      return stage.inputs.empty() ? std::nullopt : std::optional<size_t>(0);
-    const auto known = stage.step ? usualChoices_.find((*stage.step)->op) : usualChoices_.end();
-    const bool applies = known != usualChoices_.end() && stage.base;
-    return applies && known->second < stage.inputs.size() ? std::optional(known->second) : std::nullopt;
+  std::optional<size_t> choiceFor(const SliceNode &node) const {
+    if (!offersChoice(node))
+      return node.inputs.empty() ? std::nullopt : std::optional<size_t>(0);
+    const auto known = node.step ? usualChoices_.find((*node.step)->op) : usualChoices_.end();
+    const bool applies = known != usualChoices_.end() && node.base;
+    return applies && known->second < node.inputs.size() ? std::optional(known->second) : std::nullopt;
   }
 
   /// A few helpers may well handle a value several times, but one that is computed again and again is in a loop.
-  bool repeats(const Stage &stage) {
-    if (!stage.step || !choiceFor(stage))
+  bool repeats(const SliceNode &node) {
+    if (!node.step || !choiceFor(node))
       return false;
-    const unsigned visits = ++visits_[{(*stage.step)->op, stage.hop.kind}];
-    const bool changes = stage.hop.kind == HopKind::Computation || stage.hop.kind == HopKind::Move;
+    const unsigned visits = ++visits_[{(*node.step)->op, node.hop.kind}];
+    const bool changes = node.hop.kind == HopKind::Computation || node.hop.kind == HopKind::Move;
     isInLoop_ = isInLoop_ || (changes && visits > kShownRounds) || visits > kShownVisits;
     return isInLoop_ && visits > kShownRounds;
   }
@@ -126,22 +126,22 @@ private:
     place = std::move(named);
   }
 
-  void name(Stage &stage, const std::optional<Source> &source) {
-    Hop &hop = stage.hop;
-    const Cell *cell = source ? std::get_if<Cell>(&*source) : nullptr;
-    describe(hop.place, hop.position || !cell ? hop.position : cell->at);
+  void name(SliceNode &node, const std::optional<SliceInput> &source) {
+    Hop &hop = node.hop;
+    const MemoryBits *stored = source ? std::get_if<MemoryBits>(&*source) : nullptr;
+    describe(hop.place, hop.position || !stored ? hop.position : stored->at);
     describe(hop.source, hop.position);
-    if (cell && !cell->writer && isWrite(hop) && replaceIfLeftover(stage, *cell))
+    if (stored && !stored->writer && isWrite(hop) && replaceIfLeftover(node, *stored))
       return;
     hop.type = hop.place && hop.place->type ? hop.place->type : hop.type;
-    if (stage.step && hop.place && (isWrite(hop) || hop.kind == HopKind::Read))
-      misuses_.inspect(*stage.step, 0, *hop.place);
-    if (stage.step && hop.kind == HopKind::Copy)
-      misuses_.inspect(*stage.step, 1, *hop.source);
+    if (node.step && hop.place && (isWrite(hop) || hop.kind == HopKind::Read))
+      misuses_.inspect(*node.step, 0, *hop.place);
+    if (node.step && hop.kind == HopKind::Copy)
+      misuses_.inspect(*node.step, 1, *hop.source);
     const bool mayPoint = hop.kind == HopKind::Address || hop.kind == HopKind::UntracedResult;
     if (const auto word = asWord(hop); word && mayPoint) {
-      const Position at{hop.position->stream, hop.position->tick + (*stage.step)->runs(Opcode::Call)};
-      const Place byte = names_.describe(backtracker_.rewinder().processOf(*stage.step), *word, 1, at);
+      const Position at{hop.position->stream, hop.position->tick + (*node.step)->runs(Opcode::Call)};
+      const Place byte = names_.describe(slicer_.stepper().processOf(*node.step), *word, 1, at);
       if (byte.object && !byte.object->released)
         hop.pointee = byte.object->address == *word ? wholeOf(*byte.object) : byte;
     }
@@ -149,7 +149,7 @@ private:
 
   /// realloc hands a block's contents on to the next, and its call is followed by a copy, even an empty one.
   bool isResized(const names::Object &block) {
-    const std::optional<Moment> call = backtracker_.rewinder().at({block.born->stream, block.born->tick - 1});
+    const std::optional<StepRef> call = slicer_.stepper().at({block.born->stream, block.born->tick - 1});
     if (!call || !(*call)->runs(Opcode::Call))
       return false;
     const std::vector<replay::Op> &ops = (*call)->function().ops;
@@ -183,37 +183,37 @@ private:
   }
 
   /// The value may be what an earlier owner of the memory left, but just as well one that untraced code wrote again.
-  bool replaceIfLeftover(Stage &stage, const Cell &cell) {
-    std::optional<Place> used = placeOf(cell);
-    describe(used, cell.at);
-    usedAt_ = cell.at;
-    if (!outlives(*stage.hop.place, *stage.hop.position, *used))
+  bool replaceIfLeftover(SliceNode &node, const MemoryBits &stored) {
+    std::optional<Place> used = placeOf(stored);
+    describe(used, stored.at);
+    usedAt_ = stored.at;
+    if (!outlives(*node.hop.place, *node.hop.position, *used))
       return false;
-    Cell settled = cell;
-    settled.writer = stage.hop.position;
-    Hop hop{.kind = HopKind::Leftover, .value = stage.hop.value, .bitCount = stage.hop.bitCount, .type = used->type};
+    MemoryBits settled = stored;
+    settled.writer = node.hop.position;
+    Hop hop{.kind = HopKind::Leftover, .value = node.hop.value, .bitCount = node.hop.bitCount, .type = used->type};
     hop.location = used->object ? used->object->declaration->location : nullptr;
     hop.place = used;
-    stage = {hop, std::nullopt, {settled}};
+    node = {hop, std::nullopt, {settled}};
     return true;
   }
 
-  std::optional<size_t> enter(const Stage &stage) {
-    TrailEntry entry{stage.hop, std::exchange(trail_.repeatsAfter, 0)};
-    if (offersChoice(stage)) {
-      entry.inputCount = stage.inputs.size();
-      for (const Source &input : std::span(stage.inputs).first(std::min(stage.inputs.size(), kMostShownInputs))) {
-        Stage first = backtracker_.explain(input);
+  std::optional<size_t> enter(const SliceNode &node) {
+    TrailEntry entry{node.hop, std::exchange(trail_.repeatsAfter, 0)};
+    if (offersChoice(node)) {
+      entry.inputCount = node.inputs.size();
+      for (const SliceInput &input : std::span(node.inputs).first(std::min(node.inputs.size(), kMostShownInputs))) {
+        SliceNode first = slicer_.explain(input);
         name(first, input);
         entry.inputs.push_back(std::move(first.hop));
       }
       entry.chosen = choicesTaken_ < options_.choices.size();
-      entry.followed = entry.chosen ? takeChoice(entry.inputCount) : chooseForPointer(stage, entry);
-      if (options_.isBadPointer && stage.base && entry.followed)
-        usualChoices_[(*stage.step)->op] = *entry.followed;
+      entry.followed = entry.chosen ? takeChoice(entry.inputCount) : chooseForPointer(node, entry);
+      if (options_.isBadPointer && node.base && entry.followed)
+        usualChoices_[(*node.step)->op] = *entry.followed;
     }
     trail_.entries.push_back(std::move(entry));
-    return offersChoice(stage) ? trail_.entries.back().followed : choiceFor(stage);
+    return offersChoice(node) ? trail_.entries.back().followed : choiceFor(node);
   }
 
   size_t takeChoice(size_t inputCount) {
@@ -225,18 +225,17 @@ private:
   }
 
   /// If the base points at something, it is the index that went wrong.
-  std::optional<size_t> chooseForPointer(const Stage &stage, const TrailEntry &entry) {
-    if (!options_.isBadPointer || !stage.base || *stage.base >= entry.inputs.size())
+  std::optional<size_t> chooseForPointer(const SliceNode &node, const TrailEntry &entry) {
+    if (!options_.isBadPointer || !node.base || *node.base >= entry.inputs.size())
       return std::nullopt;
-    const std::optional<uint64_t> base = asWord(entry.inputs[*stage.base]);
+    const std::optional<uint64_t> base = asWord(entry.inputs[*node.base]);
     if (!base)
       return std::nullopt;
-    const auto object =
-        names_.describe(backtracker_.rewinder().processOf(*stage.step), *base, 1, stage.hop.position).object;
+    const auto object = names_.describe(slicer_.stepper().processOf(*node.step), *base, 1, node.hop.position).object;
     const bool baseIsSound = object && !object->released;
-    if (baseIsSound && stage.inputs.size() > 2)
+    if (baseIsSound && node.inputs.size() > 2)
       return std::nullopt;
-    return baseIsSound ? 1 - *stage.base : *stage.base;
+    return baseIsSound ? 1 - *node.base : *node.base;
   }
 
   /// Registers have no types, but a value keeps that of the variable it is on its way to.
@@ -250,7 +249,7 @@ private:
     }
   }
 
-  Backtracker &backtracker_;
+  BackwardSlicer &slicer_;
   MisuseFinder &misuses_;
   const names::Names &names_;
   const TrailOptions &options_;
@@ -265,12 +264,12 @@ private:
 
 } // namespace
 
-Trail followTrail(Backtracker &backtracker, MisuseFinder &misuses, const names::Names &names, Stage first,
+Trail followTrail(BackwardSlicer &slicer, MisuseFinder &misuses, const names::Names &names, SliceNode first,
                   const TrailOptions &options) {
-  return Follower(backtracker, misuses, names, options).run(std::move(first), std::nullopt);
+  return TrailFollower(slicer, misuses, names, options).run(std::move(first), std::nullopt);
 }
 
-Trail findOrigin(Backtracker &backtracker, const names::Names &names, const Location &location,
+Trail findOrigin(BackwardSlicer &slicer, const names::Names &names, const Location &location,
                  std::optional<Position> at, const TrailOptions &options) {
   const Place &place = location.place;
   if (place.size > kLargestPlace)
@@ -278,17 +277,17 @@ Trail findOrigin(Backtracker &backtracker, const names::Names &names, const Loca
                             kLargestPlace));
   const Bits bits =
       place.bitSize ? Bits{place.bitOffset, place.bitSize} : Bits{0, static_cast<uint32_t>(8 * place.size)};
-  Cell cell{place.process, place.address, bits, at};
+  MemoryBits stored{place.process, place.address, bits, at};
   if (!location.isAddress && place.object && place.object->released) {
-    cell.at = place.object->released;
-    cell.isBefore = true;
+    stored.at = place.object->released;
+    stored.isBefore = true;
   }
-  Stage first = backtracker.explain(cell);
+  SliceNode first = slicer.explain(stored);
   if (first.hop.place && (!isWrite(first.hop) || place.bitSize != 0))
     first.hop.place = place;
   first.hop.type = place.type;
-  MisuseFinder misuses(backtracker, names);
-  return Follower(backtracker, misuses, names, options).run(std::move(first), cell);
+  MisuseFinder misuses(slicer, names);
+  return TrailFollower(slicer, misuses, names, options).run(std::move(first), stored);
 }
 
 } // namespace memreel::query

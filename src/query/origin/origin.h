@@ -16,11 +16,11 @@ struct TrailOptions {
 };
 
 /// Throws Error if a choice names no input, or an epoch does not replay.
-Trail followTrail(Backtracker &backtracker, MisuseFinder &misuses, const names::Names &names, Stage first,
+Trail followTrail(BackwardSlicer &slicer, MisuseFinder &misuses, const names::Names &names, SliceNode first,
                   const TrailOptions &options);
 
 /// The trail of what a place held at a position, or at the end.
-Trail findOrigin(Backtracker &backtracker, const names::Names &names, const Location &location,
+Trail findOrigin(BackwardSlicer &slicer, const names::Names &names, const Location &location,
                  std::optional<Position> at, const TrailOptions &options);
 
 } // namespace memreel::query

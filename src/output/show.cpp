@@ -1,4 +1,4 @@
-#include "output/contents.h"
+#include "output/show.h"
 
 #include "output/json.h"
 #include "output/text.h"
@@ -10,17 +10,17 @@ namespace memreel::output {
 namespace {
 
 using names::Place;
-using query::Contents;
+using query::LocationValue;
 using query::Span;
 
 constexpr uint64_t kRowBytes = 16;
 constexpr size_t kShortLine = 80;
 constexpr unsigned kMaxDepth = 64;
 
-SeenBytes bytesOf(const Contents::Held &held) { return {held.foundFrom, held.found->bytes, &held.found->seen}; }
+SeenBytes bytesOf(const LocationValue::Held &held) { return {held.foundFrom, held.found->bytes, &held.found->seen}; }
 
 /// Of the place, what was asked of the trace.
-Span recalled(const Place &place, const SeenBytes &memory) {
+Span askedPart(const Place &place, const SeenBytes &memory) {
   const uint64_t offset = place.address - memory.address;
   return {place.process, place.address,
           offset < memory.bytes.size() ? std::min(place.size, memory.bytes.size() - offset) : 0};
@@ -34,12 +34,12 @@ std::string fieldLabel(const names::Field &field) {
 
 class Lister {
 public:
-  Lister(const Contents &contents, const Contents::Held &held, size_t top)
+  Lister(const LocationValue &contents, const LocationValue::Held &held, size_t top)
       : contents_(contents), memory_(bytesOf(held)), top_(top) {}
 
   /// What follows "NAME = ".
   std::string value(const Place &place, unsigned depth) const {
-    if (const Contents::Held *elements = depth <= kMaxDepth ? contents_.elementsOf(place) : nullptr)
+    if (const LocationValue::Held *elements = depth <= kMaxDepth ? contents_.elementsOf(place) : nullptr)
       return sequence(place, *elements, depth);
     const std::string indent(2 * depth, ' ');
     std::string line = valueText(place, memory_);
@@ -49,14 +49,14 @@ public:
         (query::isText(place) ? line.find("...") == std::string::npos : isShort && depth > 0))
       return line;
     if (query::isText(place) || (!query::isAggregate(place) && place.size > kRowBytes))
-      return "{\n" + rows(recalled(place, memory_), indent + "  ") + indent + "}";
+      return "{\n" + rows(askedPart(place, memory_), indent + "  ") + indent + "}";
     if (!query::isAggregate(place))
       return line;
     return "{\n" + (query::elementCount(place) ? elements(place, depth + 1) : fields(place, depth + 1)) + indent + "}";
   }
 
 private:
-  std::string sequence(const Place &holder, const Contents::Held &elements, unsigned depth) const {
+  std::string sequence(const Place &holder, const LocationValue::Held &elements, unsigned depth) const {
     const Place &array = elements.place;
     const bool isString = query::isCharArray(array);
     if (array.size == 0)
@@ -71,7 +71,7 @@ private:
   std::string fields(const Place &place, unsigned depth) const {
     std::string text;
     for (const names::Field &field : place.type->fields)
-      if (const Place part = query::fieldOf(place, field); recalled(part, memory_).size != 0)
+      if (const Place part = query::fieldOf(place, field); askedPart(part, memory_).size != 0)
         text += fmt::format("{:{}}{} = {}\n", "", 2 * depth, fieldLabel(field), value(part, depth));
     return text;
   }
@@ -84,7 +84,7 @@ private:
            memory_.bytes[left.address + i - memory_.address] != memory_.bytes[right.address + i - memory_.address]))
         return false;
     }
-    return recalled(right, memory_).size == right.size;
+    return askedPart(right, memory_).size == right.size;
   }
 
   /// Equal neighbours share a line.
@@ -94,7 +94,7 @@ private:
     uint64_t index = 0;
     for (size_t lines = 0; index < count && lines < top_; ++lines) {
       const Place element = query::elementOf(place, index);
-      if (recalled(element, memory_).size == 0)
+      if (askedPart(element, memory_).size == 0)
         break;
       const uint64_t first = index++;
       while (index < count && areAlike(element, query::elementOf(place, index)))
@@ -133,16 +133,16 @@ private:
                                : text + fmt::format("{}... {}\n", indent, counted(span.size - offset, "more byte"));
   }
 
-  const Contents &contents_;
+  const LocationValue &contents_;
   SeenBytes memory_;
   size_t top_;
 };
 
-Json treeJson(const Trace &trace, const Contents &contents, const Place &place, const SeenBytes &memory, size_t top,
-              unsigned depth) {
+Json treeJson(const Trace &trace, const LocationValue &contents, const Place &place, const SeenBytes &memory,
+              size_t top, unsigned depth) {
   Json json = placeJson(trace, place);
-  addValue(json, recalled(place, memory), memory, valueText(place, memory));
-  if (recalled(place, memory).size != place.size)
+  addValue(json, askedPart(place, memory), memory, valueText(place, memory));
+  if (askedPart(place, memory).size != place.size)
     json["value"] = nullptr;
   if (depth > 0) {
     json.erase("pid");
@@ -150,13 +150,13 @@ Json treeJson(const Trace &trace, const Contents &contents, const Place &place, 
   }
   if (!query::isAggregate(place) || query::isText(place) || depth > kMaxDepth)
     return json;
-  if (const Contents::Held *elements = contents.elementsOf(place))
+  if (const LocationValue::Held *elements = contents.elementsOf(place))
     json["contents"] = treeJson(trace, contents, elements->place, bytesOf(*elements), top, depth + 1);
   const uint64_t count = query::elementCount(place);
   Json parts = Json::array();
   for (uint64_t i = 0; i < (count ? std::min<uint64_t>(count, top) : place.type->fields.size()); ++i) {
     const Place part = count ? query::elementOf(place, i) : query::fieldOf(place, place.type->fields[i]);
-    if (recalled(part, memory).size == 0 && count)
+    if (askedPart(part, memory).size == 0 && count)
       break;
     parts.push_back(treeJson(trace, contents, part, memory, top, depth + 1));
     if (!count)
@@ -168,13 +168,13 @@ Json treeJson(const Trace &trace, const Contents &contents, const Place &place, 
 
 } // namespace
 
-std::string contentsText(const Contents &contents, size_t top) {
+std::string showText(const LocationValue &contents, size_t top) {
   const Place &place = contents.whole().place;
   return fmt::format("{} = {}\n{}", placeHeading(place), Lister(contents, contents.whole(), top).value(place, 0),
                      releaseLine(place));
 }
 
-std::string contentsJson(const Trace &trace, const Contents &contents, size_t top) {
+std::string showJson(const Trace &trace, const LocationValue &contents, size_t top) {
   Json json = treeJson(trace, contents, contents.whole().place, bytesOf(contents.whole()), top, 0);
   json["gaps"] = contents.doubts();
   return toText(json);

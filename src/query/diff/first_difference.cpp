@@ -1,5 +1,5 @@
 // Finds the first difference at the speed of compiled replay, and interprets only the branches that led to it.
-#include "query/diff/diff_memory.h"
+#include "query/diff/address_pairing.h"
 #include "replay/path_reader.h"
 #include "replay/whereabouts.h"
 
@@ -17,9 +17,9 @@ bool isSameSite(const Site &one, const Site &other) {
   return kindOf(one) == kindOf(other) && one.size == other.size && isSameLocation(*one.location, *other.location);
 }
 
-class FirstParting {
+class FirstDifference {
 public:
-  FirstParting(Correspondence &memory, StreamPair streams, Comparison &comparison)
+  FirstDifference(AddressPairing &memory, StreamPair streams, Comparison &comparison)
       : memory_(memory), streams_(streams), comparison_(comparison),
         readers_{replay::TickReader(contents(0), streams[0]->id), replay::TickReader(contents(1), streams[1]->id)} {}
 
@@ -49,47 +49,47 @@ private:
     const Access &other = *memory_.view(1).seek(readers_[1].tick());
     ++comparison_.accesses;
     if (!memory_.isSameAddress(one.address, other.address))
-      return describe(Parting::Address, {&one, &other});
+      return describe(DifferenceKind::Address, {&one, &other});
     if (one.value.size() != other.value.size())
-      return describe(Parting::Size, {&one, &other});
+      return describe(DifferenceKind::Size, {&one, &other});
     if (const std::optional<size_t> offset = memory_.firstDifference(one, other))
       return describeValues({&one, &other}, *offset);
     return std::nullopt;
   }
 
-  Difference describe(Parting kind, std::array<const Access *, 2> accesses) {
+  Difference describe(DifferenceKind kind, std::array<const Access *, 2> accesses) {
     Difference difference{kind, accesses[0]->site->location, accesses[0]->isWrite()};
     for (size_t run = 0; run < 2; ++run)
-      difference.runs[run] = accessConduct(memory_.view(run), accesses[run]->position.tick, accesses[run]->address,
-                                           accesses[run]->value.size());
+      difference.runs[run] = accessAction(memory_.view(run), accesses[run]->position.tick, accesses[run]->address,
+                                          accesses[run]->value.size());
     difference.stack = stackAt(readers_[0].tick(), difference.location);
     return difference;
   }
 
   /// Of a long value, only a part around the first difference.
   Difference describeValues(std::array<const Access *, 2> accesses, size_t offset) {
-    Difference difference = describe(Parting::Value, accesses);
+    Difference difference = describe(DifferenceKind::Value, accesses);
     size_t size = accesses[0]->value.size();
     const size_t first = size <= kMostShownBytes ? 0 : offset - offset % sizeof(uint64_t);
     if (size > kMostShownBytes)
       size = std::min(size - first, sizeof(uint64_t));
     for (size_t run = 0; run < 2; ++run) {
-      Conduct &conduct = difference.runs[run];
+      RunAction &action = difference.runs[run];
       const auto bytes = accesses[run]->value.subspan(first, size);
-      conduct.place = memory_.view(run).place(accesses[run]->address + first, size);
-      conduct.value.assign(bytes.begin(), bytes.end());
+      action.place = memory_.view(run).place(accesses[run]->address + first, size);
+      action.value.assign(bytes.begin(), bytes.end());
       if (uint64_t pointer = 0; size == sizeof pointer) {
         std::memcpy(&pointer, bytes.data(), size);
-        conduct.pointee = memory_.view(run).place(pointer, 1).name;
+        action.pointee = memory_.view(run).place(pointer, 1).name;
       }
     }
     return difference;
   }
 
   Difference explainPaths(std::array<const Site *, 2> sites) {
-    Difference difference{sites[0] && sites[1] ? Parting::Entry : Parting::End};
+    Difference difference{sites[0] && sites[1] ? DifferenceKind::Entry : DifferenceKind::End};
     for (size_t run = 0; run < 2; ++run) {
-      difference.runs[run] = memory_.view(run).conductAt(readers_[run].tick());
+      difference.runs[run] = memory_.view(run).actionAt(readers_[run].tick());
       difference.runs[run].next = sites[run] && sites[run] != &replay::kIdleSite ? sites[run]->location : nullptr;
     }
     difference.location = lastSite_ ? lastSite_->location : (sites[0] ? sites[0] : sites[1])->location;
@@ -98,8 +98,8 @@ private:
     if (findFork(difference)) {
       difference.stack = stackAt(readers_[0].tick(), difference.location);
     } else {
-      if (difference.kind == Parting::Entry && lastSite_->kind != SiteKind::Return)
-        difference.kind = Parting::Call;
+      if (difference.kind == DifferenceKind::Entry && lastSite_->kind != SiteKind::Return)
+        difference.kind = DifferenceKind::Call;
       difference.stack = stackAt(lastTicks_[0], difference.location);
     }
     return difference;
@@ -126,11 +126,11 @@ private:
       if (steps[0]->extent == steps[1]->extent)
         continue;
       difference.location = &location;
-      difference.kind = format::isControl(op.opcode) ? Parting::Branch : Parting::Size;
+      difference.kind = format::isControl(op.opcode) ? DifferenceKind::Branch : DifferenceKind::Size;
       difference.isWrite = op.site && op.opcode != format::Opcode::Load;
       for (size_t run = 0; op.site && run < 2; ++run)
         difference.runs[run] =
-            accessConduct(memory_.view(run), steps[run]->tick, steps[run]->address, steps[run]->extent);
+            accessAction(memory_.view(run), steps[run]->tick, steps[run]->address, steps[run]->extent);
       return true;
     }
   }
@@ -139,7 +139,7 @@ private:
     return replay::callsBefore(contents(0), {streams_[0]->id, tick}, innermost).stack;
   }
 
-  Correspondence &memory_;
+  AddressPairing &memory_;
   StreamPair streams_;
   Comparison &comparison_;
   std::array<replay::TickReader, 2> readers_;
@@ -150,19 +150,19 @@ private:
 
 } // namespace
 
-Comparison findPartings(Runs runs, const Advance &advance) {
+Comparison findFirstDifferences(Runs runs, const Advance &advance) {
   Comparison comparison;
   const std::vector<StreamPair> pairs = pairStreams(runs[0]->trace(), runs[1]->trace());
   comparison.sameBuild = areOneBuild(runs[0]->trace(), runs[1]->trace());
   std::multimap<uint64_t, Difference> byStamp;
-  Correspondence memory(runs);
+  AddressPairing memory(runs);
   for (const StreamPair streams : pairs) {
     if (!streams[0] || !streams[1]) {
       byStamp.emplace(replay::kNever, lackOfThread(runs, streams));
       continue;
     }
     memory.begin(streams);
-    if (std::optional<Difference> difference = FirstParting(memory, streams, comparison).find(advance))
+    if (std::optional<Difference> difference = FirstDifference(memory, streams, comparison).find(advance))
       byStamp.emplace(memory.view(0).stamp(), std::move(*difference));
   }
   for (auto &[stamp, difference] : byStamp)

@@ -1,4 +1,4 @@
-#include "query/origin/rewinder.h"
+#include "query/origin/reverse_stepper.h"
 
 #include "replay/control_flow.h"
 #include "replay/register_lookout.h"
@@ -33,7 +33,7 @@ bool sets(const Step &step, uint32_t index) {
 }
 
 /// Fibers may run one function at one depth, and then only the value tells their frames apart.
-bool agrees(const Moment &setter, const Moment &resume, uint32_t index) {
+bool agrees(const StepRef &setter, const StepRef &resume, uint32_t index) {
   const size_t live = *liveIndexOf(*resume, index);
   const size_t word = index - (setter->kind == StepKind::Entry ? 1 : setter->op->result);
   return word < setter.result().size() &&
@@ -48,12 +48,13 @@ std::optional<size_t> liveIndexOf(const Step &resume, uint32_t index) {
   return found == live.end() ? std::nullopt : std::optional<size_t>(found - live.begin());
 }
 
-uint32_t Rewinder::processOf(const Moment &moment) const {
+uint32_t ReverseStepper::processOf(const StepRef &moment) const {
   return trace_.contents().stream(moment.position().stream).process;
 }
 
 /// A window that goes on where another began is twice as long, as the walk is then likely to go on further.
-Rewinder::Window Rewinder::windowUpTo(const EpochEntry &epoch, uint64_t to, replay::RegisterLookout *lookout) {
+ReverseStepper::Window ReverseStepper::windowUpTo(const EpochEntry &epoch, uint64_t to,
+                                                  replay::RegisterLookout *lookout) {
   uint64_t ticks = kFirstWindowTicks;
   for (const Window &known : recent_) {
     if (&known->epoch() != &epoch)
@@ -75,14 +76,14 @@ Rewinder::Window Rewinder::windowUpTo(const EpochEntry &epoch, uint64_t to, repl
 }
 
 /// Null after a pause, or damage.
-const EpochEntry *Rewinder::epochBefore(const EpochEntry &epoch) const {
+const EpochEntry *ReverseStepper::epochBefore(const EpochEntry &epoch) const {
   const auto epochs = trace_.contents().epochsOf(epoch.epoch.stream);
   const auto found =
       std::ranges::lower_bound(epochs, epoch.epoch.index, {}, [](const EpochEntry *each) { return each->epoch.index; });
   return found != epochs.begin() && found[-1]->epoch.endTick == epoch.epoch.firstTick ? found[-1] : nullptr;
 }
 
-std::optional<Moment> Rewinder::at(Position position) {
+std::optional<StepRef> ReverseStepper::at(Position position) {
   const auto epochs = trace_.contents().epochsOf(position.stream);
   const auto found =
       std::ranges::upper_bound(epochs, position.tick, {}, [](const EpochEntry *each) { return each->epoch.endTick; });
@@ -92,10 +93,10 @@ std::optional<Moment> Rewinder::at(Position position) {
   const auto after = std::ranges::upper_bound(window->steps(), position.tick, {}, &Step::tick);
   if (after == window->steps().begin() || after[-1].tick != position.tick || after[-1].kind != StepKind::Run)
     return std::nullopt;
-  return Moment{window, static_cast<size_t>(after - window->steps().begin() - 1)};
+  return StepRef{window, static_cast<size_t>(after - window->steps().begin() - 1)};
 }
 
-std::optional<Moment> Rewinder::lastOf(uint32_t stream) {
+std::optional<StepRef> ReverseStepper::lastOf(uint32_t stream) {
   const auto epochs = trace_.contents().epochsOf(stream);
   if (epochs.empty())
     return std::nullopt;
@@ -103,8 +104,8 @@ std::optional<Moment> Rewinder::lastOf(uint32_t stream) {
   return previous({window, window->steps().size()});
 }
 
-std::optional<Moment> Rewinder::previous(const Moment &moment) {
-  Moment found = moment;
+std::optional<StepRef> ReverseStepper::previous(const StepRef &moment) {
+  StepRef found = moment;
   while (found.index == 0) {
     const EpochEntry *epoch = &found.window->epoch();
     uint64_t to = found.window->from();
@@ -122,7 +123,7 @@ std::optional<Moment> Rewinder::previous(const Moment &moment) {
 }
 
 /// A loop may start right after a call, and then their points differ only in their locations.
-const Op *Rewinder::returningCall(const Step &resume) const {
+const Op *ReverseStepper::returningCall(const Step &resume) const {
   const std::vector<Op> &ops = resume.function().ops;
   const format::Point &point = resume.function().recipe->points[resume.part];
   for (const Op &op : ops) {
@@ -135,18 +136,18 @@ const Op *Rewinder::returningCall(const Step &resume) const {
   return nullptr;
 }
 
-bool Rewinder::isGivenAt(const Step &resume, uint32_t index) const {
+bool ReverseStepper::isGivenAt(const Step &resume, uint32_t index) const {
   if (const Op *call = returningCall(resume); call && replay::setsRegister(*call, index))
     return true;
   return index > resume.function().parameterWords &&
          std::ranges::none_of(resume.function().ops, [&](const Op &op) { return replay::setsRegister(op, index); });
 }
 
-std::optional<Moment> Rewinder::setterOf(const Moment &use, uint32_t index) {
+std::optional<StepRef> ReverseStepper::setterOf(const StepRef &use, uint32_t index) {
   const replay::Function &function = use->function();
   std::optional<replay::RegisterLookout> lookout;
-  std::optional<Moment> resume;
-  for (Moment now = use;;) {
+  std::optional<StepRef> resume;
+  for (StepRef now = use;;) {
     while (now.index-- > 0) {
       const Step &step = *now;
       if (step.depth != use->depth || step.function().id != function.id)

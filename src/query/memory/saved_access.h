@@ -1,11 +1,11 @@
-// An access that has been kept, with what is known of its order against other threads.
+// A copy of an access that outlives the replay, with what is known of its happens-before order against other threads.
 #pragma once
 
 #include "query/instant.h"
 
 namespace memreel::query {
 
-struct Touch {
+struct SavedAccess {
   Instant instant;
   uint64_t address = 0;
   std::string bytes; // a string, because it holds short values without allocating
@@ -29,8 +29,8 @@ struct Touch {
     return value().subspan(part.address - address, part.size);
   }
   uint8_t byteAt(uint64_t at) const { return bytes[at - address]; }
-  /// Valid while the Touch is.
-  Access access() const {
+  /// Valid while the SavedAccess is.
+  Access asAccess() const {
     return {.position = position(),
             .address = address,
             .value = value(),
@@ -43,14 +43,14 @@ struct Touch {
 };
 
 /// Whether the trace proves that `first` happened before `second`.
-inline bool surelyPrecedes(const Touch &first, const Touch &second) {
+inline bool surelyPrecedes(const SavedAccess &first, const SavedAccess &second) {
   if (first.stream->thread == second.stream->thread || (first.site->atomic && second.site->atomic))
     return first.instant < second.instant;
   return first.doneBy <= second.instant.stamp;
 }
 
 /// Whether it does, or the threads passed points between the two at which they may have synchronised.
-inline bool presumablyPrecedes(const Touch &first, const Touch &second) {
+inline bool presumablyPrecedes(const SavedAccess &first, const SavedAccess &second) {
   if (surelyPrecedes(first, second))
     return true;
   // A thread that was still running had not been joined. A pool's worker, though, outlives its last task, after which

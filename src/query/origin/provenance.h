@@ -1,21 +1,21 @@
-// Finds what a pointer was made from, which tells what it is meant to point into.
+// Finds a pointer's provenance: the variable or block that it was made from, and so is meant to point into.
 #pragma once
 
-#include "query/origin/backtracker.h"
+#include "query/origin/backward_slicer.h"
 
 namespace memreel::query {
 
-struct Derivation {
+struct Provenance {
   /// The address of a variable, or a result of untraced code such as malloc, and the step that gave it.
   uint64_t root = 0;
-  std::optional<Moment> rootStep;
+  std::optional<StepRef> rootStep;
   /// Where the last index was counted from, or a loop began to move the pointer, and in steps of what size.
   std::optional<uint64_t> start;
   uint64_t stride = 0; // zero for a loop
   bool gaveUp = false; // for the time that it took
 };
 
-/// For an input of a step that is an address. Stops once the rewinder's effort has reached `effortLimit`.
-Derivation derive(Backtracker &backtracker, const Moment &use, uint32_t input, uint64_t effortLimit);
+/// For an input of a step that is an address. Stops once the stepper's effort has reached `effortLimit`.
+Provenance findProvenance(BackwardSlicer &slicer, const StepRef &use, uint32_t input, uint64_t effortLimit);
 
 } // namespace memreel::query

@@ -1,4 +1,4 @@
-#include "query/memory/touch_collector.h"
+#include "query/memory/access_collector.h"
 
 #include "replay/call_tracker.h"
 #include "replay/contents.h"
@@ -12,61 +12,61 @@ namespace {
 using replay::kNotices;
 using replay::Record;
 
-constexpr size_t kFewTouches = 4096;
+constexpr size_t kFewAccesses = 4096;
 constexpr size_t kFewValueBytes = 16U << 20;
 constexpr uint64_t kSmallSpanBytes = 256;
-// A call stack that is not kept takes another replay to find. The first touches and the very last are the likely
+// A call stack that is not kept takes another replay to find. The first accesses and the very last are the likely
 // answers.
 constexpr uint64_t kFramesForFirst = 1U << 16;
 constexpr uint64_t kFramesForLast = 1U << 18;
 constexpr uint64_t kLastTicks = 1U << 14;
 
-/// For each touch: whether it is a write, or shows a value that the one before it did not.
-std::vector<bool> findNews(const std::vector<Touch> &touches, const Span &span) {
-  std::vector<bool> isNews(touches.size());
+/// For each access: whether it is a write, or shows a value that the one before it did not.
+std::vector<bool> findChanges(const std::vector<SavedAccess> &accesses, const Span &span) {
+  std::vector<bool> isChange(accesses.size());
   std::vector<int16_t> held(span.size, -1);
-  for (size_t i = 0; i < touches.size(); ++i) {
-    const Span part = span.within(touches[i].address, touches[i].bytes.size());
-    bool differs = touches[i].isWrite();
+  for (size_t i = 0; i < accesses.size(); ++i) {
+    const Span part = span.within(accesses[i].address, accesses[i].bytes.size());
+    bool differs = accesses[i].isWrite();
     int16_t *old = &held[part.address - span.address];
-    for (const uint8_t byte : touches[i].valueOf(part))
+    for (const uint8_t byte : accesses[i].valueOf(part))
       differs |= std::exchange(*old++, byte) != byte;
-    isNews[i] = differs;
+    isChange[i] = differs;
   }
-  return isNews;
+  return isChange;
 }
 
-void thin(std::vector<Touch> &touches, const Span &span) {
+void thin(std::vector<SavedAccess> &accesses, const Span &span) {
   struct Needs {
-    uint8_t news;
+    uint8_t changes;
     bool write = true;
     bool access = true;
   };
-  const std::vector<bool> isNews = findNews(touches, span);
+  const std::vector<bool> isChange = findChanges(accesses, span);
   std::vector<Needs> needs(span.size, {static_cast<uint8_t>(span.size <= kSmallSpanBytes ? 16 : 1)});
-  auto kept = touches.end();
-  for (size_t i = touches.size(), settledBytes = 0; i-- > 0 && settledBytes < span.size;) {
-    const Span part = span.within(touches[i].address, touches[i].bytes.size());
-    const bool isWrite = touches[i].isWrite();
+  auto kept = accesses.end();
+  for (size_t i = accesses.size(), settledBytes = 0; i-- > 0 && settledBytes < span.size;) {
+    const Span part = span.within(accesses[i].address, accesses[i].bytes.size());
+    const bool isWrite = accesses[i].isWrite();
     bool isKept = false;
     for (Needs &byte : std::span(needs).subspan(part.address - span.address, part.size)) {
-      const bool counts = (isNews[i] && byte.news != 0) || (isWrite && byte.write);
+      const bool counts = (isChange[i] && byte.changes != 0) || (isWrite && byte.write);
       if (!counts && !byte.access)
         continue;
       isKept = true;
-      byte = {static_cast<uint8_t>(byte.news - (counts && byte.news != 0)), byte.write && !isWrite, counts};
-      settledBytes += byte.news == 0 && !byte.write && !byte.access;
+      byte = {static_cast<uint8_t>(byte.changes - (counts && byte.changes != 0)), byte.write && !isWrite, counts};
+      settledBytes += byte.changes == 0 && !byte.write && !byte.access;
     }
-    if (isKept && &*--kept != &touches[i])
-      *kept = std::move(touches[i]);
+    if (isKept && &*--kept != &accesses[i])
+      *kept = std::move(accesses[i]);
   }
-  touches.erase(touches.begin(), kept);
+  accesses.erase(accesses.begin(), kept);
 }
 
-class Collector {
+class AccessCollector {
 public:
-  Collector(const Timeline &timeline, const Stretch &stretch, const Span &span,
-            const std::function<bool(const Touch &)> *wantedWrite)
+  AccessCollector(const Timeline &timeline, const Stretch &stretch, const Span &span,
+                  const std::function<bool(const SavedAccess &)> *wantedWrite)
       : contents_(timeline.trace().contents()), entry_(contents_.index().epochs[stretch.epoch]), span_(span),
         before_(stretch.before), wantedWrite_(wantedWrite), hasThreads_(timeline.hasThreads()),
         interruptions_(contents_.index().streams.at(entry_.epoch.stream).interruptions), calls_(contents_.callPaths()) {
@@ -75,7 +75,7 @@ public:
     now_.acquiredIn = stampBefore_ = entry_.stamp;
   }
 
-  Touches run() {
+  SavedAccesses run() {
     std::string failure;
     try {
       machine_ = contents_.startReplay(entry_);
@@ -83,7 +83,7 @@ public:
     } catch (const Error &error) {
       failure = error.what();
     }
-    return {std::move(touches_), failure};
+    return {std::move(accesses_), failure};
   }
 
 private:
@@ -92,14 +92,14 @@ private:
       takeBatch(batch);
       // A thread takes a stamp at a checkpoint in a loop, unless its own is still the newest.
       if (stampTick_ < machine_->checkedUntil() && machine_->checkedUntil() < entry_.epoch.endTick)
-        finishTouches(now_.instant.stamp, machine_->checkedUntil());
-      // Beyond the limit, all that is left to learn is how the last touches are ordered.
-      if (!(now_.instant < before_) && (!hasThreads_ || touches_.empty() || touches_.back().doneBy != kNoStamp))
+        markDone(now_.instant.stamp, machine_->checkedUntil());
+      // Beyond the limit, all that is left to learn is how the last accesses are ordered.
+      if (!(now_.instant < before_) && (!hasThreads_ || accesses_.empty() || accesses_.back().doneBy != kNoStamp))
         return;
     }
     const auto epochs = contents_.epochsOf(entry_.epoch.stream);
     if (epochs.back() != &entry_)
-      finishTouches(std::ranges::find(epochs, &entry_)[1]->stamp, replay::kNever);
+      markDone(std::ranges::find(epochs, &entry_)[1]->stamp, replay::kNever);
     else if (now_.stream->ending == Ending::Settled)
       release(now_.instant.stamp, true);
   }
@@ -145,7 +145,7 @@ private:
     if (std::exchange(stampTick_, now_.instant.tick) != now_.instant.tick)
       stampBefore_ = now_.instant.stamp;
     now_.instant.stamp = stamp;
-    finishTouches(stamp, replay::kNever);
+    markDone(stamp, replay::kNever);
   }
 
   void takeNotice(const Record &record) {
@@ -180,64 +180,64 @@ private:
     const std::span<const uint8_t> bytes = record.bytes();
     if (span_.overlaps(record.address, bytes.size()) && now_.instant < before_ &&
         (!wantedWrite_ || site.kind == SiteKind::Write)) {
-      Touch &touch = touches_.emplace_back(now_);
-      touch.address = record.address;
-      touch.bytes.assign(bytes.begin(), bytes.end());
-      touch.site = &site;
-      touch.uncertain = now_.instant.tick >= machine_->uncertainFrom();
+      SavedAccess &access = accesses_.emplace_back(now_);
+      access.address = record.address;
+      access.bytes.assign(bytes.begin(), bytes.end());
+      access.site = &site;
+      access.uncertain = now_.instant.tick >= machine_->uncertainFrom();
       if (!wantedWrite_)
-        addStack(touch);
+        addStack(access);
       prune(bytes.size());
     }
     if (site.atomic && site.kind == SiteKind::Write)
       release(now_.instant.stamp, false);
   }
 
-  void addStack(Touch &touch) {
+  void addStack(SavedAccess &access) {
     const uint64_t end =
         std::min(entry_.epoch.endTick, before_.stream == entry_.epoch.stream ? before_.tick : UINT64_MAX);
-    uint64_t &framesLeft = end - touch.instant.tick <= kLastTicks ? framesForLast_ : framesForFirst_;
+    uint64_t &framesLeft = end - access.instant.tick <= kLastTicks ? framesForLast_ : framesForFirst_;
     if (framesLeft == 0)
       return;
-    touch.stack = std::make_shared<const CallStack>(calls_.stackAt(touch.site->location));
-    framesLeft -= std::min<uint64_t>(framesLeft, touch.stack->frames.size());
+    access.stack = std::make_shared<const CallStack>(calls_.stackAt(access.site->location));
+    framesLeft -= std::min<uint64_t>(framesLeft, access.stack->frames.size());
   }
 
   void prune(uint64_t addedBytes) {
     valueBytes_ += addedBytes;
-    if (wantedWrite_ && !(*wantedWrite_)(touches_.back())) {
-      touches_.pop_back();
+    if (wantedWrite_ && !(*wantedWrite_)(accesses_.back())) {
+      accesses_.pop_back();
     } else if (wantedWrite_) {
-      touches_.erase(touches_.begin(), touches_.end() - 1);
-    } else if (valueBytes_ > kFewValueBytes || touches_.size() > thinAt_) {
-      thin(touches_, span_);
+      accesses_.erase(accesses_.begin(), accesses_.end() - 1);
+    } else if (valueBytes_ > kFewValueBytes || accesses_.size() > thinAt_) {
+      thin(accesses_, span_);
       valueBytes_ = 0;
-      thinAt_ = std::max({kFewTouches, 2 * touches_.size(), static_cast<size_t>(span_.size / 4)});
+      thinAt_ = std::max({kFewAccesses, 2 * accesses_.size(), static_cast<size_t>(span_.size / 4)});
     }
   }
 
   void acquire() { now_.acquiredIn = now_.instant.stamp; }
 
   void release(uint64_t stamp, bool byEnding) {
-    for (auto touch = touches_.rbegin(); touch != touches_.rend() && touch->releasedIn == kNoStamp; ++touch) {
-      touch->releasedIn = stamp;
-      touch->releasedByEnding = byEnding;
+    for (auto access = accesses_.rbegin(); access != accesses_.rend() && access->releasedIn == kNoStamp; ++access) {
+      access->releasedIn = stamp;
+      access->releasedByEnding = byEnding;
     }
   }
 
-  void finishTouches(uint64_t stamp, uint64_t beforeTick) {
+  void markDone(uint64_t stamp, uint64_t beforeTick) {
     if (std::exchange(finishedUntil_, beforeTick) == beforeTick && beforeTick != replay::kNever)
       return;
-    for (auto touch = touches_.rbegin(); touch != touches_.rend() && touch->doneBy == kNoStamp; ++touch)
-      if (touch->instant.tick < beforeTick)
-        touch->doneBy = stamp;
+    for (auto access = accesses_.rbegin(); access != accesses_.rend() && access->doneBy == kNoStamp; ++access)
+      if (access->instant.tick < beforeTick)
+        access->doneBy = stamp;
   }
 
   const Trace::Contents &contents_;
   const replay::EpochEntry &entry_;
   Span span_;
   Instant before_;
-  const std::function<bool(const Touch &)> *wantedWrite_;
+  const std::function<bool(const SavedAccess &)> *wantedWrite_;
   bool hasThreads_;
   std::span<const format::InterruptionDefinition> interruptions_;
   std::unique_ptr<replay::Machine> machine_;
@@ -245,24 +245,24 @@ private:
   uint64_t framesForFirst_ = kFramesForFirst;
   uint64_t framesForLast_ = kFramesForLast;
 
-  Touch now_;              // what the next touch starts from
+  SavedAccess now_;        // the fields that the next saved access starts with
   uint64_t stampTick_ = 0; // at which the stamp last rose
   uint64_t stampBefore_;   // what it was until that tick
   uint64_t finishedUntil_ = 0;
-  std::vector<Touch> touches_;
-  size_t thinAt_ = kFewTouches;
+  std::vector<SavedAccess> accesses_;
+  size_t thinAt_ = kFewAccesses;
   uint64_t valueBytes_ = 0;
 };
 
 } // namespace
 
-Touches collectTouches(const Timeline &timeline, const Stretch &stretch, const Span &span) {
-  return Collector(timeline, stretch, span, nullptr).run();
+SavedAccesses collectAccesses(const Timeline &timeline, const Stretch &stretch, const Span &span) {
+  return AccessCollector(timeline, stretch, span, nullptr).run();
 }
 
-Touches collectLastWrite(const Timeline &timeline, const Stretch &stretch, const Span &span,
-                         const std::function<bool(const Touch &)> &wanted) {
-  return Collector(timeline, stretch, span, &wanted).run();
+SavedAccesses collectLastWrite(const Timeline &timeline, const Stretch &stretch, const Span &span,
+                               const std::function<bool(const SavedAccess &)> &wanted) {
+  return AccessCollector(timeline, stretch, span, &wanted).run();
 }
 
 } // namespace memreel::query

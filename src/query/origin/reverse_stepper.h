@@ -1,4 +1,5 @@
-// Moves backwards through the operations of a stream. Compiled code gets near, and only short stretches are kept.
+// Steps backwards through the operations of a stream. A replay only runs forwards, so this replays an epoch with
+// compiled code up to shortly before the wanted tick, and interprets and keeps a window of steps from there.
 #pragma once
 
 #include "replay/step_window.h"
@@ -7,8 +8,8 @@
 
 namespace memreel::query {
 
-/// One step of a replay, with what keeps it alive.
-struct Moment {
+/// One step of a replay. It keeps the window that holds the step alive.
+struct StepRef {
   std::shared_ptr<const replay::StepWindow> window;
   size_t index = 0;
 
@@ -21,23 +22,23 @@ struct Moment {
 };
 
 /// Its functions throw Error if an epoch that they need does not replay.
-class Rewinder {
+class ReverseStepper {
 public:
   /// `progress` is told of the ticks that have been replayed.
-  Rewinder(const Trace &trace, std::function<void(uint64_t)> progress)
+  ReverseStepper(const Trace &trace, std::function<void(uint64_t)> progress)
       : trace_(trace), progress_(std::move(progress)) {}
 
   const Trace &trace() const { return trace_; }
-  uint32_t processOf(const Moment &moment) const;
+  uint32_t processOf(const StepRef &moment) const;
 
   /// The step that takes this tick.
-  std::optional<Moment> at(Position position);
-  std::optional<Moment> lastOf(uint32_t stream);
-  std::optional<Moment> previous(const Moment &moment);
+  std::optional<StepRef> at(Position position);
+  std::optional<StepRef> lastOf(uint32_t stream);
+  std::optional<StepRef> previous(const StepRef &moment);
 
   /// The step that gave a register the value that `use` saw. That is a Resume if the value was logged there and the
   /// trace does not show how it got into the register.
-  std::optional<Moment> setterOf(const Moment &use, uint32_t index);
+  std::optional<StepRef> setterOf(const StepRef &use, uint32_t index);
   /// The call whose result a Resume has logged, if any.
   const replay::Op *returningCall(const replay::Step &resume) const;
   /// Whether a register gets that result there, or what an exception brings along.

@@ -8,17 +8,19 @@
 
 namespace memreel::query {
 
-class Contents {
+class LocationValue {
 public:
-  /// A place, and a recollection that starts at or before it. That may end early: see Memory::kMaxRecalledBytes.
+  /// A place, and the state of memory from `foundFrom` on. The state may end before the place does: see
+  /// Memory::kMaxStateBytes.
   struct Held {
     names::Place place;
-    std::shared_ptr<const Recollection> found;
+    std::shared_ptr<const MemoryState> found;
     uint64_t foundFrom = 0;
   };
 
   /// `at` is the position that the location was found for. In arrays, it follows the first `top` elements.
-  Contents(const names::Names &names, Memory &memory, const Location &location, std::optional<Position> at, size_t top);
+  LocationValue(const names::Names &names, Memory &memory, const Location &location, std::optional<Position> at,
+                size_t top);
 
   const Held &whole() const { return whole_; }
   /// The elements of a vector or string, as an array. Null for anything else, if its pointer and length do not fit
@@ -29,7 +31,7 @@ public:
   const std::vector<std::string> &doubts() const { return doubts_; }
 
 private:
-  Held recall(const Location &location, const Lifetime &lifetime);
+  Held stateBefore(const Location &location, const Lifetime &lifetime);
   void followSequences(size_t top);
   std::optional<Held> follow(const Held &holder, const names::Sequence &sequence);
 

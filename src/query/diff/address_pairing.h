@@ -2,7 +2,7 @@
 #pragma once
 
 #include "names/scene.h"
-#include "query/diff/diff_pairing.h"
+#include "query/diff/thread_pairing.h"
 
 #include <unordered_map>
 
@@ -27,7 +27,7 @@ public:
   /// It orders this moment among the run's threads.
   uint64_t stamp() const { return stamp_; }
   uint64_t heapEvents() const { return heapEvents_; }
-  Conduct conductAt(uint64_t tick) const;
+  RunAction actionAt(uint64_t tick) const;
 
 private:
   const Access *advance(uint64_t tick);
@@ -42,9 +42,9 @@ private:
   uint64_t heapEvents_ = 0;
 };
 
-class Correspondence {
+class AddressPairing {
 public:
-  explicit Correspondence(Runs runs) : runs_(runs), views_{RunView(*runs[0]), RunView(*runs[1])} {}
+  explicit AddressPairing(Runs runs) : runs_(runs), views_{RunView(*runs[0]), RunView(*runs[1])} {}
 
   /// Keeps what it has learned if the streams are of the same processes as the last ones.
   void begin(StreamPair streams);
@@ -110,6 +110,6 @@ private:
 };
 
 /// What a run accessed, for a difference in address or size.
-Conduct accessConduct(RunView &view, uint64_t tick, uint64_t address, uint64_t size);
+RunAction accessAction(RunView &view, uint64_t tick, uint64_t address, uint64_t size);
 
 } // namespace memreel::query

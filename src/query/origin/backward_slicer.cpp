@@ -1,5 +1,5 @@
-// Hops through registers.
-#include "query/origin/backtracker.h"
+// The backward slicer's hops through registers.
+#include "query/origin/backward_slicer.h"
 
 #include "format/limits.h"
 #include "replay/whereabouts.h"
@@ -16,7 +16,7 @@ constexpr size_t kMostGatheredSteps = 64;
 constexpr size_t kMostMoves = 10'000;
 
 std::string_view nameOf(Opcode opcode) {
-  // Each holds up to the next.
+  // Each name covers the opcodes from its own up to the next entry's.
   static constexpr std::pair<Opcode, std::string_view> kNames[] = {
       {Opcode::Resize, "convert"},
       {Opcode::Abs, "absolute value"},
@@ -57,42 +57,42 @@ std::string_view nameOf(Opcode opcode) {
 }
 
 /// Goes past the steps that only move the bits.
-Link originalLink(Rewinder &rewinder, Strand &strand) {
-  Link link = linkOf(rewinder, strand);
+Link originalLink(ReverseStepper &stepper, OperandBits &operandBits) {
+  Link link = linkOf(stepper, operandBits);
   // A loop may hand a value from register to register for as long as it runs.
   for (size_t moves = 0; moves < kMostMoves && link.kind == LinkKind::Moved && link.inputs.size() == 1; ++moves) {
-    strand = link.inputs.front();
-    link = linkOf(rewinder, strand);
+    operandBits = link.inputs.front();
+    link = linkOf(stepper, operandBits);
   }
   return link;
 }
 
-bool isSameStep(const Moment &one, const Moment &other) {
+bool isSameStep(const StepRef &one, const StepRef &other) {
   return one->op == other->op && one->kind == other->kind && one.position() == other.position();
 }
 
 /// Takes the operations of one source line together, and finds what went into them.
-class Gatherer {
+class LineGatherer {
 public:
-  Gatherer(Backtracker &backtracker, Stage &stage) : backtracker_(backtracker), stage_(stage) {}
+  LineGatherer(BackwardSlicer &slicer, SliceNode &node) : slicer_(slicer), node_(node) {}
 
   void gather(const Link &link, bool isBase) {
     visited_.push_back(link.step);
     const Op &op = *link.op;
     const bool offsets = isBase && op.lanes == 1 && op.bits == 64 &&
                          (op.opcode == Opcode::AddScaled || (op.opcode == Opcode::Add && op.operands[1].isConstant()));
-    for (Strand input : link.inputs) {
+    for (OperandBits input : link.inputs) {
       const bool givesBase = offsets && input.input == 0;
-      const Link earlier = originalLink(backtracker_.rewinder(), input);
+      const Link earlier = originalLink(slicer_.stepper(), input);
       if (!belongs(earlier))
         addLeaf(input, earlier, givesBase);
-      else if (std::ranges::none_of(visited_, [&](const Moment &step) { return isSameStep(step, earlier.step); }) ||
+      else if (std::ranges::none_of(visited_, [&](const StepRef &step) { return isSameStep(step, earlier.step); }) ||
                earlier.step->op->lanes != 1 || earlier.bits.count < earlier.op->bits)
         gather(earlier, givesBase);
     }
     const std::string_view name = link.kind == LinkKind::Moved ? "combine" : nameOf(op.opcode);
-    if (std::ranges::find(stage_.hop.operations, name) == stage_.hop.operations.end())
-      stage_.hop.operations.push_back(name);
+    if (std::ranges::find(node_.hop.operations, name) == node_.hop.operations.end())
+      node_.hop.operations.push_back(name);
   }
 
   /// Constants count only where nothing else went in.
@@ -101,15 +101,15 @@ public:
       std::erase_if(leaves_, [](const Leaf &leaf) { return leaf.isFixed; });
     for (const Leaf &leaf : leaves_) {
       if (leaf.isBase)
-        stage_.base = stage_.inputs.size();
-      stage_.inputs.emplace_back(leaf.strand);
+        node_.base = node_.inputs.size();
+      node_.inputs.emplace_back(leaf.operandBits);
     }
   }
 
 private:
   struct Leaf {
-    Strand strand;
-    Moment step;
+    OperandBits operandBits;
+    StepRef step;
     Bits bits;
     bool isFixed;
     bool isBase;
@@ -118,26 +118,26 @@ private:
   bool belongs(const Link &link) const {
     if ((link.kind != LinkKind::Computed && link.kind != LinkKind::Moved) || visited_.size() >= kMostGatheredSteps)
       return false;
-    const auto isLaterRound = [&](const Moment &step) { return step->op == link.op && !isSameStep(step, link.step); };
-    const SourceLocation &there = backtracker_.locate(*link.op);
-    const SourceLocation &here = *stage_.hop.location;
+    const auto isLaterRound = [&](const StepRef &step) { return step->op == link.op && !isSameStep(step, link.step); };
+    const SourceLocation &there = slicer_.locate(*link.op);
+    const SourceLocation &here = *node_.hop.location;
     return (there.line == 0 || (there.line == here.line && there.file == here.file)) &&
            std::ranges::none_of(visited_, isLaterRound);
   }
 
-  void addLeaf(const Strand &strand, const Link &link, bool isBase) {
+  void addLeaf(const OperandBits &operandBits, const Link &link, bool isBase) {
     const bool isFixed = link.kind == LinkKind::Constant || link.kind == LinkKind::Address;
     const auto isSame = [&](const Leaf &leaf) {
       return isSameStep(leaf.step, link.step) && leaf.bits.first == link.bits.first &&
              leaf.bits.count == link.bits.count;
     };
     if (std::ranges::none_of(leaves_, isSame))
-      leaves_.push_back({strand, link.step, link.bits, isFixed, isBase});
+      leaves_.push_back({operandBits, link.step, link.bits, isFixed, isBase});
   }
 
-  Backtracker &backtracker_;
-  Stage &stage_;
-  std::vector<Moment> visited_;
+  BackwardSlicer &slicer_;
+  SliceNode &node_;
+  std::vector<StepRef> visited_;
   std::vector<Leaf> leaves_;
 };
 
@@ -171,7 +171,7 @@ HopKind hopKindOf(LinkKind kind) {
 
 } // namespace
 
-Extent extentOf(const Moment &step) {
+StepAccess accessOf(const StepRef &step) {
   const Op &op = *step->op;
   if (step->kind != replay::StepKind::Run && step->kind != replay::StepKind::Stop)
     return {};
@@ -187,68 +187,68 @@ Extent extentOf(const Moment &step) {
   return {step.word(reads ? 1 : 0) + start, std::min<uint64_t>(step.word(2) - start, format::kRangePieceBytes), !reads};
 }
 
-const SourceLocation &Backtracker::locate(const Op &op) const { return replay::locate(trace().contents(), op); }
+const SourceLocation &BackwardSlicer::locate(const Op &op) const { return replay::locate(trace().contents(), op); }
 
-Stage Backtracker::explain(const Source &source) {
-  const auto *strand = std::get_if<Strand>(&source);
-  return strand ? explainStrand(*strand) : explainCell(std::get<Cell>(source));
+SliceNode BackwardSlicer::explain(const SliceInput &source) {
+  const auto *operandBits = std::get_if<OperandBits>(&source);
+  return operandBits ? explainOperand(*operandBits) : explainMemory(std::get<MemoryBits>(source));
 }
 
-Stage Backtracker::stageAt(HopKind kind, const Moment &step, const Op &op) {
-  Stage stage{{kind, step.position(), &locate(op)}, step};
-  stage.hop.uncertain = op.site && step->tick >= step.window->uncertainFrom();
-  return stage;
+SliceNode BackwardSlicer::nodeAt(HopKind kind, const StepRef &step, const Op &op) {
+  SliceNode node{{kind, step.position(), &locate(op)}, step};
+  node.hop.uncertain = op.site && step->tick >= step.window->uncertainFrom();
+  return node;
 }
 
-Cell Backtracker::cellOf(const Link &load) {
+MemoryBits BackwardSlicer::memoryBitsOf(const Link &load) {
   const Bits whole{8 * load.bits.firstByte(), 8 * load.bits.byteCount()};
-  return {rewinder_.processOf(load.step),
-          extentOf(load.step).address + load.bits.firstByte(),
+  return {stepper_.processOf(load.step),
+          accessOf(load.step).address + load.bits.firstByte(),
           {load.bits.first % 8, load.bits.count},
           load.step.position(),
           load.step,
           extractBits(load.step.result(), whole)};
 }
 
-Stage Backtracker::explainStrand(Strand strand) {
-  const Link link = originalLink(rewinder_, strand);
-  Stage stage = stageAt(hopKindOf(link.kind), link.step, *link.op);
-  stage.hop.value = strand.value();
-  stage.hop.bitCount = strand.bits.count;
+SliceNode BackwardSlicer::explainOperand(OperandBits operandBits) {
+  const Link link = originalLink(stepper_, operandBits);
+  SliceNode node = nodeAt(hopKindOf(link.kind), link.step, *link.op);
+  node.hop.value = operandBits.value();
+  node.hop.bitCount = operandBits.bits.count;
   if (link.kind == LinkKind::Moved && link.inputs.size() == 1) {
-    stage.hop.kind = HopKind::Move;
-    stage.inputs.emplace_back(link.inputs.front());
+    node.hop.kind = HopKind::Move;
+    node.inputs.emplace_back(link.inputs.front());
   } else if (link.kind == LinkKind::Computed || link.kind == LinkKind::Moved) {
-    Gatherer gatherer(*this, stage);
+    LineGatherer gatherer(*this, node);
     gatherer.gather(link, true);
     gatherer.finish();
   } else if (link.kind == LinkKind::Loaded) {
-    const Cell cell = cellOf(link);
-    stage.hop.value = extractBits(cell.seen, cell.bits);
-    stage.hop.bitCount = cell.bits.count;
-    stage.hop.place = placeOf(cell);
-    stage.inputs.emplace_back(cell);
+    const MemoryBits stored = memoryBitsOf(link);
+    node.hop.value = extractBits(stored.seen, stored.bits);
+    node.hop.bitCount = stored.bits.count;
+    node.hop.place = placeOf(stored);
+    node.inputs.emplace_back(stored);
   } else {
-    stage.inputs.assign(link.inputs.begin(), link.inputs.end());
+    node.inputs.assign(link.inputs.begin(), link.inputs.end());
   }
   if (link.step->kind == replay::StepKind::Entry)
-    stage.hop.location = &replay::locate(trace().contents(), link.step->function());
+    node.hop.location = &replay::locate(trace().contents(), link.step->function());
   if (link.kind == LinkKind::Unexplained) {
     constexpr std::string_view kPrefix = "no rule for ";
     const std::string_view why = link.op->site->logsFor;
-    stage.hop.operations.push_back(why.substr(why.starts_with(kPrefix) ? kPrefix.size() : 0));
+    node.hop.operations.push_back(why.substr(why.starts_with(kPrefix) ? kPrefix.size() : 0));
   }
-  return stage;
+  return node;
 }
 
-names::Place placeOf(const Cell &cell) {
+names::Place placeOf(const MemoryBits &stored) {
   names::Place place;
-  place.process = cell.process;
-  place.address = cell.address;
-  place.size = cell.bits.byteCount();
-  if (cell.bits.first != 0 || cell.bits.count % 8 != 0) {
-    place.bitOffset = cell.bits.first;
-    place.bitSize = cell.bits.count;
+  place.process = stored.process;
+  place.address = stored.address;
+  place.size = stored.bits.byteCount();
+  if (stored.bits.first != 0 || stored.bits.count % 8 != 0) {
+    place.bitOffset = stored.bits.first;
+    place.bitSize = stored.bits.count;
   }
   return place;
 }

@@ -1,4 +1,4 @@
-#include "query/memory/contents.h"
+#include "query/memory/location_value.h"
 
 #include "names/within.h"
 
@@ -14,7 +14,7 @@ using names::Place;
 constexpr size_t kMaxSearches = 32;
 constexpr size_t kMaxPartsVisited = 1U << 14;
 
-std::optional<uint64_t> wordAt(const Contents::Held &held, uint64_t address) {
+std::optional<uint64_t> wordAt(const LocationValue::Held &held, uint64_t address) {
   const uint64_t offset = address - held.foundFrom;
   uint64_t word = 0;
   for (uint64_t at = offset; at - offset < sizeof word; ++at)
@@ -25,9 +25,9 @@ std::optional<uint64_t> wordAt(const Contents::Held &held, uint64_t address) {
 }
 
 /// A pointer that is older than the block at its address was meant for another.
-bool wasWrittenBefore(const Contents::Held &held, uint64_t address, Instant born) {
-  return std::ranges::any_of(held.found->pieces, [&](const Piece &piece) {
-    return piece.span.overlaps(address, 1) && piece.write && !piece.change && piece.write->instant < born;
+bool wasWrittenBefore(const LocationValue::Held &held, uint64_t address, Instant born) {
+  return std::ranges::any_of(held.found->runs, [&](const ByteRun &run) {
+    return run.span.overlaps(address, 1) && run.write && !run.change && run.write->instant < born;
   });
 }
 
@@ -37,8 +37,8 @@ bool liesIn(const Span &span, uint64_t address, uint64_t size) {
 
 } // namespace
 
-Contents::Contents(const names::Names &names, Memory &memory, const Location &location, std::optional<Position> at,
-                   size_t top)
+LocationValue::LocationValue(const names::Names &names, Memory &memory, const Location &location,
+                             std::optional<Position> at, size_t top)
     : names_(names), memory_(memory), at_(location.at), position_(at) {
   const Lifetime lifetime = lifetimeOf(memory.timeline(), location);
   // What has been released is shown as it was then, and so is what it pointed at.
@@ -47,41 +47,41 @@ Contents::Contents(const names::Names &names, Memory &memory, const Location &lo
     position_ = object->released;
     at_ = std::min(at_, lifetime.released);
   }
-  whole_ = recall(location, lifetime);
+  whole_ = stateBefore(location, lifetime);
   followSequences(top);
 }
 
-const Contents::Held *Contents::elementsOf(const Place &sequence) const {
+const LocationValue::Held *LocationValue::elementsOf(const Place &sequence) const {
   const auto found = elements_.find({sequence.address, sequence.type});
   return found != elements_.end() ? &found->second : nullptr;
 }
 
-bool Contents::hasSequenceIn(const Place &place) const {
+bool LocationValue::hasSequenceIn(const Place &place) const {
   const auto next = elements_.lower_bound({place.address, nullptr});
   return next != elements_.end() && next->first.first - place.address < place.size;
 }
 
-Contents::Held Contents::recall(const Location &location, const Lifetime &lifetime) {
+LocationValue::Held LocationValue::stateBefore(const Location &location, const Lifetime &lifetime) {
   Span span = location.span();
-  span.size = std::min(span.size, Memory::kMaxRecalledBytes);
-  Recollection found = memory_.recall(span, location.isAddress ? at_ : std::min(at_, lifetime.released),
-                                      Detail::LastWrite, lifetime.born);
+  span.size = std::min(span.size, Memory::kMaxStateBytes);
+  MemoryState found = memory_.stateBefore(span, location.isAddress ? at_ : std::min(at_, lifetime.released),
+                                          Detail::LastWrite, lifetime.born);
   const auto doubt = [this](const std::string &text) {
     if (std::ranges::find(doubts_, text) == doubts_.end())
       doubts_.push_back(text);
   };
   std::ranges::for_each(found.doubts, doubt);
-  for (const Piece &piece : found.pieces) {
-    if (!piece.change && !piece.rivals.empty())
+  for (const ByteRun &run : found.runs) {
+    if (!run.change && !run.racingWrites.empty())
       doubt("writes to it raced, and `memreel who` lists them");
-    if (piece.last && piece.last->uncertain)
+    if (run.last && run.last->uncertain)
       doubt("its last write may not have happened, since the thread was stopped near there");
   }
-  return {location.place, std::make_shared<Recollection>(std::move(found)), span.address};
+  return {location.place, std::make_shared<MemoryState>(std::move(found)), span.address};
 }
 
 /// The outermost first, so that the limits cut off what matters least.
-void Contents::followSequences(size_t top) {
+void LocationValue::followSequences(size_t top) {
   std::deque<Held> parts = {whole_};
   size_t visited = 0;
   for (; !parts.empty(); parts.pop_front()) {
@@ -106,7 +106,7 @@ void Contents::followSequences(size_t top) {
   }
 }
 
-std::optional<Contents::Held> Contents::follow(const Held &holder, const names::Sequence &sequence) {
+std::optional<LocationValue::Held> LocationValue::follow(const Held &holder, const names::Sequence &sequence) {
   const uint64_t pointerAddress = holder.place.address + sequence.first.offset;
   const std::optional<uint64_t> first = wordAt(holder, pointerAddress);
   const std::optional<uint64_t> end = wordAt(holder, holder.place.address + sequence.end.offset);
@@ -132,7 +132,7 @@ std::optional<Contents::Held> Contents::follow(const Held &holder, const names::
   const Lifetime lifetime = lifetimeOf(memory_.timeline(), location);
   if (place.object && wasWrittenBefore(holder, pointerAddress, lifetime.born))
     return std::nullopt;
-  Held held = recall(location, lifetime);
+  Held held = stateBefore(location, lifetime);
   return place.object || held.found->anySeen() ? std::optional(std::move(held)) : std::nullopt;
 }
 

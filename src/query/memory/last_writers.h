@@ -1,4 +1,4 @@
-// The answer to "who wrote this?".
+// The answer of `memreel who`: for each byte of a location, the write that last stored it.
 #pragma once
 
 #include "query/filter.h"
@@ -7,37 +7,38 @@
 namespace memreel::query {
 
 /// An access, with the calls that led to it.
-struct Witness {
-  SharedTouch touch; // null if there is none
+struct AccessWithStack {
+  SharedAccess access; // null if there is none
   CallStack stack{};
 };
 
 /// Bytes of the location, side by side, whose last write is one and the same.
-struct Authorship {
+struct LastWrite {
   Span span;
-  Witness write;
+  AccessWithStack write;
   names::Place target; // all that the write covered, if that is more than the location
   std::vector<uint8_t> before;
   std::vector<bool> sawBefore;
   bool precedesObject = false; // it went to whatever had these bytes earlier
   bool followsRelease = false;
-  std::vector<Witness> rivals; // racing writes, any of which may have come last instead
-  Witness loser;               // a racing write that `decidedBy` rules out
-  Witness decidedBy;
+  std::vector<AccessWithStack> racingWrites; // racing writes, any of which may have come last instead
+  AccessWithStack loser;                     // a racing write that `decidedBy` rules out
+  AccessWithStack decidedBy;
 };
 
 struct UntracedChange {
   Span span;
-  Witness after;
-  Witness seenBy;
-  std::vector<Witness> rivals; // writes of the new value that explain it, if their threads did not synchronise
+  AccessWithStack after;
+  AccessWithStack seenBy;
+  std::vector<AccessWithStack>
+      racingWrites; // writes of the new value that explain it, if their threads did not synchronise
 };
 
-struct Authors {
+struct LastWriters {
   Span span; // what was looked at: the location, or of a huge one the part that was written last
-  Recollection contents;
-  std::vector<Authorship> writes; // the latest first
-  size_t moreWrites = 0;          // that `top` left out
+  MemoryState contents;
+  std::vector<LastWrite> writes; // the latest first
+  size_t moreWrites = 0;         // that `top` left out
   std::vector<UntracedChange> changes;
   size_t moreChanges = 0;
   std::vector<Span> unwritten;
@@ -46,13 +47,14 @@ struct Authors {
   uint64_t writesToOtherBits = 0; // since then
 };
 
-struct AuthorOptions {
+struct LastWriterOptions {
   const FilterOptions &filters; // `from` and `to` are not looked at
   Instant from;
   size_t top;
   unsigned jobs;
 };
 
-Authors findAuthors(const names::Names &names, Memory &memory, const Location &location, const AuthorOptions &options);
+LastWriters findLastWriters(const names::Names &names, Memory &memory, const Location &location,
+                            const LastWriterOptions &options);
 
 } // namespace memreel::query

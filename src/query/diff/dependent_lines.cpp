@@ -1,5 +1,5 @@
 // Walks two runs side by side, and after each difference in path brings them together again.
-#include "query/diff/diff_memory.h"
+#include "query/diff/address_pairing.h"
 #include "replay/control_flow.h"
 #include "replay/path_reader.h"
 #include "replay/whereabouts.h"
@@ -43,7 +43,7 @@ public:
       }
     }
     if ((steps_[0] || steps_[1]) && !isApart)
-      note(pathDifference(Parting::End, lastLocation_));
+      note(pathDifference(DifferenceKind::End, lastLocation_));
     for (size_t run = 0; run < 2; ++run)
       if (steps_[run])
         comparison_.apart[run] += contents(run).epochsOf(streams[run]->id).back()->epoch.endTick - ticks_[run];
@@ -101,8 +101,8 @@ private:
     move(1);
     if (!parts)
       return false;
-    if (!repeats(Parting::Branch, &locate(0, op)))
-      note(pathDifference(Parting::Branch, &locate(0, op)));
+    if (!repeats(DifferenceKind::Branch, &locate(0, op)))
+      note(pathDifference(DifferenceKind::Branch, &locate(0, op)));
     meetAfter(op, step.depth);
     return true;
   }
@@ -117,13 +117,13 @@ private:
       if (steps_[run]->extent != 0)
         memory_.view(run).seek(steps_[run]->tick);
     if (one.extent != other.extent)
-      noteAccess(Parting::Size, op, &PathStep::address);
+      noteAccess(DifferenceKind::Size, op, &PathStep::address);
     if (one.extent == 0 || other.extent == 0)
       return;
     if (op.opcode == Opcode::Copy && !memory_.isSameAddress(one.source, other.source))
-      noteAccess(Parting::Address, op, &PathStep::source);
+      noteAccess(DifferenceKind::Address, op, &PathStep::source);
     else if (!memory_.isSameAddress(one.address, other.address))
-      noteAccess(Parting::Address, op, &PathStep::address);
+      noteAccess(DifferenceKind::Address, op, &PathStep::address);
   }
 
   /// Where all ways on from the branch meet, or else where its function has returned.
@@ -154,38 +154,38 @@ private:
   void noteOtherCode() {
     const uint32_t depth = std::max(steps_[0]->depth, steps_[1]->depth);
     const SourceLocation *call = afterCall_ ? lastLocation_ : depth - 1 < calls_.size() ? calls_[depth - 1] : nullptr;
-    const Parting kind = call ? Parting::Call : Parting::Entry;
+    const DifferenceKind kind = call ? DifferenceKind::Call : DifferenceKind::Entry;
     const SourceLocation *location = call ? call : &locate(0, *steps_[0]->op);
     if (!repeats(kind, location))
       note(pathDifference(kind, location));
   }
 
-  Difference pathDifference(Parting kind, const SourceLocation *location) {
+  Difference pathDifference(DifferenceKind kind, const SourceLocation *location) {
     Difference difference{kind, location};
     for (size_t run = 0; run < 2; ++run) {
-      difference.runs[run] = memory_.view(run).conductAt(ticks_[run]);
+      difference.runs[run] = memory_.view(run).actionAt(ticks_[run]);
       difference.runs[run].next = steps_[run] ? &locate(run, *steps_[run]->op) : nullptr;
     }
     return difference;
   }
 
-  void noteAccess(Parting kind, const Op &op, uint64_t PathStep::*address) {
+  void noteAccess(DifferenceKind kind, const Op &op, uint64_t PathStep::*address) {
     if (repeats(kind, op.site->location))
       return;
     Difference difference{kind, op.site->location, op.opcode != Opcode::Load && address == &PathStep::address};
     for (size_t run = 0; run < 2; ++run)
       difference.runs[run] =
-          accessConduct(memory_.view(run), steps_[run]->tick, steps_[run]->*address, steps_[run]->extent);
+          accessAction(memory_.view(run), steps_[run]->tick, steps_[run]->*address, steps_[run]->extent);
     note(std::move(difference));
   }
 
-  using Line = std::tuple<uint32_t, Parting, std::string_view, std::string_view>;
-  static Line lineOf(Parting kind, const SourceLocation *location) {
+  using Line = std::tuple<uint32_t, DifferenceKind, std::string_view, std::string_view>;
+  static Line lineOf(DifferenceKind kind, const SourceLocation *location) {
     return location ? Line{location->line, kind, location->function, location->file} : Line{0, kind, {}, {}};
   }
 
   /// Counts it if so.
-  bool repeats(Parting kind, const SourceLocation *location) {
+  bool repeats(DifferenceKind kind, const SourceLocation *location) {
     const auto found = lines_.find(lineOf(kind, location));
     if (found != lines_.end())
       ++comparison_.differences[found->second].count;
@@ -201,7 +201,7 @@ private:
 
   Runs runs_;
   const Advance &advance_;
-  Correspondence memory_;
+  AddressPairing memory_;
   Comparison comparison_;
   std::map<Line, size_t> lines_;
 

@@ -1,4 +1,4 @@
-#include "query/origin/derivation.h"
+#include "query/origin/provenance.h"
 
 #include <set>
 
@@ -11,11 +11,11 @@ using replay::Op;
 constexpr Bits kWord{0, 64};
 constexpr uint64_t kEffortOfHop = 500;
 
-class Deriver {
+class ProvenanceSearch {
 public:
-  explicit Deriver(Backtracker &backtracker) : backtracker_(backtracker) {}
+  explicit ProvenanceSearch(BackwardSlicer &slicer) : slicer_(slicer) {}
 
-  Derivation run(const Moment &use, uint32_t input, uint64_t effortLimit) {
+  Provenance run(const StepRef &use, uint32_t input, uint64_t effortLimit) {
     const Op &op = *use->op;
     const bool isAccess = op.opcode == Opcode::Load || op.opcode == Opcode::Store;
     offset_ = isAccess ? op.offset : 0;
@@ -23,62 +23,62 @@ public:
       takeRoot(use, use.word(0) + use.word(1));
       return found_;
     }
-    Rewinder &rewinder = backtracker_.rewinder();
-    for (std::optional<Source> source = Strand{use, input, kWord}; source; rewinder.addEffort(kEffortOfHop)) {
-      found_.gaveUp = rewinder.effort() >= effortLimit;
+    ReverseStepper &stepper = slicer_.stepper();
+    for (std::optional<SliceInput> source = OperandBits{use, input, kWord}; source; stepper.addEffort(kEffortOfHop)) {
+      found_.gaveUp = stepper.effort() >= effortLimit;
       if (found_.gaveUp)
         break;
-      const auto *strand = std::get_if<Strand>(&*source);
-      source = strand ? follow(*strand) : follow(std::get<Cell>(*source));
+      const auto *operandBits = std::get_if<OperandBits>(&*source);
+      source = operandBits ? follow(*operandBits) : follow(std::get<MemoryBits>(*source));
     }
     return found_;
   }
 
 private:
-  std::nullopt_t takeRoot(const Moment &step, uint64_t address) {
+  std::nullopt_t takeRoot(const StepRef &step, uint64_t address) {
     found_.root = address;
     found_.rootStep = step;
     return std::nullopt;
   }
 
-  std::optional<Source> follow(const Cell &cell) {
-    Stage stage = backtracker_.explainPlainly(cell);
-    if (stage.hop.kind != HopKind::Write && stage.hop.kind != HopKind::Copy)
+  std::optional<SliceInput> follow(const MemoryBits &stored) {
+    SliceNode node = slicer_.explainPlainly(stored);
+    if (node.hop.kind != HopKind::Write && node.hop.kind != HopKind::Copy)
       return std::nullopt;
-    return std::move(stage.inputs.front());
+    return std::move(node.inputs.front());
   }
 
-  std::optional<Source> follow(const Strand &strand) {
-    if (strand.bits.count != kWord.count)
+  std::optional<SliceInput> follow(const OperandBits &operandBits) {
+    if (operandBits.bits.count != kWord.count)
       return std::nullopt;
-    const Link link = linkOf(backtracker_.rewinder(), strand);
+    const Link link = linkOf(slicer_.stepper(), operandBits);
     const Op &op = *link.op;
-    const bool isOwnStep = link.step.position() != strand.use.position() || link.op != strand.use->op;
+    const bool isOwnStep = link.step.position() != operandBits.use.position() || link.op != operandBits.use->op;
     const bool adds = isOwnStep && link.step->kind == replay::StepKind::Run && op.lanes == 1 && op.bits == 64 &&
                       (op.opcode == Opcode::AddScaled || (op.opcode == Opcode::Add && op.operands[1].isConstant()));
     if (adds && op.operands[0] != format::Operand(format::Operand::Register, 0)) {
       noteOffset(link.step);
-      return Strand{link.step, 0, kWord};
+      return OperandBits{link.step, 0, kWord};
     }
     switch (link.kind) {
     case LinkKind::Address:
     case LinkKind::UntracedResult: {
       uint64_t address = 0;
-      std::memcpy(&address, strand.value().data(), sizeof address);
+      std::memcpy(&address, operandBits.value().data(), sizeof address);
       return takeRoot(link.step, address);
     }
     case LinkKind::Loaded:
-      return backtracker_.cellOf(link);
+      return slicer_.memoryBitsOf(link);
     case LinkKind::Moved:
     case LinkKind::Passed:
     case LinkKind::Returned:
-      return link.inputs.size() == 1 ? std::optional<Source>(link.inputs.front()) : std::nullopt;
+      return link.inputs.size() == 1 ? std::optional<SliceInput>(link.inputs.front()) : std::nullopt;
     default:
       return std::nullopt;
     }
   }
 
-  void noteOffset(const Moment &step) {
+  void noteOffset(const StepRef &step) {
     const Op &op = *step->op;
     if (found_.stride != 0)
       return;
@@ -90,16 +90,16 @@ private:
     }
   }
 
-  Backtracker &backtracker_;
-  Derivation found_;
+  BackwardSlicer &slicer_;
+  Provenance found_;
   int64_t offset_ = 0;
   std::set<const Op *> added_;
 };
 
 } // namespace
 
-Derivation derive(Backtracker &backtracker, const Moment &use, uint32_t input, uint64_t effortLimit) {
-  return Deriver(backtracker).run(use, input, effortLimit);
+Provenance findProvenance(BackwardSlicer &slicer, const StepRef &use, uint32_t input, uint64_t effortLimit) {
+  return ProvenanceSearch(slicer).run(use, input, effortLimit);
 }
 
 } // namespace memreel::query

@@ -1,4 +1,4 @@
-#include "query/diff/diff_memory.h"
+#include "query/diff/address_pairing.h"
 
 #include "replay/cursor_source.h"
 
@@ -65,22 +65,22 @@ uint64_t RunView::frame() const {
   return frames.empty() ? 0 : frames.back().address;
 }
 
-Conduct RunView::conductAt(uint64_t tick) const {
-  Conduct conduct;
-  conduct.position = {stream_->id, tick};
-  conduct.pid = stream_->pid;
-  conduct.thread = stream_->thread;
-  return conduct;
+RunAction RunView::actionAt(uint64_t tick) const {
+  RunAction action;
+  action.position = {stream_->id, tick};
+  action.pid = stream_->pid;
+  action.thread = stream_->thread;
+  return action;
 }
 
-Conduct accessConduct(RunView &view, uint64_t tick, uint64_t address, uint64_t size) {
-  Conduct conduct = view.conductAt(tick);
-  conduct.place = view.place(address, std::max<uint64_t>(size, 1));
-  conduct.place->size = size;
-  return conduct;
+RunAction accessAction(RunView &view, uint64_t tick, uint64_t address, uint64_t size) {
+  RunAction action = view.actionAt(tick);
+  action.place = view.place(address, std::max<uint64_t>(size, 1));
+  action.place->size = size;
+  return action;
 }
 
-void Correspondence::begin(StreamPair streams) {
+void AddressPairing::begin(StreamPair streams) {
   views_[0].begin(*streams[0]);
   views_[1].begin(*streams[1]);
   const std::array processes{streams[0]->process, streams[1]->process};
@@ -94,7 +94,7 @@ void Correspondence::begin(StreamPair streams) {
 }
 
 /// String literals and other data without a name lie among the addresses that the code refers to.
-void Correspondence::learnImages(std::array<uint32_t, 2> processes) {
+void AddressPairing::learnImages(std::array<uint32_t, 2> processes) {
   images_.clear();
   for (const auto [one, other] : pairLinkedConstants(runs_, processes)) {
     if (!isWithin(one, kLowestImage, kAddressLimit) || (other - one) % kPageBytes != 0)
@@ -109,18 +109,18 @@ void Correspondence::learnImages(std::array<uint32_t, 2> processes) {
   }
 }
 
-Correspondence::Region &Correspondence::recent(uint64_t shift) {
+AddressPairing::Region &AddressPairing::recent(uint64_t shift) {
   return recent_[(shift * 0x9e3779b97f4a7c15 >> 32) % recent_.size()];
 }
 
 /// Covers what has been released, and what lies just outside an object.
-bool Correspondence::isRecentShift(uint64_t one, uint64_t other) {
+bool AddressPairing::isRecentShift(uint64_t one, uint64_t other) {
   const Region &region = recent(other - one);
   return region.shift == other - one && region.low != 0 && one - region.low + kNearBytes < 2 * kNearBytes;
 }
 
 /// Scheduling and branches change the order of allocation, so blocks of one site are paired when first met together.
-bool Correspondence::isSameBlock(const Object &one, const Object &other) {
+bool AddressPairing::isSameBlock(const Object &one, const Object &other) {
   const auto isKnown = [](const Block &block, const Object &object) {
     return block.serial == object.serial && block.declaration == object.declaration;
   };
@@ -135,7 +135,7 @@ bool Correspondence::isSameBlock(const Object &one, const Object &other) {
   return true;
 }
 
-bool Correspondence::isSameObject(const Object &one, const Object &other) {
+bool AddressPairing::isSameObject(const Object &one, const Object &other) {
   const names::Declaration &ours = *one.declaration;
   const names::Declaration &theirs = *other.declaration;
   if (!declarations_.areEqual(&ours, &theirs, [&] { return ours.kind == theirs.kind && ours.name == theirs.name; }))
@@ -143,7 +143,7 @@ bool Correspondence::isSameObject(const Object &one, const Object &other) {
   return isBlock(one) ? isSameBlock(one, other) : one.offset == other.offset;
 }
 
-bool Correspondence::isSameUnnamed(uint64_t one, uint64_t other) {
+bool AddressPairing::isSameUnnamed(uint64_t one, uint64_t other) {
   const uint64_t shift = other - one;
   const uint64_t frame = views_[0].frame();
   if (frame != 0 && shift == views_[1].frame() - frame)
@@ -157,7 +157,7 @@ bool Correspondence::isSameUnnamed(uint64_t one, uint64_t other) {
   return (shift % kPageBytes == 0 && (shift == 0 || std::min(one, other) >= kLowestImage)) || isRecentShift(one, other);
 }
 
-bool Correspondence::lookUp(uint64_t one, uint64_t other) {
+bool AddressPairing::lookUp(uint64_t one, uint64_t other) {
   const Object *ours = views_[0].objectAt(one);
   const Object *theirs = views_[1].objectAt(other);
   if (ours && theirs) {
@@ -176,7 +176,7 @@ bool Correspondence::lookUp(uint64_t one, uint64_t other) {
   return true;
 }
 
-bool Correspondence::isSamePointer(uint64_t one, uint64_t other) {
+bool AddressPairing::isSamePointer(uint64_t one, uint64_t other) {
   if (!isWithin(one, kLowestImage, kAddressLimit) || !isWithin(other, kLowestImage, kAddressLimit))
     return false;
   if (isRemembered(one, other))
@@ -192,7 +192,7 @@ bool Correspondence::isSamePointer(uint64_t one, uint64_t other) {
 }
 
 /// Padding, and memory that was never set, often hold the upper part of an old address.
-bool Correspondence::areRemains(uint64_t one, uint64_t other, bool copied) const {
+bool AddressPairing::areRemains(uint64_t one, uint64_t other, bool copied) const {
   const std::array halves{static_cast<uint32_t>(one >> 32), static_cast<uint32_t>(other >> 32)};
   const bool wereAddresses =
       one >= kLowestMapping && halves[0] != halves[1] && upperHalves_[halves[0] % upperHalves_.size()] == halves;
@@ -200,7 +200,7 @@ bool Correspondence::areRemains(uint64_t one, uint64_t other, bool copied) const
                            (copied && static_cast<uint8_t>(one) == static_cast<uint8_t>(other)));
 }
 
-std::optional<size_t> Correspondence::firstDifference(const Access &one, const Access &other) {
+std::optional<size_t> AddressPairing::firstDifference(const Access &one, const Access &other) {
   const size_t size = one.value.size();
   if (std::memcmp(one.value.data(), other.value.data(), size) == 0)
     return std::nullopt;

@@ -1,4 +1,4 @@
-#include "query/diff/diff_pairing.h"
+#include "query/diff/thread_pairing.h"
 
 #include "replay/path_reader.h"
 
@@ -150,12 +150,12 @@ Difference lackOfThread(Runs runs, StreamPair streams) {
   const size_t run = streams[0] ? 0 : 1;
   replay::TickReader ticks(runs[run]->trace().contents(), streams[run]->id);
   const Site *first = ticks.next();
-  Difference difference{.kind = Parting::Thread};
-  Conduct &conduct = difference.runs[run];
-  conduct.position = {streams[run]->id, ticks.tick()};
-  conduct.pid = streams[run]->pid;
-  conduct.thread = streams[run]->thread;
-  difference.location = conduct.next = first ? first->location : nullptr;
+  Difference difference{.kind = DifferenceKind::Thread};
+  RunAction &action = difference.runs[run];
+  action.position = {streams[run]->id, ticks.tick()};
+  action.pid = streams[run]->pid;
+  action.thread = streams[run]->thread;
+  difference.location = action.next = first ? first->location : nullptr;
   return difference;
 }
 
