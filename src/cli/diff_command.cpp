@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/reading.h"
+#include "cli/source_options.h"
 #include "output/origins.h"
 
 namespace memreel::cli {
@@ -9,17 +10,19 @@ namespace {
 int runDiff(Arguments &arguments) {
   ReadingOptions options;
   ReadingOptions otherOptions;
+  names::SourceSearch sources;
   bool onlyAddresses = false;
   addReadingOptions(arguments, options);
   arguments.positional("OTHER", otherOptions.path, "Another recording of the same program");
   arguments.flag("--addresses", onlyAddresses, "Ignore values, and list each line whose branch or address differs");
+  addSourceOptions(arguments, sources);
   arguments.example("memreel diff one-key.reel other-key.reel --addresses");
   arguments.parse();
 
   const Trace one = openTrace(options);
   const Trace other = openTrace(otherOptions);
-  const names::Names ours(one);
-  const names::Names theirs(other);
+  const names::Names ours(one, sourcesNear(options.path, sources));
+  const names::Names theirs(other, sourcesNear(otherOptions.path, sources));
   const output::ComparedRuns runs{{&ours, &theirs}, {options.path, otherOptions.path}, onlyAddresses};
   const query::Comparison comparison = [&] {
     Progress progress("comparing", query::countTicks(one));

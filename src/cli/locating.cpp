@@ -79,7 +79,8 @@ query::FilterOptions resolveFilters(const Trace &trace, const ReadingOptions &op
 }
 
 Inquiry::Inquiry(const LocatingOptions &options)
-    : options_(options), trace_(openTrace(options.reading)), names_(trace_),
+    : options_(options), trace_(openTrace(options.reading)),
+      names_(trace_, sourcesNear(options.reading.path, options.sources)),
       memory_(trace_, searchOptions(options.reading, options.index)) {
   if (options.at)
     at_ = query::parseMoment(trace_, *options.at);

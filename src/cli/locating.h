@@ -9,12 +9,14 @@
 #pragma once
 
 #include "cli/reading.h"
+#include "cli/source_options.h"
 #include "query/location.h"
 
 namespace memreel::cli {
 
 struct LocatingOptions {
   ReadingOptions reading;
+  names::SourceSearch sources;
   std::string location;
   std::optional<std::string> at;
   uint32_t pid = 0;

@@ -45,6 +45,7 @@ int runOrigin(Arguments &arguments) {
   query::TrailOptions following;
   addLocatingOptions(arguments, options);
   addTrailOptions(arguments, following);
+  addSourceOptions(arguments, options.sources);
   arguments.example("memreel origin trace.reel 'job->reply' --at 2:1400");
   arguments.parse();
 
@@ -68,6 +69,7 @@ int runCrash(Arguments &arguments) {
   addReadingOptions(arguments, options.reading);
   addIndexOption(arguments, options);
   addTrailOptions(arguments, following);
+  addSourceOptions(arguments, options.sources);
   arguments.number("--thread", "The crash of this thread", 1, UINT32_MAX, [&](uint64_t id) { options.thread = id; });
   arguments.number("--pid", "The crash of this process", 1, UINT32_MAX, [&](uint64_t pid) { options.pid = pid; });
   arguments.number("--stream", "The crash that ended this stream, if a thread had several", 1, UINT32_MAX,

@@ -45,6 +45,7 @@ int runWho(Arguments &arguments) {
   size_t top = 5;
   addLocatingOptions(arguments, options, filters);
   addTop(arguments, "writes to different bytes", top);
+  addSourceOptions(arguments, options.sources);
   arguments.example("memreel who trace.reel conn.is_admin");
   arguments.parse();
   if (filters.reads && !filters.writes)

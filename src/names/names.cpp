@@ -6,7 +6,7 @@
 
 namespace memreel::names {
 
-Names::Names(const Trace &trace) : parts_(std::make_unique<Parts>(trace)) {}
+Names::Names(const Trace &trace, SourceSearch sources) : parts_(std::make_unique<Parts>(trace, std::move(sources))) {}
 Names::~Names() = default;
 
 const Trace &Names::trace() const { return parts_->trace; }

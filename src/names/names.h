@@ -2,13 +2,14 @@
 #pragma once
 
 #include "names/objects.h"
+#include "names/source_search.h"
 
 namespace memreel::names {
 
 /// Any number of threads may use one. It must not outlive its Trace. Making one costs nothing.
 class Names {
 public:
-  explicit Names(const Trace &trace);
+  explicit Names(const Trace &trace, SourceSearch sources = {});
   Names(const Names &) = delete;
   Names &operator=(const Names &) = delete;
   ~Names();

@@ -11,25 +11,28 @@ namespace memreel::names {
 
 struct Names::Parts {
   struct Decoded {
-    explicit Decoded(const Trace::Contents &contents) : program(contents), sites(program), sources(program) {}
+    Decoded(const Trace::Contents &contents, const SourceSearch &search)
+        : program(contents), sites(program), sources(program, search) {}
 
     Program program;
     Sites sites;
-    Sources sources;
+    SourceFiles sources;
   };
 
-  explicit Parts(const Trace &itsTrace) : trace(itsTrace), stacks(itsTrace.contents()) {}
+  Parts(const Trace &itsTrace, SourceSearch search)
+      : trace(itsTrace), sourceSearch(std::move(search)), stacks(itsTrace.contents()) {}
 
   Decoded &decoded() {
     const std::lock_guard lock(mutex);
     if (!decodedOnce)
-      decodedOnce.emplace(trace.contents());
+      decodedOnce.emplace(trace.contents(), sourceSearch);
     return *decodedOnce;
   }
   const Program &program() { return decoded().program; }
   Sites &sites() { return decoded().sites; }
 
   const Trace &trace;
+  SourceSearch sourceSearch;
   Layouts layouts;
   Stacks stacks;
   std::mutex mutex;

@@ -1,5 +1,6 @@
 #include "instrument/symbols/symbol_table.h"
 
+#include "format/source_paths.h"
 #include "instrument/recording/source_table.h"
 #include "instrument/symbols/rust.h"
 #include "instrument/symbols/virtual_bases.h"
@@ -99,6 +100,18 @@ uint64_t sumOf(const DIFile &file, const std::string &path) {
   return xxh3_64bits(bytes);
 }
 
+/// Under -ffile-prefix-map, the debug information has paths that need not exist. The module's own source keeps its real
+/// path, and the other files are sought near it.
+uint64_t sumOfRemapped(const DIFile &file, const std::string &path, const Module &module) {
+  const std::filesystem::path source = module.getSourceFileName();
+  if (!file.getChecksum())
+    return source.filename() == std::filesystem::path(path).filename() ? sumOf(file, source) : 0;
+  for (const std::filesystem::path &candidate : format::movedSourceCandidates(path, {".", source.parent_path()}))
+    if (const uint64_t sum = sumOf(file, candidate))
+      return sum;
+  return 0;
+}
+
 } // namespace
 
 SymbolTable::SymbolTable(const Module &module) : module_(module), isX86_(Triple(module.getTargetTriple()).isX86()) {
@@ -129,7 +142,9 @@ void SymbolTable::sumFile(const DIFile *file, StringRef working) {
   if (number == 0 || symbols_.files[number - 1].sum != 0)
     return;
   const std::string &name = symbols_.strings[symbols_.files[number - 1].name];
-  symbols_.files[number - 1].sum = sumOf(*file, name.starts_with('/') ? name : (working + "/" + name).str());
+  const std::string path = name.starts_with('/') ? name : (working + "/" + name).str();
+  const uint64_t sum = sumOf(*file, path);
+  symbols_.files[number - 1].sum = sum != 0 ? sum : sumOfRemapped(*file, path, module_);
 }
 
 uint32_t SymbolTable::add(TypeSymbol type) {
