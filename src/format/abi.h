@@ -100,6 +100,6 @@ constexpr uint32_t describeMiss(uint32_t ahead, uint32_t sizeLog2, uint32_t offs
 }
 
 // The version in the state's name keeps objects from linking with a runtime that they do not fit.
-inline constexpr const char *kStateVariable = "__memreel_state_v1";
+inline constexpr const char *kStateVariable = "__memreel_state_v2";
 
 } // namespace memreel::abi

@@ -22,6 +22,10 @@ size_t fixedBytes(DefinitionKind kind) {
     return sizeof(MarkDefinition);
   case DefinitionKind::StreamEnd:
     return sizeof(StreamEndDefinition);
+  case DefinitionKind::Gap:
+    return sizeof(GapDefinition);
+  case DefinitionKind::SharedMapping:
+    return sizeof(SharedMappingDefinition);
   }
   return 0;
 }

@@ -8,7 +8,18 @@
 
 namespace memreel::format {
 
-enum class DefinitionKind : uint32_t { Process = 1, Stream, Module, Function, Interruption, Mark, StreamEnd, Globals };
+enum class DefinitionKind : uint32_t {
+  Process = 1,
+  Stream,
+  Module,
+  Function,
+  Interruption,
+  Mark,
+  StreamEnd,
+  Globals,
+  Gap,
+  SharedMapping,
+};
 
 struct DefinitionHeader {
   DefinitionKind kind;
@@ -87,8 +98,9 @@ struct Stop {
   uint32_t reserved;
   uint64_t faultAddress;
   uint64_t instruction;
+  uint64_t stackPointer; // when the signal came, or zero if not known
 };
-static_assert(sizeof(Stop) == 32);
+static_assert(sizeof(Stop) == 40);
 
 /// Written by the recorder once a stream has ended and all of its log is in the file.
 struct StreamEndDefinition {
@@ -96,7 +108,51 @@ struct StreamEndDefinition {
   uint32_t reserved;
   uint64_t tick;
   Stop stop;
+  uint64_t stamp = UINT64_MAX; // the stream took none later than this
 };
-static_assert(sizeof(StreamEndDefinition) == 48);
+static_assert(sizeof(StreamEndDefinition) == 64);
+
+enum class GapKind : uint32_t {
+  UnrecordedThread,  // for a reason that the trace does not give
+  NoSlot,            // a thread started while the most that can be recorded were running
+  NoMemory,          // a thread could not map what it needs to be recorded
+  Sandboxed,         // a seccomp filter forbids a system call without which a thread cannot be recorded
+  ForeignNamespace,  // a process in another PID namespace could not tell the recorder its pid
+  UnreachableExec,   // a program was started where it could not reach the recorder
+  HiddenProgram,     // an instrumented program ran and never reached the recorder
+  NestedRecording,   // another recorder took over a part of the command
+  UnrecordedHandler, // a signal handler ran without being recorded
+  DroppedHeapNote,   // an allocation or release is missing
+  UnorderedAtomic,   // an atomic operation's lock was taken from it, so its place in the order is not known
+  Dropped,           // --last left out earlier epochs
+};
+inline constexpr uint32_t kGapKinds = static_cast<uint32_t>(GapKind::Dropped) + 1;
+
+/// Something that the trace lacks, `count` times. The other fields describe the first time, and are zero if they are
+/// not known. Trailing: the path of the program concerned, if it is not in the trace.
+///
+/// A Dropped gap stands for all that one process lost, or for all the processes that were dropped whole if `process`
+/// is zero. Its `stamp` is no earlier than that of any dropped access.
+struct GapDefinition {
+  GapKind kind = GapKind::UnrecordedThread;
+  uint32_t count = 1;
+  uint32_t process = 0;
+  uint32_t pid = 0;
+  uint64_t stamp = 0;
+};
+static_assert(sizeof(GapDefinition) == 24);
+
+/// Memory that other mappings may show too. It lasts until it is unmapped, and a forked child inherits it.
+struct SharedMappingDefinition {
+  uint32_t process;
+  uint32_t stream; // with `tick`, as in the mapping's heap note
+  uint64_t tick;
+  uint64_t stamp;
+  uint64_t address;
+  uint64_t size;
+  uint64_t object; // equal for mappings of the same file or segment, and different otherwise
+  uint64_t offset; // of `address` within the object
+};
+static_assert(sizeof(SharedMappingDefinition) == 56);
 
 } // namespace memreel::format

@@ -13,7 +13,7 @@ namespace memreel::format {
 
 static_assert(std::endian::native == std::endian::little, "the structs are the file's bytes");
 
-inline constexpr uint32_t kFormatVersion = 1;
+inline constexpr uint32_t kFormatVersion = 2;
 inline constexpr std::array<uint8_t, 8> kFileMagic = {0x89, 'R', 'E', 'E', 'L', '\r', '\n', 0x1a};
 
 /// The same in every version, so that a newer trace can be told from a damaged one.

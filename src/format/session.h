@@ -16,7 +16,7 @@ namespace memreel::format {
 
 /// Holds "NONCE:PATH": Session::nonce in hexadecimal, and a file to map.
 inline constexpr const char *kSessionVariable = "MEMREEL_SESSION";
-inline constexpr uint32_t kSessionVersion = 1;
+inline constexpr uint32_t kSessionVersion = 2;
 
 /// The largest page size in use, so that parts can be mapped on their own.
 inline constexpr size_t kGranule = 64U << 10;

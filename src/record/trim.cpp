@@ -152,6 +152,10 @@ bool Trim::isNeeded(const Definition &definition, const NotesByStream &blocks) c
     return streamStays(definition.as<InterruptionDefinition>().stream, definition.as<InterruptionDefinition>().tick);
   case DefinitionKind::Mark:
     return streamStays(definition.as<MarkDefinition>().stream, definition.as<MarkDefinition>().tick);
+  case DefinitionKind::SharedMapping:
+    return processStays(definition.as<SharedMappingDefinition>().process);
+  case DefinitionKind::Gap:
+    break;
   }
   return true;
 }

@@ -38,6 +38,11 @@ struct GlobalsEntry {
   std::vector<uint64_t> words;
 };
 
+struct GapEntry {
+  format::GapDefinition definition;
+  std::string program; // its path, if the gap is about a program that is not in the trace
+};
+
 /// One buffer's events, as the runtime wrote them but with the keys in forward order.
 struct LogChunk {
   format::LogSpan span{};
@@ -50,7 +55,9 @@ struct LogChunk {
 struct TraceIndex {
   Recording recording;
   std::vector<std::string> gaps;
-  std::vector<Process> processes; // by id
+  std::vector<GapEntry> recordedGaps;                          // those of `gaps` that the recorder knew of, as data
+  std::vector<format::SharedMappingDefinition> sharedMappings; // by stamp
+  std::vector<Process> processes;                              // by id
   std::map<uint32_t, StreamEntry> streams;
   std::vector<EpochEntry> epochs; // by stamp, then stream and index
   std::vector<Mark> marks;

@@ -1,6 +1,7 @@
 #include "replay/trace_index.h"
 
 #include "format/definition_list.h"
+#include "format/lift.h"
 #include "format/section.h"
 
 #include <algorithm>
@@ -34,6 +35,7 @@ public:
     linkProcesses();
     linkStreams();
     linkEpochs();
+    std::ranges::sort(index_.sharedMappings, {}, &SharedMappingDefinition::stamp);
     describeGaps();
     index_.recording.damaged =
         !started_ || !end_ || moved_ || damagedPlaces_ + lostModules_ + unusableChunks_ + orphans_ != 0;
@@ -119,6 +121,7 @@ private:
     if (number != batches_ + 1)
       return; // the second copy, or one after a batch that was lost
     readSection(body, kMaxChunkBytes, batch_);
+    liftDefinitions(file_.header().version, batch_);
     for (BodyReader list(batch_); !list.rest().empty();)
       define(readDefinition(list));
     batches_ = number;
@@ -181,6 +184,14 @@ private:
       logs_[end.stream].end = end;
       break;
     }
+    case DefinitionKind::Gap: {
+      std::span<const uint8_t> program = definition.trailing<GapDefinition>();
+      index_.recordedGaps.push_back({definition.as<GapDefinition>(), {program.begin(), program.end()}});
+      break;
+    }
+    case DefinitionKind::SharedMapping:
+      index_.sharedMappings.push_back(definition.as<SharedMappingDefinition>());
+      break;
     }
   }
 

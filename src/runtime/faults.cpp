@@ -55,6 +55,7 @@ format::Stop describeStop(Thread &thread, const siginfo_t &info, const ucontext_
   format::Stop stop{};
   stop.signal = info.si_signo;
   stop.instruction = instructionOf(context);
+  stop.stackPointer = stackPointerOf(context);
   if (!isSynchronous(info)) {
     // A crash handler raises the signal again, and it arrives as the handler returns.
     const format::Stop &handled = thread.handledFault;

@@ -11,7 +11,7 @@ inline Thread *recordedThread() {
   if (!hasSession())
     return nullptr;
   Thread *thread = &runningThread();
-  if (!headOf(__memreel_state_v1).alive) [[unlikely]] {
+  if (!headOf(__memreel_state_v2).alive) [[unlikely]] {
     // This may be the C library cleaning up after a thread, when it is too late to be told of its exit.
     const bool late = !threadHasStarted();
     thread = &startThread();

@@ -29,8 +29,9 @@ def test_guard_is_memreel_guard() -> None:
     assert memreel("guard", "check", "absent.ll", status=direct.returncode).stderr == direct.stderr
 
 
-def test_a_trace_of_format_1_still_reads() -> None:
-    trace = HERE / "format1" / "sample.reel"
+@pytest.mark.parametrize("name", ["sample.reel", "sample-aarch64.reel"])
+def test_a_trace_of_format_1_still_reads(name: str) -> None:
+    trace = HERE / "format1" / name
     assert memreel("dump", trace, "--format", "log").stdout == trace.with_suffix(".log").read_text()
     summary = info(trace)
     assert summary["complete"] and summary["format_version"] == 1 and summary["epochs"] > 1

@@ -127,7 +127,7 @@ private:
   void emitIntroduction(GlobalVariable &module, ArrayRef<Value *> linked) {
     Instruction *next = &*builder_.GetInsertPoint();
     enterColdPath(builder_, builder_.CreateIsNull(functionId()));
-    Value *scratch = runtime_.callHook(builder_, "__memreel_introduce", Saves::Everything, builder_.getPtrTy(), {});
+    Value *scratch = runtime_.callHook(builder_, "__memreel_introduce_v2", Saves::Everything, builder_.getPtrTy(), {});
     SmallVector<Value *> words;
     for (Value *value : linked)
       words.push_back(!isa<Constant>(value) ? builder_.CreateSub(asInteger(builder_, value), frameAddress()) : value);

@@ -81,7 +81,7 @@ Interruption::Interruption(uint64_t stackPointer, StackRange handlerStack, const
   handler_->handlerStack.high = handlerStack.high;
   handler_->head().top = abi::kForeign | abi::kLost;
   handlerTick_ = handler_->slot().progress;
-  __memreel_state_v1 = &handler_->slot();
+  __memreel_state_v2 = &handler_->slot();
 }
 
 void Interruption::end(uint32_t signal, bool diverted) {
@@ -116,7 +116,7 @@ void Interruption::end(uint32_t signal, bool diverted) {
     static constexpr Stop kRunning{};
     copyBytes(&stop, &kRunning, sizeof stop);
   }
-  __memreel_state_v1 = &interrupted.slot();
+  __memreel_state_v2 = &interrupted.slot();
 }
 
 /// The child's stream starts when the interrupted code next calls the runtime.
@@ -137,7 +137,7 @@ void leaveHandlersOutside(Thread &thread, uint64_t stackAddress) {
 }
 
 void noticeJump() {
-  if (headOf(__memreel_state_v1).alive && !runningThread().mayBeBetweenSegments())
+  if (headOf(__memreel_state_v2).alive && !runningThread().mayBeBetweenSegments())
     interruptStream(runningThread());
 }
 

@@ -111,7 +111,7 @@ bool isQuickToLog(format::StreamSlot *slot, uint32_t shape) {
 
 /// At the start of a function that was not announced, or whose turn it is to poll.
 MEMREEL_EXPORT MEMREEL_PRESERVING uint8_t *__memreel_enter(const abi::FunctionSlot *function, uint32_t shape) {
-  format::StreamSlot *slot = __memreel_state_v1;
+  format::StreamSlot *slot = __memreel_state_v2;
   const uint64_t top = headOf(slot).top;
   const uint32_t words = 1 + (shape & abi::kShapeWordMask);
   if (!(top & abi::kCalm) || (shape & abi::kShapeInternal) || slot->announced == function->token ||
@@ -125,7 +125,7 @@ MEMREEL_EXPORT MEMREEL_PRESERVING uint8_t *__memreel_enter(const abi::FunctionSl
 
 /// After a call that did not simply return from a traced function, and wherever control may land by a jump.
 MEMREEL_EXPORT uint8_t *__memreel_return(abi::Frame *frame, uint32_t shape) {
-  format::StreamSlot *slot = __memreel_state_v1;
+  format::StreamSlot *slot = __memreel_state_v2;
   const auto address = reinterpret_cast<uint64_t>(frame);
   const uint32_t words = shape >> abi::kShapeWordBits & abi::kShapeWordMask;
   if (headOf(slot).top != (address | abi::kCalling | abi::kCalm) ||
@@ -165,7 +165,7 @@ MEMREEL_EXPORT MEMREEL_PRESERVING void __memreel_miss(const uint8_t *correct, ui
 }
 
 /// For code that cannot use thread-local variables, such as a JIT's.
-MEMREEL_EXPORT MEMREEL_PRESERVING format::StreamSlot *__memreel_state() { return __memreel_state_v1; }
+MEMREEL_EXPORT MEMREEL_PRESERVING format::StreamSlot *__memreel_state() { return __memreel_state_v2; }
 
 // miss_x86_64.S spells these out.
 static_assert(offsetof(format::StreamSlot, progress) == 0 && offsetof(format::StreamSlot, payloadCursor) == 24 &&

@@ -38,7 +38,7 @@ bool claimAddress(uint64_t address, uint32_t module) {
 } // namespace
 
 /// Returns where the function stores its linked constants.
-MEMREEL_EXPORT MEMREEL_PRESERVING uint64_t *__memreel_introduce() {
+MEMREEL_EXPORT MEMREEL_PRESERVING uint64_t *__memreel_introduce_v2() {
   Thread &thread = currentThread();
   // Without a recorder, signal handlers run on the stream that they interrupt, and would use the same scratch.
   if (!process.session && !process.relocating)

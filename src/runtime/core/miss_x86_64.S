@@ -52,7 +52,7 @@ entry __memreel_miss\bytes
   save %rax
   save %rcx
   save %rdx
-  mov __memreel_state_v1@gottpoff(%rip), %rax
+  mov __memreel_state_v2@gottpoff(%rip), %rax
   mov %fs:(%rax), %rax
   mov PAYLOAD_CURSOR(%rax), %rcx
   lea 40(%rcx), %rdx

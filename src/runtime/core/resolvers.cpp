@@ -50,18 +50,18 @@ void **makeshiftThreadPointer() {
 // Not inlined, so that the thread pointer is read after it is set.
 
 [[gnu::noinline]] bool lendState() {
-  if (__memreel_state_v1)
+  if (__memreel_state_v2)
     return false;
   const ProcessLock lock;
   process.relocating = true;
-  __memreel_state_v1 = &takeThread(0, nullptr).slot();
+  __memreel_state_v2 = &takeThread(0, nullptr).slot();
   return true;
 }
 
 [[gnu::noinline]] void takeStateBack() {
   const ProcessLock lock;
   releaseThread(runningThread());
-  __memreel_state_v1 = nullptr;
+  __memreel_state_v2 = nullptr;
   process.relocating = false;
 }
 

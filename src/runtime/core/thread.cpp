@@ -56,7 +56,7 @@ __attribute__((destructor(101))) void onProcessExit() {
 
 } // namespace
 
-bool threadHasStarted() { return __memreel_state_v1 != &unstarted.slot; }
+bool threadHasStarted() { return __memreel_state_v2 != &unstarted.slot; }
 
 Thread &startThread() {
   const BlockedSignals blocked;
@@ -70,13 +70,19 @@ Thread &startThread() {
     const ProcessLock lock;
     if (!hasExitKey)
       withVectorsSaved([] { hasExitKey = pthread_key_create(&exitKey, onThreadExit) == 0; });
-    __memreel_state_v1 = &takeThread(newThreadId(), nullptr).slot();
+    __memreel_state_v2 = &takeThread(newThreadId(), nullptr).slot();
   }
   if (recorded)
     offerSignalStack(runningThread());
   if (hasExitKey)
     withVectorsSaved([] { pthread_setspecific(exitKey, &exitKey); });
   return runningThread();
+}
+
+/// Called by a thread's first instrumented function. Returns whether the thread runs traced bodies.
+MEMREEL_EXPORT MEMREEL_PRESERVING bool __memreel_decide() {
+  __memreel_mode = hasSession() ? kTraced : kPlain;
+  return __memreel_mode == kTraced;
 }
 
 void interruptStream(Thread &thread) {
@@ -102,4 +108,5 @@ void pollAllThreads() {
 
 } // namespace memreel::runtime
 
-constinit thread_local memreel::format::StreamSlot *__memreel_state_v1 = &memreel::runtime::unstarted.slot;
+constinit thread_local memreel::format::StreamSlot *__memreel_state_v2 = &memreel::runtime::unstarted.slot;
+constinit thread_local uint8_t __memreel_mode = memreel::runtime::kUndecided;

@@ -6,9 +6,14 @@
 
 /// Until a thread first needs the runtime, this points at a state that matches no call and no frame.
 MEMREEL_EXPORT constinit thread_local
-    __attribute__((tls_model("initial-exec"))) memreel::format::StreamSlot *__memreel_state_v1;
+    __attribute__((tls_model("initial-exec"))) memreel::format::StreamSlot *__memreel_state_v2;
+
+/// Which body of a function this thread runs: a runtime::Mode.
+MEMREEL_EXPORT constinit thread_local __attribute__((tls_model("initial-exec"))) uint8_t __memreel_mode;
 
 namespace memreel::runtime {
+
+enum Mode : uint8_t { kPlain, kTraced, kUndecided };
 
 /// What belongs to the system's thread, whichever stream it runs. The outermost stream keeps it.
 struct Carrier {
@@ -94,7 +99,7 @@ static_assert(sizeof(Thread) + format::kGranule <= Thread::kThreadOffset);
 inline abi::ThreadHead &headOf(format::StreamSlot *state) { return reinterpret_cast<abi::ThreadHead *>(state)[-1]; }
 
 /// The thread that traced code is running on.
-inline Thread &runningThread() { return Thread::of(__memreel_state_v1); }
+inline Thread &runningThread() { return Thread::of(__memreel_state_v2); }
 
 /// Whether this thread has a state, though in a forked child it may still be the parent's.
 bool threadHasStarted();
@@ -104,7 +109,7 @@ Thread &startThread();
 
 /// The calling thread, started if need be.
 inline Thread &currentThread() {
-  if (headOf(__memreel_state_v1).alive) [[likely]]
+  if (headOf(__memreel_state_v2).alive) [[likely]]
     return runningThread();
   return startThread();
 }
