@@ -5,6 +5,8 @@
 // holds the frame's address; the parameters follow it.
 #pragma once
 
+#include "format/callees.h"
+
 #include <array>
 #include <bit>
 #include <cstdint>
@@ -93,14 +95,15 @@ enum class Opcode : uint8_t {
   Store,      // likewise, of the fourth operand
   Predict,    // `size` bytes from the mirror slot at `immediate`; `target` is the string that names the operation
   Pin,        // `size` bytes of `result` go through the pin slot, where a miss corrects the bits of a NaN
-  Tick,
-  Call,   // the operand's address with signature `immediate`; `list` has an operand for each word of the arguments
-  Return, // `size` words
+  Tick,       // `immediate` is a Note, whose address and value are the first two operands
+  Call,       // the operand's address with signature `immediate`; `list` has an operand for each word of the arguments
+  Return,     // `size` words
 
   // One tick for each piece read or written. The third operand is the length.
   Copy = 192, // to, from
   Fill,       // to, byte
   Written,    // to; the log has the bytes
+  Read,       // from; the log has the bytes that the mirror lacks
 
   Jump = 224,
   Branch, // to `target` if the operand is set
@@ -145,10 +148,12 @@ private:
 
 enum InstructionFlags : uint8_t {
   kAtomic = 1,
-  kRange = 2,   // a short copy or fill, done as a Load or Store
-  kLibrary = 4, // done by the C library
-  kDirect = 8,  // a Call of the module's function number `immediate`
-  kTail = 16,   // a Call that replaces the frame
+  kRange = 2,    // a short copy or fill, done as a Load or Store
+  kLibrary = 4,  // done by the C library
+  kDirect = 8,   // a Call of the module's function number `immediate`
+  kTail = 16,    // a Call that replaces the frame
+  kUpdate = 32,  // half of an atomic read-modify-write
+  kDefines = 64, // an allocator gave the bytes their values, perhaps without touching them
 };
 
 /// A run of entries in Recipe::lists.
@@ -160,7 +165,7 @@ struct List {
 struct Instruction {
   Opcode opcode = Opcode::Unreachable;
   uint8_t flags = 0;
-  uint8_t bits = 0;
+  uint8_t bits = 0; // for an atomic access, its MemoryOrder
   uint8_t fromBits = 0;
   uint8_t ahead = 0; // ticks left in the segment, this one's included
   uint16_t lanes = 0;
@@ -173,6 +178,11 @@ struct Instruction {
   uint32_t location = 0;
   List list{};
 };
+
+/// Whether the instruction's `target` is zero or one more than an index into ModuleRecipes::callees.
+constexpr bool namesCallee(Opcode opcode) {
+  return opcode >= Opcode::Load && opcode < Opcode::Jump && opcode != Opcode::Predict && opcode != Opcode::Pin;
+}
 
 /// Marks a live register that may hold a NaN whose bits the reader does not know.
 inline constexpr uint32_t kLooseRegister = 1U << 31;
@@ -220,6 +230,7 @@ struct ModuleRecipes {
   std::vector<std::vector<uint8_t>> functions;
   /// Encoded Symbols, which only a reader that names addresses decodes.
   std::vector<uint8_t> symbols;
+  std::vector<Callee> callees;
 };
 
 } // namespace memreel::format

@@ -60,8 +60,8 @@ def test_replay_equals_log(name: str, level: str, tmp_path: Path, pytestconfig: 
     found = recipes(tmp_path)
     assert [case.name for case in cases if case.must_be_replayed and "Predict" in found[case.name]] == []
     assert "Predict" in found["no.rule.i256"]
-    # Only a library call is Written, which test_corners.py covers, and FloatToSigned is an x86 instruction.
-    elsewhere = {"Written"} if target.is_x86 else {"Written", "FloatToSigned"}
+    # Only a library call is Written or Read, which test_corners.py covers, and FloatToSigned is an x86 instruction.
+    elsewhere = {"Written", "Read"} if target.is_x86 else {"Written", "Read", "FloatToSigned"}
     assert set(opcodes()) - set().union(*found.values()) == elsewhere
 
 
