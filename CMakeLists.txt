@@ -19,6 +19,7 @@ endif()
 include(cmake/Conventions.cmake)
 include(cmake/Llvm.cmake)
 
+add_subdirectory(src/support)
 add_subdirectory(src/format)
 add_subdirectory(src/instrument)
 add_subdirectory(src/runtime)

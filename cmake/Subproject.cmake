@@ -49,7 +49,8 @@ list(TRANSFORM memreel_LLVM_VERSIONS REPLACE "(.+)" "${folder}/lib/libmemreel-gu
 list(TRANSFORM memreel_LLVM_VERSIONS PREPEND memreel::guard- OUTPUT_VARIABLE users)
 memreel_add_stage(memreel-build-guard GOALS ${guards} FILES ${archives} FOR ${users})
 memreel_add_stage(memreel-build-reader AFTER memreel-build-guard GOALS memreel-reader
-                  FILES "${folder}/lib/libmemreel-reader.a" "${folder}/lib/libmemreel-format.a" FOR memreel::reader)
+                  FILES "${folder}/lib/libmemreel-reader.a" "${folder}/lib/libmemreel-format.a"
+                        "${folder}/lib/libmemreel-support.a" FOR memreel::reader)
 
 set(tools tracing-tools runtime-${CMAKE_SYSTEM_PROCESSOR})
 foreach(version IN LISTS memreel_LLVM_VERSIONS)

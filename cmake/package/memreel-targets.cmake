@@ -10,7 +10,7 @@ function(_memreel_import target kind path)
 endfunction()
 
 function(_memreel_import_reader prefix)
-  set(libraries "${prefix}/lib/libmemreel-format.a")
+  set(libraries "${prefix}/lib/libmemreel-format.a" "${prefix}/lib/libmemreel-support.a")
   foreach(name IN ITEMS fmt zstd lz4 xxhash)
     find_library(MEMREEL_${name}_LIBRARY ${name})
     mark_as_advanced(MEMREEL_${name}_LIBRARY)

@@ -1,13 +1,15 @@
 #include "cli/commands.h"
 #include "cli/recording.h"
+#include "support/subprocess.h"
 #include "toolchain/cargo_build.h"
-#include "toolchain/compiler/toolchain.h"
 
 #include <algorithm>
 #include <fmt/core.h>
 
 namespace memreel::cli {
 namespace {
+
+using toolchain::CargoBuild;
 
 void addBuildOptions(Arguments &arguments, CargoBuild &build, bool &log, bool &check) {
   const auto addGlobs = [&](const std::string &name, std::vector<std::string> &globs, const std::string &help) {
@@ -68,7 +70,7 @@ int runCargo(Arguments &arguments) {
   if (!wantsHelp)
     prepareCargo(build);
   if (wantsHelp || log || build.subcommand == "build" || has("--no-run"))
-    compiler::execute(build.command(), "install cargo, or put it on the PATH");
+    support::execute(build.command(), "install cargo, or put it on the PATH");
   recording.command = build.command();
   return recordCommand(recording, explainEmptyRecording);
 }

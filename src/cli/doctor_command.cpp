@@ -1,11 +1,11 @@
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/parts.h"
-#include "guard/host/process.h"
 #include "output/json.h"
 #include "output/text.h"
+#include "support/installation.h"
+#include "support/subprocess.h"
 #include "toolchain/checkup.h"
-#include "toolchain/compiler/toolchain.h"
+#include "toolchain/compiler/clang.h"
 
 #include <fmt/core.h>
 #include <span>
@@ -13,6 +13,7 @@
 namespace memreel::cli {
 namespace {
 
+using toolchain::Checkup;
 using Status = Checkup::Status;
 
 constexpr size_t kOutputLines = 8;
@@ -28,9 +29,9 @@ std::string asText(const Checkup &checkup) {
     text += " to " + checkup.step;
   if (!checkup.problem.empty())
     text += ": " + output::printable(checkup.problem);
-  const std::vector<std::string_view> lines = guard::splitLines(checkup.output);
+  const std::vector<std::string_view> lines = support::splitLines(checkup.output);
   for (const std::string_view line : std::span(lines).first(std::min(lines.size(), kOutputLines)))
-    if (!guard::contains(line, checkup.problem))
+    if (!support::contains(line, checkup.problem))
       text += "\n    | " + output::printable(line);
   return text + '\n';
 }
@@ -53,7 +54,7 @@ std::optional<std::string> verdict(const std::vector<Checkup> &checkups, const s
   if (failures != 0)
     return fmt::format("{} of {} failed", failures, output::counted(checkups.size(), "check"));
   if (std::ranges::count(checkups, Status::Works, &Checkup::status) == 0)
-    return "no supported compiler is on the PATH; install " + compiler::nameClangs(compiler::supportedVersions());
+    return "no supported compiler is on the PATH; install " + toolchain::nameClangs(toolchain::supportedVersions());
   return std::nullopt;
 }
 
@@ -69,11 +70,11 @@ int runDoctor(Arguments &arguments) {
   arguments.example("memreel doctor --compiler clang-22 --compiler cargo");
   arguments.parse();
 
-  const std::vector<unsigned> versions = compiler::supportedVersions();
-  guard::catchInterruptions();
+  const std::vector<unsigned> versions = toolchain::supportedVersions();
+  support::catchInterruptions();
   std::vector<Checkup> checkups;
-  for (const std::string &command : asked.empty() ? compilersToCheck() : asked)
-    for (const Checkup &checkup : checkCompiler(command)) {
+  for (const std::string &command : asked.empty() ? toolchain::compilersToCheck() : asked)
+    for (const Checkup &checkup : toolchain::checkCompiler(command)) {
       checkups.push_back(checkup);
       if (!json)
         print(asText(checkup));
@@ -86,11 +87,11 @@ int runDoctor(Arguments &arguments) {
       list.push_back(asJson(checkup));
     print(output::toText({{"ok", !problem},
                           {"problem", output::orNull(problem)},
-                          {"prefix", prefixFolder().string()},
+                          {"prefix", support::prefixFolder().string()},
                           {"llvm_versions", versions},
                           {"checks", list}}));
   } else {
-    print(problem.value_or("memreel works in " + output::printable(prefixFolder().string())) + '\n');
+    print(problem.value_or("memreel works in " + output::printable(support::prefixFolder().string())) + '\n');
   }
   return problem ? kNegativeAnswer : 0;
 }

@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/parts.h"
+#include "support/installation.h"
 
 #include <fmt/format.h>
 
@@ -18,14 +18,14 @@ int runPath(Arguments &arguments) {
   if (plugin != "tracer" && plugin != "guard")
     throw arguments.usageError(fmt::format("the plugins are tracer and guard, not '{}'", plugin));
 
-  std::vector<unsigned> versions = pluginVersions(plugin);
+  std::vector<unsigned> versions = support::pluginVersions(plugin);
   if (versions.empty())
-    throw Error(
-        fmt::format("there is no {} plugin in {}; build and install all of memreel", plugin, partsFolder().string()));
+    throw Error(fmt::format("there is no {} plugin in {}; build and install all of memreel", plugin,
+                            support::partsFolder().string()));
   if (version && std::ranges::count(versions, *version) == 0)
     throw Error(
         fmt::format("there is no {} plugin for LLVM {}; use LLVM {}", plugin, *version, fmt::join(versions, " or ")));
-  print(pluginPath(plugin, version.value_or(versions.front())).string() + '\n');
+  print(support::pluginPath(plugin, version.value_or(versions.front())).string() + '\n');
   return 0;
 }
 

@@ -2,43 +2,17 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "output/text.h"
-#include "record/output_file.h"
 #include "report/data.h"
 #include "report/page.h"
+#include "support/output_file.h"
 
-#include <cerrno>
-#include <csignal>
-#include <cstring>
 #include <filesystem>
 #include <fmt/core.h>
-#include <sys/stat.h>
 
 namespace memreel::cli {
 namespace {
 
 constexpr size_t kDefaultRows = 100;
-constexpr mode_t kReadAndWrite = 0666;
-
-void publish(record::OutputFile &file, const std::string &path, std::string_view page) {
-  auto failure = [&] {
-    return Error(fmt::format("cannot write {}: {}; make room, or choose another path with -o", output::printable(path),
-                             std::strerror(errno)));
-  };
-  std::signal(SIGXFSZ, SIG_IGN); // so that a limit on file size is an error like any other
-  while (!page.empty()) {
-    const ssize_t written = write(file.descriptor(), page.data(), page.size());
-    if (written < 0 && errno != EINTR)
-      throw failure();
-    page.remove_prefix(std::max<ssize_t>(written, 0));
-  }
-  // Unlike a trace, a page holds none of the program's values, and is made to be passed on.
-  const mode_t mask = umask(0);
-  umask(mask);
-  if (file.isRegular())
-    fchmod(file.descriptor(), kReadAndWrite & ~mask);
-  if (!file.publish())
-    throw failure();
-}
 
 std::string summaryText(const std::vector<Finding> &findings, const std::string &path, size_t bytes) {
   std::string text;
@@ -75,9 +49,9 @@ int runReport(Arguments &arguments) {
     throw arguments.usageError("the page and --json cannot share standard output, so give -o a file");
   const analysis::CacheOptions cacheOptions{shape.shape(), causes};
   AnalysisRun run(options);
-  std::optional<record::OutputFile> file; // opened before the long work, which a bad path would waste
+  std::optional<support::OutputFile> file; // opened before the long work, which a bad path would waste
   if (path != "-")
-    file.emplace(path);
+    file.emplace(path, support::OutputFile::Readers::Usual); // a page holds none of the program's values
 
   Results results(run, cacheOptions);
   const std::vector<Finding> findings = findingsOf(results);
@@ -85,7 +59,8 @@ int runReport(Arguments &arguments) {
   if (!file) {
     print(page);
   } else {
-    publish(*file, path, page);
+    file->write(page);
+    file->finish();
     if (options.reading.json)
       print(summaryJson(run, results, findings, path, page.size()));
     else if (file->isRegular())

@@ -1,13 +1,9 @@
 #include "export/destination.h"
 
 #include "cli/console.h"
-#include "memreel/trace.h"
 
-#include <cerrno>
 #include <csignal>
-#include <cstring>
 #include <fcntl.h>
-#include <fmt/core.h>
 
 namespace memreel::cli {
 namespace {
@@ -16,7 +12,7 @@ constexpr int kPipeBytes = 1 << 20;
 
 } // namespace
 
-Destination::Destination(const std::optional<std::string> &path) : path_(path.value_or("")) {
+Destination::Destination(const std::optional<std::string> &path) {
   std::signal(SIGXFSZ, SIG_IGN); // so that a limit on file sizes is reported like a full disk
   if (path)
     file_.emplace(*path);
@@ -25,28 +21,13 @@ Destination::Destination(const std::optional<std::string> &path) : path_(path.va
 
 void Destination::write(std::string_view text) {
   bytes_ += text.size();
-  if (!file_)
-    return print(text);
-  while (!text.empty()) {
-    if (const ssize_t count = ::write(file_->descriptor(), text.data(), text.size()); count >= 0)
-      text.remove_prefix(count);
-    else if (errno == EPIPE)
-      _exit(0);
-    else if (errno != EINTR)
-      fail();
-  }
+  file_ ? file_->write(text) : print(text);
 }
 
 uint64_t Destination::finish() {
-  // A network file system may report a failed write only when a descriptor is closed.
-  if (file_ && (close(dup(file_->descriptor())) != 0 || !file_->publish()))
-    fail();
+  if (file_)
+    file_->finish();
   return bytes_;
-}
-
-void Destination::fail() const {
-  throw Error(
-      fmt::format("cannot write {}: {}; make room, or choose another path with -o", path_, std::strerror(errno)));
 }
 
 } // namespace memreel::cli

@@ -1,7 +1,7 @@
 // Where an export of one file goes.
 #pragma once
 
-#include "record/output_file.h"
+#include "support/output_file.h"
 
 #include <optional>
 
@@ -19,10 +19,7 @@ public:
   uint64_t finish();
 
 private:
-  [[noreturn]] void fail() const;
-
-  std::string path_;
-  std::optional<record::OutputFile> file_;
+  std::optional<support::OutputFile> file_;
   uint64_t bytes_ = 0;
 };
 

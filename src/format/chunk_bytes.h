@@ -1,6 +1,8 @@
 // Checked reading and plain writing of the bytes in a chunk's body.
 #pragma once
 
+#include "support/leb128.h"
+
 #include <cstdint>
 #include <cstring>
 #include <span>
@@ -37,14 +39,9 @@ public:
   }
 
   uint64_t varint() {
-    uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-      auto byte = fixed<uint8_t>();
-      value |= uint64_t{byte & 0x7fU} << shift;
-      if (byte < 0x80)
-        return value;
-    }
-    throw BadChunk("a number is too long");
+    if (const std::optional<uint64_t> value = support::takeLeb128(rest_))
+      return *value;
+    throw BadChunk(rest_.empty() ? "it ends too soon" : "a number is too long");
   }
 
   uint64_t varintUpTo(uint64_t limit) {
@@ -67,10 +64,6 @@ inline void appendBytes(std::vector<uint8_t> &body, std::span<const uint8_t> byt
   body.insert(body.end(), bytes.begin(), bytes.end());
 }
 
-inline void appendVarint(std::vector<uint8_t> &body, uint64_t value) {
-  for (; value >= 0x80; value >>= 7)
-    body.push_back(static_cast<uint8_t>(value | 0x80));
-  body.push_back(static_cast<uint8_t>(value));
-}
+inline void appendVarint(std::vector<uint8_t> &body, uint64_t value) { support::appendLeb128(body, value); }
 
 } // namespace memreel::format

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "format/chunk_bytes.h"
-#include "format/descriptor.h"
 #include "format/file.h"
+#include "support/descriptor.h"
 
 #include <optional>
 #include <string>
@@ -36,7 +36,7 @@ private:
   bool isSound(const ChunkHeader &header) const;
 
   std::string path_;
-  Descriptor descriptor_;
+  support::Descriptor descriptor_;
   uint64_t size_ = 0;
   FileHeader header_;
 };

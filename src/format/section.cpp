@@ -1,9 +1,9 @@
 #include "format/section.h"
 
+#include "support/zstd.h"
+
 #include <algorithm>
 #include <lz4.h>
-#include <memory>
-#include <zstd.h>
 
 namespace memreel::format {
 namespace {
@@ -24,15 +24,8 @@ size_t compress(std::span<const uint8_t> bytes, std::span<uint8_t> room, Effort 
   if (effort != Effort::Normal)
     return LZ4_compress_default(reinterpret_cast<const char *>(bytes.data()), reinterpret_cast<char *>(room.data()),
                                 static_cast<int>(bytes.size()), static_cast<int>(room.size()));
-  thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
-  if (!context)
-    throw std::bad_alloc();
   // On the benchmark's logs, level 3 takes half as long again to save a twentieth, and short matches only cost.
-  ZSTD_CCtx_reset(context.get(), ZSTD_reset_session_only);
-  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, 1);
-  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_minMatch, bytes.size() >= kLongSectionBytes ? 7 : 0);
-  size_t size = ZSTD_compress2(context.get(), room.data(), room.size(), bytes.data(), bytes.size());
-  return ZSTD_isError(size) ? 0 : size;
+  return support::zstdCompress(bytes, room, 1, bytes.size() >= kLongSectionBytes ? 7 : 0);
 }
 
 bool expand(Method method, std::span<const uint8_t> stored, std::span<uint8_t> bytes) {
@@ -40,10 +33,7 @@ bool expand(Method method, std::span<const uint8_t> stored, std::span<uint8_t> b
     return LZ4_decompress_safe(reinterpret_cast<const char *>(stored.data()), reinterpret_cast<char *>(bytes.data()),
                                static_cast<int>(stored.size()),
                                static_cast<int>(bytes.size())) == static_cast<int>(bytes.size());
-  thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
-  if (!context)
-    throw std::bad_alloc();
-  return ZSTD_decompressDCtx(context.get(), bytes.data(), bytes.size(), stored.data(), stored.size()) == bytes.size();
+  return support::zstdExpand(stored, bytes) == bytes.size();
 }
 
 } // namespace

@@ -1,6 +1,8 @@
 // Each layout of a module is written once, as a `transfer` that either a Writer or a Reader walks.
 #pragma once
 
+#include "support/leb128.h"
+
 #include <cstdint>
 #include <limits>
 #include <span>
@@ -10,11 +12,7 @@ namespace memreel::format::transfers {
 
 class Writer {
 public:
-  void number(uint64_t value) {
-    for (; value >= 0x80; value >>= 7)
-      bytes.push_back(static_cast<uint8_t>(value | 0x80));
-    bytes.push_back(static_cast<uint8_t>(value));
-  }
+  void number(uint64_t value) { support::appendLeb128(bytes, value); }
   template <class Sequence>
   void length(const Sequence &sequence) {
     number(sequence.size());
@@ -34,18 +32,10 @@ public:
 
   template <class Number>
   void number(Number &result) {
-    uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64 && !rest_.empty(); shift += 7) {
-      const uint8_t byte = rest_.front();
-      rest_ = rest_.subspan(1);
-      value |= static_cast<uint64_t>(byte & 0x7f) << shift;
-      if (byte < 0x80) {
-        failed_ |= value > std::numeric_limits<Number>::max();
-        result = static_cast<Number>(value);
-        return;
-      }
-    }
-    failed_ = true;
+    const std::optional<uint64_t> value = support::takeLeb128(rest_);
+    failed_ |= !value || *value > std::numeric_limits<Number>::max();
+    if (value)
+      result = static_cast<Number>(*value);
   }
   template <class Sequence>
   void length(Sequence &sequence) {

@@ -32,21 +32,14 @@ foreach(version IN LISTS MEMREEL_FOUND_LLVM_VERSIONS)
 endforeach()
 
 # What memreel-guard does by running other programs. It does not link LLVM.
-find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(Threads REQUIRED)
-add_library(guard-processes STATIC host/compilers.cpp host/files.cpp host/process.cpp host/text.cpp)
 add_library(guard-host STATIC
-  host/crash.cpp host/probe.cpp host/worker.cpp triage/capture.cpp triage/experiments.cpp triage/reduce.cpp
+  host/compilers.cpp host/crash.cpp host/probe.cpp host/worker.cpp triage/capture.cpp triage/experiments.cpp triage/reduce.cpp
   triage/report.cpp triage/reproducer.cpp triage/session.cpp)
 list(JOIN MEMREEL_FOUND_LLVM_VERSIONS "," versions)
-foreach(library guard-processes guard-host)
-  target_compile_definitions(${library} PRIVATE MEMREEL_PARTS_DIR="${MEMREEL_PARTS_DIR}" MEMREEL_LLVM_VERSIONS=${versions})
-endforeach()
-target_compile_options(guard-processes PRIVATE ${build_quickly})
+target_compile_definitions(guard-host PRIVATE MEMREEL_LLVM_VERSIONS=${versions})
 target_compile_options(guard-host PUBLIC ${build_quickly})
-target_link_libraries(guard-processes PUBLIC fmt::fmt)
-target_link_libraries(guard-host PUBLIC guard-processes nlohmann_json::nlohmann_json Threads::Threads)
+target_link_libraries(guard-host PUBLIC memreel-support nlohmann_json::nlohmann_json)
 
 find_package(CLI11 REQUIRED)
 file(GLOB commands CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/cli/guard/*.cpp)

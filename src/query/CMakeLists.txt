@@ -1,3 +1,3 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(memreel-query STATIC ${sources})
-target_link_libraries(memreel-query PUBLIC memreel-names PRIVATE memreel-record)
+target_link_libraries(memreel-query PUBLIC memreel-names)

@@ -2,7 +2,7 @@
 
 #include "format/heap_codec.h"
 #include "format/log_codec.h"
-#include "record/output_file.h"
+#include "support/random.h"
 
 #include <algorithm>
 #include <cerrno>
@@ -21,7 +21,7 @@ constexpr size_t kEndChunkBytes = sizeof(ChunkHeader) + sizeof(EndBody);
 } // namespace
 
 ChunkWriter::ChunkWriter(int descriptor, uint64_t limit)
-    : descriptor_(descriptor), limit_(limit), salt_(randomNumber()) {
+    : descriptor_(descriptor), limit_(limit), salt_(support::randomNumber()) {
   FileHeader header{.salt = salt_};
   header.sum = sumOf(header);
   appendBytes(pending_, bytesOf(header));

@@ -1,6 +1,6 @@
 #include "record/command.h"
 
-#include "format/descriptor.h"
+#include "support/descriptor.h"
 
 #include <algorithm>
 #include <array>
@@ -104,8 +104,8 @@ void Command::start(const std::vector<std::string> &arguments, const std::string
   std::vector<char *> argv = pointersTo(arguments);
   std::array<int, 2> ends{-1, -1};
   pid_t child = pipe2(ends.data(), O_CLOEXEC) == 0 ? fork() : -1;
-  format::Descriptor failure(ends[0]);
-  if (format::Descriptor report(ends[1]); child == 0) {
+  support::Descriptor failure(ends[0]);
+  if (support::Descriptor report(ends[1]); child == 0) {
     restoreHandlers();
     sigprocmask(SIG_SETMASK, &mask, nullptr);
     putenv(const_cast<char *>(environmentEntry.c_str()));

@@ -1,6 +1,6 @@
 #include "record/proc_files.h"
 
-#include "format/descriptor.h"
+#include "support/descriptor.h"
 
 #include <algorithm>
 #include <array>
@@ -30,7 +30,7 @@ std::vector<uint32_t> listNumbers(const std::string &path) {
 } // namespace
 
 std::string readProcFile(uint32_t pid, const char *name) {
-  format::Descriptor file(open(fmt::format("/proc/{}/{}", pid, name).c_str(), O_RDONLY | O_CLOEXEC));
+  support::Descriptor file(open(fmt::format("/proc/{}/{}", pid, name).c_str(), O_RDONLY | O_CLOEXEC));
   std::string text;
   std::array<char, 16384> piece;
   for (ssize_t count = 0; file && (count = read(file.number(), piece.data(), piece.size())) > 0;)

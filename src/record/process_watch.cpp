@@ -17,10 +17,10 @@ bool ProcessWatch::isRunning(uint32_t process, uint32_t pid) {
       return known->second.process == process && !known->second.unmapped;
     byPid_.erase(known);
   }
-  format::Descriptor pidfd(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
+  support::Descriptor pidfd(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
   epoll_event event{EPOLLIN, {.u32 = pid}};
   if (pidfd && epoll_ctl(epoll_.number(), EPOLL_CTL_ADD, pidfd.number(), &event) != 0)
-    pidfd = format::Descriptor();
+    pidfd = support::Descriptor();
   pollfd exited{pidfd.number(), POLLIN, 0};
   if (pidfd ? poll(&exited, 1, 0) > 0 : hasExited(pid))
     return false;

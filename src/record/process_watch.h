@@ -1,7 +1,7 @@
 // Knows which traced processes are still running. They need not be the recorder's children.
 #pragma once
 
-#include "format/descriptor.h"
+#include "support/descriptor.h"
 
 #include <cstdint>
 #include <map>
@@ -26,11 +26,11 @@ public:
 private:
   struct Watched {
     uint32_t process = 0;
-    format::Descriptor pidfd; // without one, /proc is asked
+    support::Descriptor pidfd; // without one, /proc is asked
     bool unmapped = false;
   };
 
-  format::Descriptor epoll_;
+  support::Descriptor epoll_;
   std::map<uint32_t, Watched> byPid_;
 };
 

@@ -1,7 +1,7 @@
 #include "record/shared_session.h"
 
 #include "memreel/trace.h"
-#include "record/output_file.h"
+#include "support/random.h"
 
 #include <algorithm>
 #include <cerrno>
@@ -30,8 +30,8 @@ Error noSharedMemory() {
   return Error(fmt::format("cannot set up shared memory: {}; check `ulimit -a` and free memory", std::strerror(errno)));
 }
 
-Descriptor createMemory(const std::string &name, size_t bytes) {
-  Descriptor memory(memfd_create(name.c_str(), MFD_CLOEXEC | MFD_ALLOW_SEALING));
+support::Descriptor createMemory(const std::string &name, size_t bytes) {
+  support::Descriptor memory(memfd_create(name.c_str(), MFD_CLOEXEC | MFD_ALLOW_SEALING));
   // The seals keep a program from truncating it under the recorder.
   if (!memory || fchmod(memory.number(), 0600) != 0 || ftruncate(memory.number(), static_cast<off_t>(bytes)) != 0 ||
       fcntl(memory.number(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0)
@@ -77,7 +77,7 @@ SharedSession::Layout SharedSession::chooseLayout() {
 }
 
 SharedSession::SharedSession(const Options &options)
-    : nonce_(randomNumber()), name_(fmt::format("memreel-{:016x}", nonce_)), layout_(chooseLayout()),
+    : nonce_(support::randomNumber()), name_(fmt::format("memreel-{:016x}", nonce_)), layout_(chooseLayout()),
       memory_(createMemory(name_, slotOffset(slotCount(), buffersPerSlot()))),
       header_(memory_.number(), 0, slotOffset(0, buffersPerSlot())),
       environmentEntry_(

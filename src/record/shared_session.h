@@ -1,9 +1,9 @@
 // The recorder's side of the shared memory that format/session.h lays out.
 #pragma once
 
-#include "format/descriptor.h"
 #include "format/session.h"
 #include "record/options.h"
+#include "support/descriptor.h"
 
 #include <chrono>
 #include <string>
@@ -60,7 +60,7 @@ private:
   uint64_t nonce_;
   std::string name_;
   Layout layout_;
-  format::Descriptor memory_;
+  support::Descriptor memory_;
   Mapping header_;
   std::string environmentEntry_;
 };

@@ -22,7 +22,7 @@ uint32_t startFlags(const Options &options) { return options.paused ? uint32_t{k
 } // namespace
 
 TraceWriter::TraceWriter(const Options &options)
-    : options_(options), file_(std::make_unique<OutputFile>(options.output)),
+    : options_(options), file_(std::make_unique<support::OutputFile>(options.output)),
       chunks_(std::make_unique<ChunkWriter>(file_->descriptor(), options.maxBytes ? options.maxBytes : UINT64_MAX)),
       trimAt_(options.lastBytes + std::max(options.lastBytes, kLeastTrimStep)) {
   if (options.lastBytes != 0 && !file_->isRegular())
@@ -59,7 +59,7 @@ void TraceWriter::trim(const std::set<uint32_t> &liveProcesses) {
   try {
     Trim trim(file_->pathForReading(), options_.lastBytes, liveProcesses);
     if (trim.dropsAnything()) {
-      auto file = std::make_unique<OutputFile>(file_->target());
+      auto file = std::make_unique<support::OutputFile>(file_->target());
       auto chunks = std::make_unique<ChunkWriter>(file->descriptor());
       chunks->writeStart(startFlags(options_) | kOnlyEnd, options_.command);
       trim.copyTo(*chunks);

@@ -3,7 +3,7 @@
 
 #include "record/chunk_writer.h"
 #include "record/options.h"
-#include "record/output_file.h"
+#include "support/output_file.h"
 
 #include <map>
 #include <memory>
@@ -31,7 +31,7 @@ public:
 
 private:
   const Options &options_;
-  std::unique_ptr<OutputFile> file_;
+  std::unique_ptr<support::OutputFile> file_;
   std::unique_ptr<ChunkWriter> chunks_;
   std::map<std::pair<uint64_t, uint64_t>, uint32_t> recipeIds_; // by 128-bit hash
   uint64_t trimAt_;

@@ -1,10 +1,10 @@
 #include "toolchain/cargo_build.h"
 
-#include "cli/parts.h"
-#include "guard/host/errors.h"
-#include "guard/host/files.h"
-#include "guard/host/process.h"
 #include "memreel/trace.h"
+#include "support/files.h"
+#include "support/installation.h"
+#include "support/output_file.h"
+#include "support/subprocess.h"
 #include "toolchain/compiler/rust_wrapper.h"
 #include "toolchain/rust_toolchain.h"
 
@@ -13,10 +13,11 @@
 
 namespace fs = std::filesystem;
 
-namespace memreel::cli {
-namespace {
+namespace memreel::toolchain {
 
-using guard::Words;
+using namespace support;
+
+namespace {
 
 constexpr const char *kOwnFolder = "memreel";
 constexpr const char *kLinkCache = "link-cache";
@@ -68,16 +69,16 @@ Folders ordinaryFolders(const CargoBuild &build) {
   for (const std::string name : {"--manifest-path", "--config"})
     for (const std::string &value : valuesOf(build.options, name))
       command.insert(command.end(), {name, value});
-  guard::Outcome outcome;
+  Outcome outcome;
   try {
-    outcome = guard::run(command);
-  } catch (const guard::Failure &failure) {
+    outcome = run(command, {.ownGroup = false});
+  } catch (const CannotRun &failure) {
     throw Error(fmt::format("{}; install cargo, or put it on the PATH", failure.what()));
   }
   const auto metadata = nlohmann::json::parse(outcome.out, nullptr, false);
   if (!outcome.succeeded() || !metadata.contains("target_directory"))
-    throw Error(fmt::format("cargo cannot read the project: {}; `cargo metadata` says more",
-                            guard::after(outcome.err, "error: ")));
+    throw Error(
+        fmt::format("cargo cannot read the project: {}; `cargo metadata` says more", after(outcome.err, "error: ")));
   const std::string target = metadata["target_directory"];
   return {target, metadata.value("build_directory", target)};
 }
@@ -85,18 +86,18 @@ Folders ordinaryFolders(const CargoBuild &build) {
 /// Cargo does not know what its wrapper adds, so it would keep programs that were instrumented in another way.
 void dropStaleBuilds(const fs::path &folder, const std::string &settings) {
   const fs::path note = folder / "settings";
-  if (guard::isFile(note) && guard::readFile(note) == settings)
+  if (isFile(note) && readFile(note) == settings)
     return;
   for (const char *name : {"x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu", kLinkCache})
     fs::remove_all(folder / name);
-  guard::writeFile(note, settings);
+  writeFile(note, settings);
 }
 
 /// Cargo leaves this tag only in a target folder that it made itself, and `cargo clean` may ask for it.
 void createTargetFolder(const fs::path &folder) {
   std::error_code error;
   if (fs::create_directories(folder, error))
-    guard::writeFile(folder / "CACHEDIR.TAG", "Signature: 8a477f597d28d172789f06886806bc55\n");
+    writeFile(folder / "CACHEDIR.TAG", "Signature: 8a477f597d28d172789f06886806bc55\n");
   if (error)
     throw Error(
         fmt::format("cannot create {}: {}; choose another with --target-dir", folder.string(), error.message()));
@@ -118,25 +119,22 @@ Words rustcFlags(const CargoBuild &build, const fs::path &folder) {
 }
 
 void installWrapper(const CargoBuild &build, const Words &flags) {
-  const std::string wrapper = partsFolder() / compiler::kRustWrapper;
-  if (!guard::isFile(wrapper))
+  const std::string wrapper = partsFolder() / kRustWrapper;
+  if (!isFile(wrapper))
     throw Error(fmt::format("{} is missing; build and install all of memreel", wrapper));
   const auto takeOver = [&](const char *name, const char *keptAs) {
     if (variable(name) != wrapper)
       setVariable(keptAs, variable(name));
     setVariable(name, wrapper);
   };
-  takeOver(build.withoutDependencies ? "RUSTC_WORKSPACE_WRAPPER" : "RUSTC_WRAPPER", compiler::kNextWrapperVariable);
-  takeOver("RUSTDOC", compiler::kRustdocVariable);
-  setVariable(compiler::kRustFlagsVariable, guard::join(flags, std::string(1, compiler::kRustFlagSeparator)));
+  takeOver(build.withoutDependencies ? "RUSTC_WORKSPACE_WRAPPER" : "RUSTC_WRAPPER", kNextWrapperVariable);
+  takeOver("RUSTDOC", kRustdocVariable);
+  setVariable(kRustFlagsVariable, join(flags, std::string(1, kRustFlagSeparator)));
 }
 
 } // namespace
 
-Words CargoBuild::command() const {
-  using guard::operator+;
-  return Words{"cargo", subcommand} + options + rest;
-}
+Words CargoBuild::command() const { return Words{"cargo", subcommand} + options + rest; }
 
 void prepareCargo(CargoBuild &build) {
   const RustToolchain rust = findRust();
@@ -157,12 +155,12 @@ void prepareCargo(CargoBuild &build) {
 
   const Words flags = rustcFlags(build, own.build);
   installWrapper(build, flags);
-  setVariable("MEMREEL_ONLY", guard::join(build.only, "\n"));
-  setVariable("MEMREEL_SKIP", guard::join(build.skip, "\n"));
+  setVariable("MEMREEL_ONLY", join(build.only, "\n"));
+  setVariable("MEMREEL_SKIP", join(build.skip, "\n"));
   const auto pluginTime = fs::last_write_time(pluginPath("tracer", rust.llvm)).time_since_epoch().count();
   dropStaleBuilds(own.build, fmt::format("flags {}\nonly {}\nskip {}\ndependencies {}\nplugin {}\n",
-                                         guard::quoteCommand(flags), guard::quoteCommand(build.only),
-                                         guard::quoteCommand(build.skip), !build.withoutDependencies, pluginTime));
+                                         quoteCommand(flags), quoteCommand(build.only), quoteCommand(build.skip),
+                                         !build.withoutDependencies, pluginTime));
 }
 
-} // namespace memreel::cli
+} // namespace memreel::toolchain

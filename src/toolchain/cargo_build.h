@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace memreel::cli {
+namespace memreel::toolchain {
 
 struct CargoBuild {
   std::string subcommand;
@@ -23,4 +23,4 @@ struct CargoBuild {
 /// Throws Error if this Rust or this project cannot be traced.
 void prepareCargo(CargoBuild &build);
 
-} // namespace memreel::cli
+} // namespace memreel::toolchain

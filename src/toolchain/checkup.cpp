@@ -1,9 +1,11 @@
 #include "toolchain/checkup.h"
 
-#include "cli/parts.h"
-#include "guard/host/compilers.h"
 #include "memreel/trace.h"
-#include "toolchain/compiler/toolchain.h"
+#include "support/installation.h"
+#include "support/output_file.h"
+#include "support/programs.h"
+#include "support/subprocess.h"
+#include "toolchain/compiler/clang.h"
 #include "toolchain/rust_toolchain.h"
 
 #include <cstring>
@@ -11,10 +13,11 @@
 
 namespace fs = std::filesystem;
 
-namespace memreel::cli {
-namespace {
+namespace memreel::toolchain {
 
-using guard::Words;
+using namespace support;
+
+namespace {
 
 constexpr double kSecondsForAStep = 120;
 
@@ -94,24 +97,23 @@ constexpr Symptom kSymptoms[] = {
     {"error while loading shared libraries", "a shared library is missing; install the one that the output names"},
 };
 
-std::string explain(const guard::Outcome &outcome) {
+std::string explain(const Outcome &outcome) {
   if (outcome.stopped())
     return fmt::format("it did not end in {} seconds; try again on an idle machine", kSecondsForAStep);
   for (const Symptom &symptom : kSymptoms)
-    if (guard::contains(outcome.err, symptom.text))
+    if (contains(outcome.err, symptom.text))
       return std::string(symptom.problem);
   // Their messages have the next step already.
   for (const char *ownProgram : {"memreel: ", "memreel-cc: error: ", "memreel-c++: error: "})
-    if (const std::string_view message = guard::after(outcome.err, ownProgram); !message.empty())
+    if (const std::string_view message = after(outcome.err, ownProgram); !message.empty())
       return std::string(message);
   return fmt::format("it ended with {} {}; mend what its output names, or check that it works without memreel",
-                     outcome.end == guard::Outcome::End::Signalled ? "signal" : "status", outcome.code);
+                     outcome.end == Outcome::End::Signalled ? "signal" : "status", outcome.code);
 }
 
 void runStep(Checkup &checkup, const char *step, const Words &command, const Words &environment = {}) {
   checkup.step = step;
-  const guard::Outcome outcome =
-      guard::run(command, {.deadline = guard::secondsFromNow(kSecondsForAStep), .environment = environment});
+  const Outcome outcome = run(command, {.deadline = secondsFromNow(kSecondsForAStep), .environment = environment});
   if (outcome.succeeded())
     return;
   checkup.output = outcome.err;
@@ -137,9 +139,9 @@ void expectNotes(const std::string &path) {
                             notes, kNotes));
 }
 
-void recordAndReplay(Checkup &checkup, const guard::Scratch &scratch, const fs::path &program) {
+void recordAndReplay(Checkup &checkup, const TemporaryFolder &scratch, const fs::path &program) {
   const std::string trace = scratch / "trace.reel";
-  runStep(checkup, "record", {guard::ownExecutable(), "record", "-o", trace, "--", program});
+  runStep(checkup, "record", {ownExecutable(), "record", "-o", trace, "--", program});
   checkup.step = "replay";
   expectNotes(trace);
 }
@@ -154,16 +156,16 @@ Checkup attempt(Checkup checkup, const std::function<void(Checkup &)> &work) {
     checkup.status = Checkup::Status::Fails;
     checkup.problem = error.what();
   }
-  guard::throwIfInterrupted();
+  throwIfInterrupted();
   return checkup;
 }
 
 void checkLanguage(Checkup &checkup) {
   const bool isC = checkup.language == "C";
   checkup.step = "compile";
-  const guard::Scratch scratch;
+  const TemporaryFolder scratch;
   const fs::path source = scratch / (isC ? "checkup.c" : "checkup.cpp"), program = scratch / "checkup";
-  guard::writeFile(source, isC ? kProgramInC : kProgramInCxx);
+  writeFile(source, isC ? kProgramInC : kProgramInCxx);
   runStep(checkup, "compile",
           {prefixFolder() / "bin" / (isC ? "memreel-cc" : "memreel-c++"), "-O2", source, "-o", program},
           {"MEMREEL_CLANG=" + checkup.compiler});
@@ -171,20 +173,21 @@ void checkLanguage(Checkup &checkup) {
 }
 
 void identifyClang(Checkup &checkup) {
-  const std::vector<unsigned> supported = compiler::supportedVersions();
-  std::optional<guard::Compiler> found;
+  const std::vector<unsigned> supported = supportedVersions();
+  std::string answer;
   try {
-    found = guard::identifyCompiler(checkup.compiler);
-  } catch (const std::exception &error) {
+    answer = run({checkup.compiler, "--version"}, {.deadline = secondsFromNow(kSecondsForAStep)}).out;
+  } catch (const CannotRun &error) {
     throw Error(fmt::format("{}; install it, or check its name", error.what()));
   }
-  if (!found || found->kind != guard::Compiler::Kind::Clang)
-    throw Error("it is not clang; use " + compiler::nameClangs(supported));
-  checkup.version = found->version;
-  if (std::ranges::count(supported, static_cast<unsigned>(found->major())) == 0) {
+  const std::string_view version = after(answer, "clang version ");
+  if (version.empty())
+    throw Error("it is not clang; use " + nameClangs(supported));
+  checkup.version = version.substr(0, version.find_first_not_of("0123456789."));
+  const auto major = static_cast<unsigned>(leadingNumber(version));
+  if (std::ranges::count(supported, major) == 0) {
     checkup.status = Checkup::Status::Unsupported;
-    checkup.problem =
-        fmt::format("there is no plugin for clang {}; use {}", found->major(), compiler::nameClangs(supported));
+    checkup.problem = fmt::format("there is no plugin for clang {}; use {}", major, nameClangs(supported));
   }
 }
 
@@ -197,11 +200,11 @@ void checkCargo(Checkup &checkup) {
     return;
   }
   checkup.step = "compile";
-  const guard::Scratch scratch;
-  guard::writeFile(scratch / "Cargo.toml", kManifest);
-  guard::writeFile(scratch / "checkup.rs", kProgramInRust);
+  const TemporaryFolder scratch;
+  writeFile(scratch / "Cargo.toml", kManifest);
+  writeFile(scratch / "checkup.rs", kProgramInRust);
   runStep(checkup, "compile",
-          {guard::ownExecutable(), "cargo", "build", "--quiet", "--offline", "--target", rust.host, "--manifest-path",
+          {ownExecutable(), "cargo", "build", "--quiet", "--offline", "--target", rust.host, "--manifest-path",
            scratch / "Cargo.toml", "--target-dir", scratch.path()},
           {"CARGO_BUILD_BUILD_DIR=" + scratch.path().string()});
   recordAndReplay(checkup, scratch, scratch / "memreel" / rust.host / "debug" / "checkup");
@@ -210,11 +213,10 @@ void checkCargo(Checkup &checkup) {
 } // namespace
 
 Words compilersToCheck() {
-  Words commands = guard::compilersOnPath();
-  std::erase_if(commands, [](const std::string &name) { return !name.starts_with("clang"); });
+  Words commands = findDistinctVersions("clang");
   if (const char *named = std::getenv("MEMREEL_CLANG"); named && *named && std::ranges::count(commands, named) == 0)
     commands.insert(commands.begin(), named);
-  if (std::ranges::count(guard::findAllVersions("cargo"), "cargo") != 0)
+  if (findProgram("cargo"))
     commands.emplace_back("cargo");
   return commands;
 }
@@ -229,4 +231,4 @@ std::vector<Checkup> checkCompiler(const std::string &command) {
           attempt({command, "C++", clang.version}, checkLanguage)};
 }
 
-} // namespace memreel::cli
+} // namespace memreel::toolchain

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace memreel::cli {
+namespace memreel::toolchain {
 
 struct Checkup {
   enum class Status : uint8_t { Works, Fails, Unsupported };
@@ -24,4 +24,4 @@ std::vector<std::string> compilersToCheck();
 /// One for each language of a clang, or of cargo.
 std::vector<Checkup> checkCompiler(const std::string &command);
 
-} // namespace memreel::cli
+} // namespace memreel::toolchain

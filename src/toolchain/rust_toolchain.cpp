@@ -1,14 +1,16 @@
 #include "toolchain/rust_toolchain.h"
 
-#include "cli/parts.h"
-#include "guard/host/errors.h"
-#include "guard/host/process.h"
 #include "memreel/trace.h"
-#include "toolchain/compiler/toolchain.h"
+#include "support/installation.h"
+#include "support/subprocess.h"
+#include "toolchain/compiler/clang.h"
 
 #include <fmt/core.h>
 
-namespace memreel::cli {
+namespace memreel::toolchain {
+
+using namespace support;
+
 namespace {
 
 /// The first stable release of Rust with each LLVM.
@@ -17,21 +19,21 @@ std::string_view firstReleaseWith(unsigned llvm) { return llvm == 22 ? "1.95" : 
 } // namespace
 
 std::optional<std::string> RustToolchain::mismatch() const {
-  const std::vector<unsigned> supported = compiler::supportedVersions();
+  const std::vector<unsigned> supported = supportedVersions();
   if (std::ranges::count(supported, llvm) != 0)
     return std::nullopt;
-  guard::Words versions;
+  Words versions;
   for (const unsigned version : supported)
     versions.push_back(std::to_string(version));
   const std::string_view suitable = firstReleaseWith(supported.front());
   return fmt::format("Rust {} uses LLVM {}, but memreel was built for LLVM {}; use a Rust with that LLVM{}", release,
-                     llvm, guard::join(versions, " and "),
+                     llvm, join(versions, " and "),
                      suitable.empty() ? "" : fmt::format(", as in `memreel cargo +{} build`", suitable));
 }
 
 std::string RustToolchain::findLinker() const {
-  const std::optional<compiler::Clang> clang = compiler::findClang(llvm);
-  const char *missing = !clang ? "clang" : !compiler::findLld(*clang) ? "lld" : nullptr;
+  const std::optional<Clang> clang = findClang(llvm);
+  const char *missing = !clang ? "clang" : !findLld(*clang) ? "lld" : nullptr;
   if (missing)
     throw Error(
         fmt::format("Rust {0} uses LLVM {1}, so linking needs {2} {1}; install {2}-{1}", release, llvm, missing));
@@ -41,20 +43,19 @@ std::string RustToolchain::findLinker() const {
 RustToolchain findRust() {
   const char *named = std::getenv("RUSTC");
   const std::string rustc = named && *named ? named : "rustc";
-  guard::Outcome outcome;
+  Outcome outcome;
   try {
-    outcome = guard::run({rustc, "-vV"});
-  } catch (const guard::Failure &failure) {
+    outcome = run({rustc, "-vV"}, {.ownGroup = false});
+  } catch (const CannotRun &failure) {
     throw Error(fmt::format("{}; install Rust, or put it on the PATH", failure.what()));
   }
-  const RustToolchain rust{std::string(guard::after(outcome.out, "\nrelease: ")),
-                           std::string(guard::after(outcome.out, "\nhost: ")),
-                           static_cast<unsigned>(guard::leadingNumber(guard::after(outcome.out, "\nLLVM version: ")))};
-  if (const std::string_view complaint = guard::after(outcome.err, "error: "); !complaint.empty())
+  const RustToolchain rust{std::string(after(outcome.out, "\nrelease: ")), std::string(after(outcome.out, "\nhost: ")),
+                           static_cast<unsigned>(leadingNumber(after(outcome.out, "\nLLVM version: ")))};
+  if (const std::string_view complaint = after(outcome.err, "error: "); !complaint.empty())
     throw Error(fmt::format("`{} -vV` failed: {}; mend that toolchain, or choose another", rustc, complaint));
   if (!outcome.succeeded() || rust.host.empty() || rust.llvm == 0)
     throw Error(fmt::format("`{} -vV` names no host and LLVM version; set RUSTC to a Rust that uses LLVM", rustc));
   return rust;
 }
 
-} // namespace memreel::cli
+} // namespace memreel::toolchain

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-namespace memreel::cli {
+namespace memreel::toolchain {
 
 struct RustToolchain {
   std::string release; // "1.95.0"
@@ -20,4 +20,4 @@ struct RustToolchain {
 /// Asks $RUSTC, or else rustc. Throws Error if it cannot be run.
 RustToolchain findRust();
 
-} // namespace memreel::cli
+} // namespace memreel::toolchain

@@ -21,8 +21,7 @@ get_target_property(reader_sources memreel-reader SOURCES)
 get_target_property(names_sources memreel-names SOURCES)
 get_target_property(libraries memreel-format LINK_LIBRARIES)
 add_library(sanitized-reader STATIC ${format_sources} ${reader_sources} ${names_sources}
-                                    ${PROJECT_SOURCE_DIR}/src/record/chunk_writer.cpp
-                                    ${PROJECT_SOURCE_DIR}/src/record/output_file.cpp)
+                                    ${PROJECT_SOURCE_DIR}/src/record/chunk_writer.cpp)
 set_target_properties(sanitized-reader PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # or each source would be linted twice
 target_link_libraries(sanitized-reader PUBLIC ${libraries} tsl::robin_map)
 get_target_property(common_headers memreel-reader PRECOMPILE_HEADERS)

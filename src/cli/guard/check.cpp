@@ -1,5 +1,5 @@
 #include "cli/guard/ir_input.h"
-#include "guard/host/errors.h"
+#include "guard/host/basics.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -88,7 +88,7 @@ nlohmann::ordered_json toJson(const IrInput &input, const std::vector<CheckRun> 
 } // namespace
 
 int runCheck(const IrOptions &options, bool json) {
-  const Scratch scratch;
+  const TemporaryFolder scratch;
   const IrInput input = openInput(options, scratch);
   const auto runs = input.facts.isAArch64 ? checkAll(input.file, input.readers, options) : std::vector<CheckRun>();
   std::set<std::string> functions;

@@ -1,7 +1,7 @@
 // The subcommands of memreel-guard. Each returns its exit status or throws Failure.
 #pragma once
 
-#include "guard/host/text.h"
+#include "guard/host/basics.h"
 
 #include <nlohmann/json_fwd.hpp>
 

@@ -1,5 +1,5 @@
 #include "cli/guard/ir_input.h"
-#include "guard/host/errors.h"
+#include "guard/host/basics.h"
 
 #include <fmt/core.h>
 
@@ -23,7 +23,7 @@ void verifyFixed(const Path &fixed, const Worker &worker, const IrOptions &optio
 int runFix(const IrOptions &options, const std::string &output, bool verify) {
   if (isSameFile(options.input, output) && isFile(output))
     throw Failure(fmt::format("{} is the input, which is never modified. Give -o another file", output));
-  const Scratch scratch;
+  const TemporaryFolder scratch;
   const IrInput input = openInput(options, scratch);
 
   // Newer compilers read what an older LLVM writes, but not the other way round.
@@ -37,7 +37,7 @@ int runFix(const IrOptions &options, const std::string &output, bool verify) {
     throw Failure(reply.error);
   if (verify && reply.isAArch64)
     verifyFixed(fixed, input.readers.front(), options);
-  writeFile(output, readFile(fixed));
+  output == "-" ? fmt::print("{}", readFile(fixed)) : writeFile(output, readFile(fixed));
 
   if (reply.isAArch64)
     fmt::print(stderr, "Guarded {} {}; written by LLVM {}.\n", reply.guarded,

@@ -1,6 +1,6 @@
 #include "cli/guard/ir_input.h"
 
-#include "guard/host/errors.h"
+#include "guard/host/basics.h"
 
 #include <fmt/core.h>
 
@@ -16,7 +16,7 @@ namespace {
 std::vector<Worker> wantedWorkers(int version) {
   std::vector<Worker> workers = Worker::installed();
   if (workers.empty())
-    throw Failure(fmt::format("no guard-worker is in {}. Build or install memreel again", partPath("").string()));
+    throw Failure(fmt::format("no guard-worker is in {}. Build or install memreel again", partsFolder().string()));
   Words versions;
   for (const Worker &worker : workers)
     versions.push_back(std::to_string(worker.version()));
@@ -40,7 +40,7 @@ void runInParallel(size_t count, const std::function<void(size_t)> &job) {
 
 } // namespace
 
-IrInput openInput(const IrOptions &options, const Scratch &scratch) {
+IrInput openInput(const IrOptions &options, const TemporaryFolder &scratch) {
   IrInput input{{options.input}, {}, {}};
   // A pipe can be read only once.
   if (!isFile(options.input) || options.input == "-" || options.input.starts_with("/dev/")) {

@@ -13,7 +13,7 @@ struct IrInput {
 };
 
 // Throws Failure if no wanted version can read it.
-IrInput openInput(const IrOptions &options, const Scratch &scratch);
+IrInput openInput(const IrOptions &options, const TemporaryFolder &scratch);
 
 struct CheckRun {
   int llvm = 0;

@@ -1,5 +1,5 @@
 #include "cli/guard/commands.h"
-#include "guard/host/errors.h"
+#include "guard/host/basics.h"
 #include "guard/triage/reduce.h"
 
 #include <CLI/CLI.hpp>
@@ -81,6 +81,7 @@ int dispatch(Words arguments) {
   }
 
   catchInterruptions();
+  setenv(kNoSymbolsVariable, "1", 1);
   if (*probe)
     return runProbe(words, json);
   if (*check)
@@ -112,6 +113,6 @@ int main(int argc, char **argv) {
     std::fflush(stdout);
     std::fprintf(stderr, "memreel-guard: %s\n", error.what());
     const auto *failure = dynamic_cast<const Failure *>(&error);
-    return failure ? failure->status() : kExitBadInput;
+    return interruption() != 0 ? 128 + interruption() : failure ? failure->status() : kExitBadInput;
   }
 }

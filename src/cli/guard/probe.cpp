@@ -1,7 +1,7 @@
 #include "guard/host/probe.h"
 
 #include "cli/guard/commands.h"
-#include "guard/host/errors.h"
+#include "guard/host/basics.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>

@@ -1,5 +1,5 @@
 #include "cli/guard/commands.h"
-#include "guard/host/errors.h"
+#include "guard/host/basics.h"
 #include "guard/triage/capture.h"
 #include "guard/triage/reduce.h"
 #include "guard/triage/report.h"

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "guard/host/files.h"
-#include "guard/host/process.h"
+#include "guard/host/basics.h"
 
 #include <optional>
 
@@ -31,7 +30,5 @@ Words compilersOnPath();
 
 // A tool such as llvm-reduce from the same LLVM as `compiler`.
 std::optional<std::string> findMatchingTool(const Compiler &compiler, const std::string &tool);
-// Every version of a tool that is on the PATH, newest first.
-Words findAllVersions(const std::string &tool);
 
 } // namespace memreel::guard

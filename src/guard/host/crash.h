@@ -1,11 +1,14 @@
 // Tells a crash from an ordinary error, and one crash from another, by what the compiler printed.
 #pragma once
 
-#include "guard/host/process.h"
+#include "guard/host/basics.h"
 
 #include <optional>
 
 namespace memreel::guard {
+
+// While it is set, LLVM leaves the names out of a stack dump, which saves about a second for each crash.
+inline constexpr const char *kNoSymbolsVariable = "LLVM_DISABLE_SYMBOLIZATION";
 
 struct Crash {
   std::string pass;     // Empty if the stack dump names none.

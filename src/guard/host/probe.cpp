@@ -172,7 +172,7 @@ private:
   }
 
   const Compiler &compiler_;
-  Scratch scratch_;
+  TemporaryFolder scratch_;
   std::string_view rustPrelude_ = kRustWithCore;
 };
 

@@ -8,7 +8,7 @@
 namespace memreel::guard {
 namespace {
 
-Path workerPath(int version) { return partPath(fmt::format("guard-worker-{}", version)); }
+Path workerPath(int version) { return partsFolder() / fmt::format("guard-worker-{}", version); }
 
 Reply failedReply(const Outcome &outcome, int version) {
   Reply reply;

@@ -1,8 +1,7 @@
 // The client of guard-worker-N, which holds one version of LLVM.
 #pragma once
 
-#include "guard/host/files.h"
-#include "guard/host/process.h"
+#include "guard/host/basics.h"
 
 #include <optional>
 

@@ -59,7 +59,8 @@ public:
     trySelectorsAndLevels();
     tryTargets();
     tryVersions();
-    findings_.stackDump = session_.run(base_.command(reduced_), {.deadline = patience(), .symbolize = true}).err;
+    findings_.stackDump =
+        session_.run(base_.command(reduced_), {.deadline = patience(), .environment = {kNoSymbolsVariable}}).err;
     return findings_;
   }
 

@@ -1,6 +1,6 @@
 #include "guard/triage/reduce.h"
 
-#include "guard/host/errors.h"
+#include "guard/host/basics.h"
 
 #include <fmt/core.h>
 

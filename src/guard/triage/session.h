@@ -10,7 +10,7 @@ class Session {
 public:
   explicit Session(double timeout) : started_(Clock::now()), deadline_(secondsFromNow(timeout)) {}
 
-  const Scratch &scratch() const { return scratch_; }
+  const TemporaryFolder &scratch() const { return scratch_; }
   Deadline deadline() const { return deadline_; }
   bool isOver() const { return interruption() != 0 || Clock::now() >= deadline_; }
 
@@ -24,7 +24,7 @@ public:
   std::optional<Worker> workerFor(const Compiler &compiler, const Path &file) const;
 
 private:
-  Scratch scratch_;
+  TemporaryFolder scratch_;
   Deadline started_;
   Deadline deadline_;
   std::string lastLine_;

@@ -1,9 +1,10 @@
 #include "query/memory/memory_index.h"
 
 #include "query/census.h"
-#include "record/output_file.h"
 #include "replay/contents.h"
 #include "replay/cores.h"
+#include "support/output_file.h"
+#include "support/zstd.h"
 
 #include <algorithm>
 #include <cstring>
@@ -13,7 +14,6 @@
 #include <sys/stat.h>
 #include <system_error>
 #include <xxhash.h>
-#include <zstd.h>
 
 namespace memreel::query {
 namespace {
@@ -49,17 +49,17 @@ uint64_t identityOf(const Trace &trace, const std::string &path) {
 }
 
 /// Only a plain file of the user's own is trusted, or replaced.
-format::Descriptor openOwn(const std::string &path, struct stat &status) {
-  format::Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
+support::Descriptor openOwn(const std::string &path, struct stat &status) {
+  support::Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
   if (!file || fstat(file.number(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_uid != geteuid())
-    return format::Descriptor();
+    return support::Descriptor();
   return file;
 }
 
 /// Whether the path holds an index, or the start of one.
 bool holdsIndex(const std::string &path) {
   struct stat status{};
-  const format::Descriptor file = openOwn(path, status);
+  const support::Descriptor file = openOwn(path, status);
   std::array<char, kMagic.size()> start{};
   const ssize_t count = file ? pread(file.number(), start.data(), start.size(), 0) : -1;
   return count >= 0 && std::memcmp(start.data(), kMagic.data(), count) == 0;
@@ -93,15 +93,10 @@ public:
 
 private:
   uint64_t addEpoch(size_t epoch, const SearchOptions::Advance &advance) {
-    const std::unique_ptr<ZSTD_CCtx, size_t (*)(ZSTD_CCtx *)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
     std::vector<uint8_t> packed;
     auto take = [&](const FootprintBlock &block) {
-      packed.resize(ZSTD_compressBound(block.bytes.size()));
-      const size_t bytes = context ? ZSTD_compressCCtx(context.get(), packed.data(), packed.size(), block.bytes.data(),
-                                                       block.bytes.size(), kCompressionLevel)
-                                   : 0;
-      if (bytes == 0 || ZSTD_isError(bytes))
-        throw std::bad_alloc();
+      packed.resize(support::zstdBound(block.bytes.size()));
+      const size_t bytes = support::zstdCompress(block.bytes, packed, kCompressionLevel);
       packed.resize(bytes);
       blocks_[epoch].push_back({block.firstAddress, block.lastAddress, store(packed), bytes, sumOf(packed)});
     };
@@ -135,7 +130,7 @@ private:
   }
 
   const Trace &trace_;
-  record::OutputFile file_;                   // for its owner alone, as a trace is
+  support::OutputFile file_;                  // for its owner alone, as a trace is
   std::vector<std::vector<BlockRow>> blocks_; // by epoch
   std::mutex mutex_;
   std::map<std::pair<uint64_t, uint64_t>, uint64_t> offsets_;
@@ -220,8 +215,8 @@ std::optional<Footprint> MemoryIndex::footprint(size_t epoch, const Span &span) 
     packed.resize(std::min(row.bytes, 2 * FootprintBlock::kMaxBytes));
     block.resize(FootprintBlock::kMaxBytes);
     damaged_ = !readAt(file_.number(), row.offset, packed.data(), packed.size()) || sumOf(packed) != row.sum;
-    const size_t bytes = damaged_ ? 0 : ZSTD_decompress(block.data(), block.size(), packed.data(), packed.size());
-    damaged_ = damaged_ || ZSTD_isError(bytes) || !found.add(std::span(block).first(bytes));
+    const std::optional<size_t> bytes = damaged_ ? std::nullopt : support::zstdExpand(packed, block);
+    damaged_ = !bytes || !found.add(std::span(block).first(*bytes));
     if (damaged_) {
       unlink(path_.c_str());
       return std::nullopt;

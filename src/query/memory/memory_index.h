@@ -1,8 +1,8 @@
 // The footprints of a trace's epochs, kept in a file beside it. It only says which epochs need no replay.
 #pragma once
 
-#include "format/descriptor.h"
 #include "query/memory/footprint.h"
+#include "support/descriptor.h"
 
 namespace memreel::query {
 
@@ -54,7 +54,7 @@ private:
   static std::unique_ptr<MemoryIndex> load(const std::string &path, const Trace &trace, uint64_t identity);
 
   std::string path_;
-  format::Descriptor file_;
+  support::Descriptor file_;
   std::vector<EpochRow> epochs_;
   std::vector<BlockRow> blocks_;
   mutable bool damaged_ = false;

@@ -1,14 +1,15 @@
 # memreel-cc and memreel-c++, and the wrapper that `memreel cargo` puts around rustc.
 
-add_library(memreel-compiler STATIC clang_command.cpp invocation.cpp response_file.cpp toolchain.cpp)
+add_library(memreel-compiler STATIC clang.cpp clang_command.cpp invocation.cpp response_file.cpp)
+target_link_libraries(memreel-compiler PUBLIC memreel-support)
 target_compile_definitions(memreel-compiler PRIVATE MEMREEL_HOST_ARCH="${CMAKE_SYSTEM_PROCESSOR}")
 
 foreach(wrapper memreel-cc memreel-c++)
   add_executable(${wrapper} main.cpp)
   target_compile_definitions(${wrapper} PRIVATE MEMREEL_WRAPPER_NAME="${wrapper}")
   target_link_libraries(${wrapper} PRIVATE memreel-compiler)
-  # Loading the C++ library would take longer than all that a wrapper does.
-  target_link_options(${wrapper} PRIVATE -static-libstdc++ -static-libgcc)
+  # Loading the C++ library, or any other, would take longer than all that a wrapper does.
+  target_link_options(${wrapper} PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed)
   install(TARGETS ${wrapper} RUNTIME DESTINATION bin)
 endforeach()
 

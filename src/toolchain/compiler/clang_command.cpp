@@ -1,16 +1,18 @@
 #include "toolchain/compiler/clang_command.h"
 
-#include "cli/parts.h"
+#include "support/installation.h"
+#include "support/text.h"
 
 #include <fstream>
 #include <stdexcept>
 
 namespace fs = std::filesystem;
 
-namespace memreel::cli::compiler {
-namespace {
+namespace memreel::toolchain {
 
-using Words = std::vector<std::string>;
+using namespace support;
+
+namespace {
 
 void append(Words &words, const Words &more) { words.insert(words.end(), more.begin(), more.end()); }
 
@@ -172,4 +174,4 @@ Words clangCommand(const Invocation &invocation, const Clang &clang, bool isCxx)
   return command;
 }
 
-} // namespace memreel::cli::compiler
+} // namespace memreel::toolchain

@@ -1,12 +1,12 @@
 // Turns a wrapper's command line into clang's.
 #pragma once
 
+#include "toolchain/compiler/clang.h"
 #include "toolchain/compiler/invocation.h"
-#include "toolchain/compiler/toolchain.h"
 
-namespace memreel::cli::compiler {
+namespace memreel::toolchain {
 
 /// The whole command, with plugins and runtime. Throws std::runtime_error if the result could not be traced.
 std::vector<std::string> clangCommand(const Invocation &invocation, const Clang &clang, bool isCxx);
 
-} // namespace memreel::cli::compiler
+} // namespace memreel::toolchain

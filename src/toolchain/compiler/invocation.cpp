@@ -12,7 +12,7 @@
 #include <string_view>
 #include <utility>
 
-namespace memreel::cli::compiler {
+namespace memreel::toolchain {
 namespace {
 
 constexpr uint64_t kSmallestMirror = 64;
@@ -211,4 +211,4 @@ private:
 
 Invocation parseInvocation(const std::vector<std::string> &arguments) { return Parser().parse(arguments); }
 
-} // namespace memreel::cli::compiler
+} // namespace memreel::toolchain

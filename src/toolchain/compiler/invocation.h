@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace memreel::cli::compiler {
+namespace memreel::toolchain {
 
 struct Invocation {
   std::vector<std::string> clangArguments; // the user's, without memreel's own flags
@@ -47,4 +47,4 @@ struct Invocation {
 /// Throws std::runtime_error if one of memreel's own flags is wrong.
 Invocation parseInvocation(const std::vector<std::string> &arguments);
 
-} // namespace memreel::cli::compiler
+} // namespace memreel::toolchain

@@ -1,4 +1,5 @@
 // memreel-cc and memreel-c++: clang with the plugins loaded and the runtime linked.
+#include "support/subprocess.h"
 #include "toolchain/compiler/clang_command.h"
 
 #include <algorithm>
@@ -25,7 +26,7 @@ Every other argument goes to clang:
 
 )";
 
-using namespace memreel::cli::compiler;
+using namespace memreel::toolchain;
 
 Clang chooseClang(Invocation &invocation) {
   if (invocation.replacedCompiler.empty())
@@ -51,7 +52,7 @@ int main(int argc, char **argv) {
     // For bitcode from another compiler, which carries no request of its own to the linker.
     setenv("MEMREEL_MODE", invocation.mode.c_str(), 1);
     const Clang clang = chooseClang(invocation);
-    execute(clangCommand(invocation, clang, kName.ends_with("++")), "check MEMREEL_CLANG");
+    memreel::support::execute(clangCommand(invocation, clang, kName.ends_with("++")), "check MEMREEL_CLANG");
   } catch (const std::exception &error) {
     std::fprintf(stderr, MEMREEL_WRAPPER_NAME ": error: %s\n", error.what());
     return 1;

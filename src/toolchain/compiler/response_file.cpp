@@ -5,7 +5,7 @@
 #include <fstream>
 #include <stdexcept>
 
-namespace memreel::cli::compiler {
+namespace memreel::toolchain {
 namespace {
 
 constexpr unsigned kDeepestNesting = 64;
@@ -58,4 +58,4 @@ Expansion expandResponseFile(const std::string &argument) {
   return expansion;
 }
 
-} // namespace memreel::cli::compiler
+} // namespace memreel::toolchain

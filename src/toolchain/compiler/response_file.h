@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace memreel::cli::compiler {
+namespace memreel::toolchain {
 
 struct Expansion {
   std::vector<std::string> arguments;
@@ -14,4 +14,4 @@ struct Expansion {
 /// What `argument` stands for: the words of a readable @FILE, nested ones expanded too, or else just itself.
 Expansion expandResponseFile(const std::string &argument);
 
-} // namespace memreel::cli::compiler
+} // namespace memreel::toolchain

@@ -1,7 +1,7 @@
 // Cargo runs this as RUSTC_WRAPPER and as RUSTDOC. Unlike RUSTFLAGS, it adds to the user's flags wherever they are set.
 #include "toolchain/compiler/rust_wrapper.h"
 
-#include "toolchain/compiler/toolchain.h"
+#include "support/subprocess.h"
 
 #include <cstdio>
 #include <cstdlib>
@@ -9,10 +9,10 @@
 #include <sstream>
 #include <stdexcept>
 
-namespace memreel::cli::compiler {
+namespace memreel::toolchain {
 namespace {
 
-using Words = std::vector<std::string>;
+using support::Words;
 
 void appendParts(Words &words, std::istream &&text, char separator) {
   for (std::string part; std::getline(text, part, separator);)
@@ -53,12 +53,12 @@ Words wrappedCommand(Words command) {
 }
 
 } // namespace
-} // namespace memreel::cli::compiler
+} // namespace memreel::toolchain
 
 int main(int argc, char **argv) {
-  using namespace memreel::cli::compiler;
+  using namespace memreel::toolchain;
   try {
-    execute(wrappedCommand({argv + 1, argv + argc}), "check RUSTC, RUSTDOC and RUSTC_WRAPPER");
+    memreel::support::execute(wrappedCommand({argv + 1, argv + argc}), "check RUSTC, RUSTDOC and RUSTC_WRAPPER");
   } catch (const std::exception &error) {
     std::fprintf(stderr, "memreel: %s\n", error.what());
     return 1;

@@ -1,7 +1,7 @@
 // How `memreel cargo` instructs the program that stands between cargo and rustc or rustdoc.
 #pragma once
 
-namespace memreel::cli::compiler {
+namespace memreel::toolchain {
 
 inline constexpr const char *kRustWrapper = "rust-wrapper";
 
@@ -11,4 +11,4 @@ inline constexpr char kRustFlagSeparator = '\x1f';
 inline constexpr const char *kNextWrapperVariable = "MEMREEL_RUST_NEXT_WRAPPER";
 inline constexpr const char *kRustdocVariable = "MEMREEL_RUSTDOC";
 
-} // namespace memreel::cli::compiler
+} // namespace memreel::toolchain

@@ -1,9 +1,8 @@
-#include "guard/host/process.h"
+#include "support/subprocess.h"
 
-#include "guard/host/errors.h"
+#include "support/descriptor.h"
 
-#include <fmt/core.h>
-
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <csignal>
@@ -15,49 +14,48 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-namespace memreel::guard {
+namespace memreel::support {
 namespace {
 
 constexpr size_t kMostOutput = size_t{64} << 20;
 
 std::atomic<int> caughtSignal = 0;
 
+// Messages are joined without fmt, since loading that library would slow every start of the compiler wrappers.
+Error cannotStart() {
+  return Error(std::string("cannot start a process: ") + std::strerror(errno) + "; check `ulimit -a`");
+}
+
 class Pipe {
 public:
   Pipe() {
-    if (pipe2(ends_.data(), O_CLOEXEC) != 0)
-      throw Failure(fmt::format("cannot create a pipe: {}", std::strerror(errno)));
+    std::array<int, 2> ends{};
+    if (pipe2(ends.data(), O_CLOEXEC) != 0)
+      throw cannotStart();
+    reader_ = Descriptor(ends[0]);
+    writer_ = Descriptor(ends[1]);
   }
-  ~Pipe() {
-    closeEnd(0);
-    closeEnd(1);
-  }
-  Pipe(const Pipe &) = delete;
-  Pipe &operator=(const Pipe &) = delete;
 
-  int reader() const { return ends_[0]; } // Negative after the end of the data.
-  int writer() const { return ends_[1]; }
-  void closeWriter() { closeEnd(1); }
+  /// Negative after the end of the data.
+  int reader() const { return reader_.number(); }
+  int writer() const { return writer_.number(); }
+  void closeWriter() { writer_ = Descriptor(); }
 
-  // Keeps the newest output of a command that prints without end.
+  /// Keeps the newest output of a command that prints without end.
   void readInto(std::string &text) {
     std::array<char, 1 << 16> buffer;
     const ssize_t size = read(reader(), buffer.data(), buffer.size());
     if (size > 0)
       text.append(buffer.data(), size);
     else if (size == 0 || errno != EINTR)
-      closeEnd(0);
+      reader_ = Descriptor();
     if (text.size() > kMostOutput)
       text.erase(0, kMostOutput / 2);
   }
 
 private:
-  void closeEnd(int end) {
-    if (ends_[end] >= 0)
-      close(ends_[end]);
-    ends_[end] = -1;
-  }
-  std::array<int, 2> ends_{};
+  Descriptor reader_;
+  Descriptor writer_;
 };
 
 std::vector<char *> pointersTo(const Words &words) {
@@ -68,52 +66,33 @@ std::vector<char *> pointersTo(const Words &words) {
   return pointers;
 }
 
-Words environmentFor(const RunOptions &options) {
-  Words variables = options.environment;
-  if (!options.symbolize)
-    variables.emplace_back("LLVM_DISABLE_SYMBOLIZATION=1");
-  const size_t overrides = variables.size();
-  for (char **variable = environ; *variable; ++variable) {
-    const std::string_view name(*variable, std::strcspn(*variable, "=") + 1);
-    if (std::none_of(variables.begin(), variables.begin() + overrides,
-                     [&](const std::string &set) { return set.starts_with(name); }))
+Words changedEnvironment(const Words &changes) {
+  const auto nameOf = [](std::string_view entry) { return entry.substr(0, entry.find('=')); };
+  Words variables = changes;
+  std::erase_if(variables, [](const std::string &change) { return !contains(change, "="); });
+  for (char **variable = environ; *variable; ++variable)
+    if (std::ranges::count(changes, nameOf(*variable), nameOf) == 0)
       variables.emplace_back(*variable);
-  }
   return variables;
 }
 
-pid_t start(const Words &command, const RunOptions &options, Pipe &out, Pipe &err) {
-  const Words environment = environmentFor(options);
-  const std::vector<char *> arguments = pointersTo(command), variables = pointersTo(environment);
-  Pipe problem;
-  const pid_t child = fork();
-  if (child < 0)
-    throw Failure(fmt::format("cannot start {}: {}", command[0], std::strerror(errno)));
-  if (child == 0) {
+pid_t startCaptured(const Words &command, const RunOptions &options, Pipe &out, Pipe &err) {
+  const pid_t child = start(command, options.environment, [&] {
     if (options.ownGroup)
       setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     const rlimit noCore{0, 0};
     setrlimit(RLIMIT_CORE, &noCore);
-    const int input = options.input.empty() ? 0 : open(options.input.c_str(), O_RDONLY);
-    if (input >= 0 && dup2(input, 0) >= 0 && dup2(out.writer(), 1) >= 0 && dup2(err.writer(), 2) >= 0)
-      execvpe(arguments[0], arguments.data(), variables.data());
-    const char error = static_cast<char>(errno);
-    _exit(write(problem.writer(), &error, 1) == 1 ? 127 : 126);
-  }
-  for (Pipe *pipe : {&out, &err, &problem})
-    pipe->closeWriter();
-  std::string error;
-  while (problem.reader() >= 0)
-    problem.readInto(error);
-  if (!error.empty()) {
-    waitpid(child, nullptr, 0);
-    throw Failure(fmt::format("cannot run {}: {}", command[0], std::strerror(static_cast<unsigned char>(error[0]))));
-  }
+    const int input = options.input.empty() ? STDIN_FILENO : open(options.input.c_str(), O_RDONLY);
+    return input >= 0 && dup2(input, STDIN_FILENO) >= 0 && dup2(out.writer(), STDOUT_FILENO) >= 0 &&
+           dup2(err.writer(), STDERR_FILENO) >= 0;
+  });
+  out.closeWriter();
+  err.closeWriter();
   return child;
 }
 
-// Returns whether anything was there to read.
+/// Returns whether anything was there to read.
 bool collectOutput(Pipe &out, Pipe &err, Outcome &outcome, int milliseconds) {
   std::array<pollfd, 2> pipes{{{out.reader(), POLLIN, 0}, {err.reader(), POLLIN, 0}}};
   if (poll(pipes.data(), pipes.size(), milliseconds) <= 0)
@@ -133,16 +112,50 @@ Deadline secondsFromNow(double seconds) {
 
 double secondsUntil(Deadline deadline) { return std::chrono::duration<double>(deadline - Clock::now()).count(); }
 
+CannotRun::CannotRun(const std::string &program, int error)
+    : Error("cannot run " + program + ": " + std::strerror(error)), error_(error) {}
+
+pid_t start(const Words &command, const Words &environment, const std::function<bool()> &prepareChild) {
+  const Words variables = changedEnvironment(environment);
+  const std::vector<char *> argv = pointersTo(command), envp = pointersTo(variables);
+  Pipe failure; // A successful exec closes it unwritten.
+  const pid_t child = fork();
+  if (child < 0)
+    throw cannotStart();
+  if (child == 0) {
+    if (prepareChild())
+      execvpe(argv[0], argv.data(), envp.data());
+    const char error = static_cast<char>(errno);
+    _exit(write(failure.writer(), &error, 1) == 1 ? 127 : 126);
+  }
+  failure.closeWriter();
+  std::string error;
+  while (failure.reader() >= 0)
+    failure.readInto(error);
+  if (error.empty())
+    return child;
+  waitpid(child, nullptr, 0);
+  throw CannotRun(command[0], static_cast<unsigned char>(error[0]));
+}
+
+void execute(const Words &command, const std::string &nextStep) {
+  const std::vector<char *> argv = pointersTo(command);
+  execvp(argv[0], argv.data());
+  throw Error(CannotRun(command[0], errno).what() + ("; " + nextStep));
+}
+
 Outcome run(const Words &command, const RunOptions &options) {
   const auto mustStop = [&] { return interruption() != 0 || Clock::now() >= options.deadline; };
   Outcome outcome;
   if (mustStop())
     return outcome;
   // Orphans of the command become children of this process, which can then wait until they are gone.
-  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  if (options.ownGroup)
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+  std::signal(SIGCHLD, SIG_DFL); // While it is ignored, no child can be waited for.
   const Deadline started = Clock::now();
   Pipe out, err;
-  const pid_t child = start(command, options, out, err);
+  const pid_t child = startCaptured(command, options, out, err);
 
   // The child is not reaped yet, so that its number still names its group below.
   siginfo_t status{};
@@ -173,14 +186,13 @@ void catchInterruptions() {
     if (sigaction(signal, nullptr, &inherited) == 0 && inherited.sa_handler != SIG_IGN) // As under nohup.
       sigaction(signal, &action, nullptr);
   }
-  std::signal(SIGCHLD, SIG_DFL);
 }
 
 int interruption() { return caughtSignal; }
 
 void throwIfInterrupted() {
   if (interruption() != 0)
-    throw Failure("interrupted", 128 + interruption());
+    throw Error("interrupted");
 }
 
-} // namespace memreel::guard
+} // namespace memreel::support

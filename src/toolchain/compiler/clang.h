@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace memreel::cli::compiler {
+namespace memreel::toolchain {
 
 struct Clang {
   std::filesystem::path path;
@@ -30,7 +30,4 @@ std::optional<Clang> findClang(unsigned version);
 /// The lld of the same version, if it is installed.
 std::optional<std::filesystem::path> findLld(const Clang &clang);
 
-/// Replaces this process by `command`, or throws a std::runtime_error that ends in `nextStep`.
-[[noreturn]] void execute(std::vector<std::string> command, const std::string &nextStep);
-
-} // namespace memreel::cli::compiler
+} // namespace memreel::toolchain

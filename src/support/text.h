@@ -1,10 +1,11 @@
+// Cutting and joining text, and the words of a command line.
 #pragma once
 
 #include <string>
 #include <string_view>
 #include <vector>
 
-namespace memreel::guard {
+namespace memreel::support {
 
 using Words = std::vector<std::string>;
 
@@ -30,4 +31,4 @@ Words splitCommand(std::string_view line);
 // One line that a POSIX shell splits back into `words`.
 std::string quoteCommand(const Words &words);
 
-} // namespace memreel::guard
+} // namespace memreel::support

@@ -1,12 +1,10 @@
-#include "guard/host/text.h"
-
-#include <fmt/core.h>
+#include "support/text.h"
 
 #include <algorithm>
 #include <cctype>
 #include <charconv>
 
-namespace memreel::guard {
+namespace memreel::support {
 namespace {
 constexpr std::string_view kBlanks = " \t\r\n";
 }
@@ -59,13 +57,14 @@ int leadingNumber(std::string_view text) {
 }
 
 std::string counted(size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+  return std::to_string(count).append(" ").append(noun).append(count == 1 ? "" : "s");
 }
 
 std::string visible(std::string_view text) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
   std::string result;
   for (const unsigned char c : text)
-    result += std::iscntrl(c) ? fmt::format("\\x{:02x}", c) : std::string(1, c);
+    result += std::iscntrl(c) ? std::string{'\\', 'x', kDigits[c / 16], kDigits[c % 16]} : std::string(1, c);
   return result;
 }
 
@@ -101,4 +100,4 @@ std::string quoteCommand(const Words &words) {
   return join(quoted, " ");
 }
 
-} // namespace memreel::guard
+} // namespace memreel::support

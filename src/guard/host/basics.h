@@ -1,9 +1,19 @@
+// What every part of memreel-guard that runs other programs uses.
 #pragma once
+
+#include "support/files.h"
+#include "support/installation.h"
+#include "support/output_file.h"
+#include "support/programs.h"
+#include "support/subprocess.h"
+#include "support/text.h"
 
 #include <stdexcept>
 #include <string>
 
 namespace memreel::guard {
+
+using namespace support;
 
 constexpr int kExitNegative = 1;
 constexpr int kExitBadInput = 2;

@@ -3,7 +3,7 @@
 #include <unistd.h>
 #include <utility>
 
-namespace memreel::format {
+namespace memreel::support {
 
 /// Owns an open file, or nothing.
 class Descriptor {
@@ -26,4 +26,4 @@ private:
   int number_;
 };
 
-} // namespace memreel::format
+} // namespace memreel::support

@@ -1,75 +1,37 @@
-#include "toolchain/compiler/toolchain.h"
+#include "toolchain/compiler/clang.h"
 
-#include "cli/parts.h"
-
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include "support/installation.h"
+#include "support/programs.h"
+#include "support/subprocess.h"
 
 #include <cstdlib>
-#include <cstring>
-#include <sstream>
 #include <stdexcept>
 
 namespace fs = std::filesystem;
 using namespace std::string_literals;
 
-namespace memreel::cli::compiler {
-namespace {
+namespace memreel::toolchain {
 
-bool isProgram(const fs::path &path) {
-  std::error_code ignored;
-  return access(path.c_str(), X_OK) == 0 && fs::is_regular_file(path, ignored);
-}
+using namespace support;
+
+namespace {
 
 /// A build may put a wrapper on the PATH under clang's name, and it must not start itself.
 bool isWrapper(const fs::path &program) { return fs::canonical(program).filename().native().starts_with("memreel-"); }
 
-std::optional<fs::path> findProgram(const std::string &name) {
-  if (name.find('/') != std::string::npos)
-    return isProgram(name) && !isWrapper(name) ? std::optional<fs::path>(name) : std::nullopt;
-  const char *searchPath = std::getenv("PATH");
-  std::istringstream folders(searchPath ? searchPath : "/usr/bin:/bin");
-  for (std::string folder; std::getline(folders, folder, ':');)
-    if (fs::path path = fs::path(folder.empty() ? "." : folder) / name; isProgram(path) && !isWrapper(path))
-      return path;
-  return std::nullopt;
+std::optional<fs::path> findRealProgram(const std::string &name) {
+  const std::vector<fs::path> programs = findPrograms(name);
+  const auto real = std::ranges::find_if_not(programs, isWrapper);
+  return real == programs.end() ? std::nullopt : std::optional(*real);
 }
 
-std::vector<char *> pointersTo(std::vector<std::string> &command) {
-  std::vector<char *> pointers(command.size() + 1);
-  std::ranges::transform(command, pointers.begin(), [](std::string &word) { return word.data(); });
-  return pointers;
-}
-
-std::string outputOf(std::vector<std::string> command) {
-  int ends[2];
-  if (pipe2(ends, O_CLOEXEC) != 0)
+/// Empty if it cannot be run.
+std::string outputOf(const Words &command) {
+  try {
+    return run(command, {.ownGroup = false}).out;
+  } catch (const CannotRun &) {
     return "";
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-  pid_t child = 0;
-  const int error = posix_spawn(&child, command[0].c_str(), &actions, nullptr, pointersTo(command).data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  close(ends[1]);
-  std::string output;
-  char block[4096];
-  for (ssize_t size = 0; (size = read(ends[0], block, sizeof block)) > 0;)
-    output.append(block, size);
-  close(ends[0]);
-  if (error == 0)
-    waitpid(child, nullptr, 0);
-  return output;
-}
-
-unsigned leadingNumber(std::string_view text) {
-  unsigned number = 0;
-  std::from_chars(text.begin(), text.end(), number);
-  return number;
+  }
 }
 
 /// Reads the version off clang's own folder of headers, which is far quicker than starting it. 0 if that is unclear.
@@ -92,14 +54,11 @@ unsigned versionFromLayout(const fs::path &program) {
 unsigned clangVersion(const fs::path &program) {
   if (const unsigned version = versionFromLayout(program))
     return version;
-  constexpr std::string_view kDefinition = "#define __clang_major__ ";
-  const std::string macros = outputOf({program, "-E", "-dM", "-x", "c", "/dev/null"});
-  const size_t start = macros.find(kDefinition);
-  return start == std::string::npos ? 0 : leadingNumber(macros.substr(start + kDefinition.size()));
+  return leadingNumber(after(outputOf({program, "-E", "-dM", "-x", "c", "/dev/null"}), "#define __clang_major__ "));
 }
 
 Clang requestedClang(const std::string &name, const std::vector<unsigned> &supported) {
-  const std::optional<fs::path> path = findProgram(name);
+  const std::optional<fs::path> path = findRealProgram(name);
   const unsigned version = path ? clangVersion(*path) : 0;
   if (std::ranges::count(supported, version) != 0)
     return {*path, version};
@@ -126,7 +85,7 @@ std::string nameClangs(const std::vector<unsigned> &versions) {
 }
 
 std::optional<Clang> asSupportedClang(const std::string &name) {
-  const std::optional<fs::path> path = findProgram(name);
+  const std::optional<fs::path> path = findRealProgram(name);
   const unsigned version = path ? clangVersion(*path) : 0;
   return std::ranges::count(supportedVersions(), version) != 0 ? std::optional(Clang{*path, version}) : std::nullopt;
 }
@@ -144,7 +103,7 @@ Clang findClang() {
   if (const char *name = std::getenv("MEMREEL_CLANG"); name && *name)
     return requestedClang(name, supported);
   for (const unsigned version : supported)
-    if (const auto path = findProgram("clang-" + std::to_string(version)))
+    if (const auto path = findRealProgram("clang-" + std::to_string(version)))
       return {*path, version};
   if (const std::optional<Clang> clang = asSupportedClang("clang"))
     return *clang;
@@ -156,17 +115,12 @@ std::optional<fs::path> findLld(const Clang &clang) {
   fs::path beside = fs::canonical(clang.path).parent_path() / "ld.lld";
   if (versionFromLayout(clang.path) == clang.version && isProgram(beside))
     return beside;
-  if (auto numbered = findProgram("ld.lld-" + std::to_string(clang.version)))
+  if (auto numbered = findRealProgram("ld.lld-" + std::to_string(clang.version)))
     return numbered;
-  auto plain = isProgram(beside) ? beside : findProgram("ld.lld");
+  auto plain = isProgram(beside) ? beside : findRealProgram("ld.lld");
   if (plain && outputOf({*plain, "--version"}).find("LLD " + std::to_string(clang.version) + ".") != std::string::npos)
     return plain;
   return std::nullopt;
 }
 
-void execute(std::vector<std::string> command, const std::string &nextStep) {
-  execvp(command[0].c_str(), pointersTo(command).data());
-  throw std::runtime_error("cannot run " + command[0] + ": " + std::strerror(errno) + "; " + nextStep);
-}
-
-} // namespace memreel::cli::compiler
+} // namespace memreel::toolchain

@@ -8,12 +8,13 @@
 #include <string_view>
 #include <vector>
 
-namespace memreel::cli {
+namespace memreel::support {
 
-/// The folder that holds bin/, lib/ and include/. Links to the program are followed.
-inline std::filesystem::path prefixFolder() {
-  return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
-}
+/// Links to the program are followed.
+inline std::filesystem::path ownExecutable() { return std::filesystem::read_symlink("/proc/self/exe"); }
+
+/// The folder that holds bin/, lib/ and include/.
+inline std::filesystem::path prefixFolder() { return ownExecutable().parent_path().parent_path(); }
 
 inline std::filesystem::path partsFolder() { return prefixFolder() / "lib" / "memreel"; }
 
@@ -40,4 +41,4 @@ inline std::vector<unsigned> pluginVersions(std::string_view name) {
   return versions;
 }
 
-} // namespace memreel::cli
+} // namespace memreel::support
