@@ -2,7 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from analysis_support import PROGRAMS, build, record
+from analysis_support import PROGRAMS, build
+from support import record
 
 
 @pytest.fixture(scope="session")

@@ -8,8 +8,9 @@ from typing import Any
 
 import pytest
 
-from analysis_support import accesses, analyse, record
+from analysis_support import analyse
 from reference_cache import Hierarchy, Shape
+from support import dump, record
 
 SEEDS = range(12)
 
@@ -53,8 +54,8 @@ def flattened(row: Any) -> Counter[str]:
 @pytest.mark.parametrize("seed", SEEDS)
 def test_cache_and_top(random_program: Path, seed: int) -> None:
     chance = random.Random(seed)
-    trace = record(random_program, str(seed), str(1 + seed % 4), options=("--epoch-ticks", "2000"))
-    every = accesses(trace)
+    trace = record(random_program, str(seed), str(1 + seed % 4), flags=("--epoch-ticks", "2000"))
+    every = dump(trace)
     words, passes = random_filter(chance, every)
     l1, l2, ll, tlb = random_shapes(chance)
     cores = chance.choice([1, 2, 4, 4])

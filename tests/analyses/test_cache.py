@@ -5,7 +5,8 @@ from typing import Any
 
 import pytest
 
-from analysis_support import analyse, memreel
+from analysis_support import analyse
+from support import memreel
 
 TINY = ("--l1", "1K,2,64", "--l2", "4K,4,64", "--ll", "64K,8,64", "--tlb", "2,2,4K")
 CASES = ("fits", "overflows", "collides", "backwards", "spans", "callsTwice")

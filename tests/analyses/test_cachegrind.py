@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from analysis_support import PROGRAMS, analyse, build, by_key, record, run
+from analysis_support import PROGRAMS, analyse, build, by_key
+from support import record, run
 
 KERNELS = ("fill", "triad", "gather", "transpose", "stencil", "multiply", "columns")
 

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from analysis_support import COMMON_SHAPE, ROOT, analyse, build, line_of, record, run
+from analysis_support import COMMON_SHAPE, analyse, build
+from support import ROOT, line_of, record, run
 
 
 def both_traces(source: Path, folder: Path, rounds: str) -> list[Path]:

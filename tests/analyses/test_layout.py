@@ -5,7 +5,8 @@ from typing import Any
 
 import pytest
 
-from analysis_support import PROGRAMS, analyse, build, by_key, line_of, memreel, record
+from analysis_support import PROGRAMS, analyse, build, by_key
+from support import line_of, memreel, record
 
 SOURCE = PROGRAMS / "structs.c"
 TINY = ("--l1", "1K,2,64", "--l2", "none", "--ll", "64K,8,64")

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from analysis_support import analyse, build, by_key, record
+from analysis_support import analyse, build, by_key
+from support import record
 
 SHAPE = ("--l1", "2K,2,64", "--l2", "none", "--ll", "64K,8,64")
 STRUCTS = 10

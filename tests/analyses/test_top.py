@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from analysis_support import PROGRAMS, analyse, build, by_key, line_of, memreel, record
+from analysis_support import PROGRAMS, analyse, build, by_key
+from support import line_of, memreel, record
 
 WALKS = PROGRAMS / "walks.c"
 
@@ -73,7 +74,7 @@ def test_without_debug_information(folder: Path) -> None:
 
 
 def test_an_epoch_that_does_not_replay_is_reported(random_program: Path, tmp_path: Path) -> None:
-    data = bytearray(record(random_program, "99", "1", options=("--epoch-ticks", "2000")).read_bytes())
+    data = bytearray(record(random_program, "99", "1", flags=("--epoch-ticks", "2000")).read_bytes())
     data[data.index(b"\xc5chk\x05\x00", len(data) // 2) + 80] ^= 1
     damaged = tmp_path / "damaged.reel"
     damaged.write_bytes(data)

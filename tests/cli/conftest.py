@@ -2,7 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from cli_support import HERE, compile_program
+from cli_support import HERE
+from support import compile_program
 
 
 @pytest.fixture(scope="session")

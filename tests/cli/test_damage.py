@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from cli_support import assert_one_line, info, memreel
+from cli_support import info
+from support import assert_one_line, memreel
 
 FILE_HEADER_BYTES = 32
 CHECKED_ON_OPEN_BYTES = 128 << 20

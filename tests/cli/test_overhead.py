@@ -1,7 +1,8 @@
 import json
 from pathlib import Path
 
-from cli_support import HERE, compile_program, memreel
+from cli_support import HERE
+from support import compile_program, memreel
 
 SOURCE = HERE / "programs" / "overhead.c"
 

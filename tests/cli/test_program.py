@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from cli_support import BUILD, HERE, assert_one_line, info, memreel
+from cli_support import HERE, info
+from support import BUILD, assert_one_line, memreel
 
 
 def test_version_and_help() -> None:

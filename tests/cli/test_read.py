@@ -7,8 +7,8 @@ from typing import Any
 
 import pytest
 
-from cli_support import (MEMREEL, TIMEOUT, accesses, assert_one_line, compile_program, counter_values, info, memreel,
-                         one_to)
+from cli_support import counter_values, info, one_to
+from support import MEMREEL, TIMEOUT, assert_one_line, compile_program, dump, memreel
 
 
 class Sample:
@@ -17,7 +17,7 @@ class Sample:
     def __init__(self, steps: Path, trace: Path, *words: str) -> None:
         self.trace = trace
         self.counter = int(memreel("record", "-o", trace, "--epoch-ticks", "500", steps, "where", *words).stdout, 16)
-        self.all = accesses(trace)
+        self.all = dump(trace)
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +33,7 @@ def threaded(steps: Path, tmp_path_factory: pytest.TempPathFactory) -> Sample:
 
 
 def test_an_access_has_the_promised_keys(single: Sample) -> None:
-    access = accesses(single.trace, "--function", "bump", "--writes")[41]
+    access = dump(single.trace, "--function", "bump", "--writes")[41]
     source = Path(access["file"]).read_text().splitlines()
     assert "counter = counter + 1" in source[access["line"] - 1]
     expected = {"kind": "write", "addr": hex(single.counter), "size": 8, "value": "0x2a", "function": "bump",
@@ -44,7 +44,7 @@ def test_an_access_has_the_promised_keys(single: Sample) -> None:
 def test_epochs_come_in_order_however_many_replay_at_once(single: Sample) -> None:
     assert info(single.trace)["epochs"] > 10
     assert counter_values(single.trace, "-j", "5") == one_to(3003)
-    assert accesses(single.trace, "-j", "1") == single.all
+    assert dump(single.trace, "-j", "1") == single.all
 
 
 def test_threads_are_merged(threaded: Sample) -> None:
@@ -78,7 +78,7 @@ def test_what_the_library_wrote_is_marked(single: Sample) -> None:
 
 def test_stacks(single: Sample) -> None:
     only = ["--function", "bump", "--from", "a", "--to", "b", "--stack"]
-    stacks = {tuple(frame["function"] for frame in access["stack"]) for access in accesses(single.trace, *only)}
+    stacks = {tuple(frame["function"] for frame in access["stack"]) for access in dump(single.trace, *only)}
     assert stacks == {("bump", "count", "step", "main")}
     assert memreel("dump", single.trace, *only).stdout.splitlines()[3].startswith("    from main ")
     row = next(csv.DictReader(io.StringIO(memreel("dump", single.trace, "--format", "csv", *only).stdout)))
@@ -102,7 +102,7 @@ def test_each_filter_keeps_just_what_it_says(threaded: Sample) -> None:
         (["--address", f"{counter:#x}-{counter + 8:#x}"], lambda access: access["addr"] == hex(counter)),
     ]
     for filters, keeps in cases:
-        assert accesses(threaded.trace, *filters) == list(filter(keeps, threaded.all)), filters
+        assert dump(threaded.trace, *filters) == list(filter(keeps, threaded.all)), filters
 
 
 @pytest.mark.parametrize("filters", [["--function", "bum"], ["--file", "teps.c"], ["--address", "0x1"],
@@ -162,14 +162,14 @@ def test_names_stay_text(tmp_path: Path, trace: Path) -> None:
         int main() { memreel_mark("\033[2J\377\""); sink = 1; outer::Box<int, char>()[2]; }
         """)
     memreel("record", "-o", trace, compile_program(source, tmp_path / "names"), b"\xff\n'")
-    assert accesses(trace, "--function", "main")[0]["file"] == '=cmd|"a,b"\\\x1b[2J\né\ufffd.cpp'
+    assert dump(trace, "--function", "main")[0]["file"] == '=cmd|"a,b"\\\x1b[2J\né\ufffd.cpp'
     rows = list(csv.DictReader(io.StringIO(memreel("dump", trace, "--format", "csv", "--stack").stdout)))
     assert rows[0]["file"] == """'=cmd|"a,b"\\\\x1b[2J\\x0aé\\xff.cpp"""
     summary = info(trace)
     assert summary["marks"][0]["name"] == '\x1b[2J\ufffd"' and summary["command"][1] == "\ufffd\n'"
     assert "\x1b" not in memreel("info", trace).stdout + memreel("dump", trace, "--stack").stdout
     for name in ("operator[]", "Box::operator[]", "outer::Box<int, char>::*"):
-        assert [access["value"] for access in accesses(trace, "--function", name)] == ["0x2"]
+        assert [access["value"] for access in dump(trace, "--function", name)] == ["0x2"]
 
 
 @pytest.mark.parametrize("words, phrases", [

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from cli_support import (HERE, MEMREEL, TIMEOUT, Word, accesses, assert_one_line, compile_program, counter_values, info,
-                         memreel, one_to)
+from cli_support import HERE, counter_values, info, one_to
+from support import MEMREEL, TIMEOUT, Word, assert_one_line, compile_program, dump, memreel
 
 
 @contextmanager
@@ -142,7 +142,7 @@ def test_last_keeps_the_end_and_the_live_blocks(steps: Path, trace: Path) -> Non
     assert summary["complete"] and summary["only_end"]
     assert summary["heap"]["allocations"] < 10 and summary["heap"]["allocated_bytes"] >= 1000000000
     assert [mark["name"] for mark in summary["marks"]] == ["end"]
-    assert accesses(trace, "--function", "scatter", "--stack")[0]["stack"][-1]["function"] == "main"
+    assert dump(trace, "--function", "scatter", "--stack")[0]["stack"][-1]["function"] == "main"
 
 
 def test_last_with_threads(steps: Path, trace: Path) -> None:

@@ -7,7 +7,5 @@ add_executable(access-sizes access_sizes.cpp)
 target_link_libraries(access-sizes PRIVATE memreel-reader)
 
 foreach(part operations corners csmith unwinding benchmarks wrong_rules)
-  add_test(NAME exactness-${part} COMMAND /usr/bin/python3 -B -m pytest -q test_${part}.py
-           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set_tests_properties(exactness-${part} PROPERTIES ENVIRONMENT MEMREEL_BUILD=${PROJECT_BINARY_DIR})
+  memreel_add_pytest(exactness-${part} test_${part}.py)
 endforeach()

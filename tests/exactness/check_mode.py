@@ -3,24 +3,22 @@
 import filecmp
 import itertools
 import json
-import os
 import re
 import shutil
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Callable
 
 import pytest
 
+import support
+from support import BUILD, LLVM_VERSIONS, MEMREEL, PARTS, ROOT, Result, Word
+
 HERE = Path(__file__).resolve().parent
-ROOT = HERE.parent.parent
 PROGRAMS = HERE / "programs"
-BUILD = Path(os.environ.get("MEMREEL_BUILD", ROOT / "build"))
-MEMREEL = BUILD / "bin" / "memreel"
 RECIPE_TOOL = BUILD / "tests" / "exactness" / "recipe-tool"
-TRACER = max((BUILD / "lib" / "memreel").glob("tracer-*.so"))
-LLVM = TRACER.stem.split("-")[1]
+LLVM = LLVM_VERSIONS[0]
+TRACER = PARTS / f"tracer-{LLVM}.so"
 LOG = "memory-traces.log"
 READERS = {"native": {}, "interpreting": {"MEMREEL_INTERPRET": "1"}}
 TINY_MIRROR = "--memreel-mirror=64"
@@ -66,21 +64,16 @@ def launcher_for(level: str) -> tuple[str, ...]:
     return TARGETS[LEVELS[level][1]].launcher
 
 
-def attempt(work: Path, *command: object, reader: str = "native", **options: Any) -> subprocess.CompletedProcess[str]:
-    options = {"stdout": subprocess.PIPE, "timeout": TIMEOUT_SECONDS, **options}
-    env = {**os.environ, "MEMREEL_CLANG": f"clang-{LLVM}", **READERS[reader]}
-    return subprocess.run(list(map(str, command)), cwd=work, env=env, stderr=subprocess.PIPE, text=True, **options)
+def attempt(work: Path, *command: Word, reader: str = "native", **options: Any) -> Result:
+    options = {"status": None, "timeout": TIMEOUT_SECONDS, **options}
+    return support.run(*command, cwd=work, variables={"MEMREEL_CLANG": f"clang-{LLVM}", **READERS[reader]}, **options)
 
 
-def run(work: Path, *command: object, reader: str = "native") -> str:
-    result = attempt(work, *command, reader=reader)
-    if result.returncode != 0:
-        said = result.stdout[-1000:] + result.stderr[:3000]
-        pytest.fail(f"`{' '.join(result.args)}` in {work} exited with {result.returncode}\n{said}", pytrace=False)
-    return result.stdout
+def run(work: Path, *command: Word, reader: str = "native") -> str:
+    return attempt(work, *command, reader=reader, status=0).stdout
 
 
-def record(work: Path, *command: object, epoch_ticks: int = 0) -> str:
+def record(work: Path, *command: Word, epoch_ticks: int = 0) -> str:
     """Returns what the program printed."""
     return run(work, MEMREEL, "record", *(["--epoch-ticks", epoch_ticks] if epoch_ticks else []), "--", *command)
 

@@ -5,8 +5,9 @@ import runpy
 from pathlib import Path
 
 import pytest
-from check_mode import (BUILD, COUNTING, LLVM, MEMREEL, PROGRAMS, ROOT, TINY_MIRROR, attempt, check_program,
-                        level_flags, record, run, untraced_output, verified)
+from check_mode import (COUNTING, LLVM, PROGRAMS, TINY_MIRROR, attempt, check_program, level_flags, record, run,
+                        untraced_output, verified)
+from support import BUILD, MEMREEL, ROOT
 
 CATALOG = {program.name: program for program in runpy.run_path(str(ROOT / "bench" / "catalog.py"))["SINGLE_THREADED"]}
 # Log mode writes 50 bytes for each access, which for Duktape at -O0 makes 1.7 GB even so.

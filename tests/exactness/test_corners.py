@@ -4,8 +4,9 @@ import re
 from pathlib import Path
 
 import pytest
-from check_mode import (LEVELS, LLVM, MEMREEL, PROGRAMS, TARGETS, TINY_MIRROR, check_program, compile_ir,
+from check_mode import (LEVELS, LLVM, PROGRAMS, TARGETS, TINY_MIRROR, check_program, compile_ir,
                         expect_replay_equals_log, launcher_for, level_flags, recipes, record, run, untraced_output)
+from support import MEMREEL
 
 STRESS_MAIN = """
 @memory = global [3 x [1024 x i8]] zeroinitializer, align 1024

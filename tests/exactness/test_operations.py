@@ -5,10 +5,11 @@ from pathlib import Path
 
 import pytest
 from arithmetic_cases import ArithmeticCases
-from check_mode import (LLVM, MEMREEL, PROGRAMS, TARGETS, Target, compile_ir, expect_replay_equals_log,
-                        first_difference, opcodes, recipes, record, run, verified)
+from check_mode import (LLVM, PROGRAMS, TARGETS, Target, compile_ir, expect_replay_equals_log, first_difference,
+                        opcodes, recipes, record, run, verified)
 from flow_cases import flow_cases
 from ir_program import CASE_MARK, Case, module_text
+from support import MEMREEL
 
 MARK_LINE = f"[Write] Wrote value {CASE_MARK >> 48:#x}00"
 

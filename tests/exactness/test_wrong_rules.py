@@ -4,7 +4,8 @@ import json
 from pathlib import Path
 
 import pytest
-from check_mode import MEMREEL, PROGRAMS, READERS, RECIPE_TOOL, attempt, opcodes, recipes, record, run, verified
+from check_mode import PROGRAMS, READERS, RECIPE_TOOL, attempt, opcodes, recipes, record, run, verified
+from support import MEMREEL
 
 OPCODES = opcodes()
 

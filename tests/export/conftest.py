@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from export_support import BUILD, HERE, MEMREEL, Word, run
+from export_support import HERE
+from support import compile_program, record
 
 sys.path.append(str(HERE.parent / "report"))  # for its browser
 
@@ -16,14 +17,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def build(source: Path, folder: Path, level: str) -> Path:
-    run(BUILD / "bin" / "memreel-cc", level, "-w", "-pthread", source, "-o", folder / source.stem)
-    return folder / source.stem
+    return compile_program(source, folder / source.stem, level, "-w")
 
 
-def record(program: Path, name: str, *words: Word) -> Path:
-    trace = program.with_name(f"{name}.reel")
-    run(MEMREEL, "record", "-o", trace, "--epoch-ticks", "1500", "--", program, *words)
-    return trace
+def record_as(program: Path, name: str, *words: str) -> Path:
+    return record(program, *words, trace=program.with_name(f"{name}.reel"), flags=["--epoch-ticks", "1500"])
 
 
 @pytest.fixture(scope="session")
@@ -33,34 +31,33 @@ def orders(tmp_path_factory: pytest.TempPathFactory) -> Path:
 
 @pytest.fixture(scope="session")
 def alone(orders: Path) -> Path:
-    return record(orders, "alone")
+    return record_as(orders, "alone")
 
 
 @pytest.fixture(scope="session")
 def threaded(orders: Path) -> Path:
-    return record(orders, "threaded", "threads")
+    return record_as(orders, "threaded", "threads")
 
 
 @pytest.fixture(scope="session")
 def forked(orders: Path) -> Path:
-    return record(orders, "forked", "fork")
+    return record_as(orders, "forked", "fork")
 
 
 @pytest.fixture(scope="session")
 def unoptimised(tmp_path_factory: pytest.TempPathFactory) -> Path:
-    return record(build(HERE / "programs" / "orders.c", tmp_path_factory.mktemp("plain"), "-O0"), "plain", "threads")
+    return record_as(build(HERE / "programs" / "orders.c", tmp_path_factory.mktemp("plain"), "-O0"), "plain", "threads")
 
 
 @pytest.fixture(scope="session")
 def paced(tmp_path_factory: pytest.TempPathFactory) -> Path:
-    return record(build(HERE / "programs" / "paced.ll", tmp_path_factory.mktemp("paced"), "-O0"), "paced")
+    return record_as(build(HERE / "programs" / "paced.ll", tmp_path_factory.mktemp("paced"), "-O0"), "paced")
 
 
 @pytest.fixture(scope="session")
 def endless(tmp_path_factory: pytest.TempPathFactory) -> Path:
     program = build(HERE / "programs" / "endless.c", tmp_path_factory.mktemp("endless"), "-O2")
-    run(MEMREEL, "record", "-o", program.with_suffix(".reel"), "--epoch-ticks", "3000000", "--", program)
-    return program.with_suffix(".reel")
+    return record(program, flags=["--epoch-ticks", "3000000"])
 
 
 @pytest.fixture(scope="session")
@@ -70,7 +67,7 @@ def many_fields(tmp_path_factory: pytest.TempPathFactory) -> Path:
     fields = "".join(f"long f{number};" for number in range(300))
     writes = "".join(f"wide.f{number} = {number};" for number in range(300))
     source.write_text(f"struct Wide {{ {fields} }} wide; int main(void) {{ {writes} }}")
-    return record(build(source, source.parent, "-O0"), "wide")
+    return record_as(build(source, source.parent, "-O0"), "wide")
 
 
 @pytest.fixture(scope="session")

@@ -1,9 +1,6 @@
 """Runs memreel as a user would, and the programs that read its exports."""
 
 import json
-import os
-import shutil
-import subprocess
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -11,16 +8,10 @@ from typing import Any
 
 import pytest
 
-HERE = Path(__file__).resolve().parent
-ROOT = HERE.parents[1]
-BUILD = Path(os.environ.get("MEMREEL_BUILD", ROOT / "build"))
-MEMREEL = BUILD / "bin" / "memreel"
-CONDA_TOOLS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "memreel"
-TIMEOUT = 300
-SMALL_CACHE = ("--l1", "512,2,64", "--l2", "none", "--ll", "4K,4,64")
+from support import BUILD, CONDA_TOOLS, ROOT, Result, Word, assert_one_line, conda_tool, dump, memreel, run
 
-Word = str | Path
-Result = subprocess.CompletedProcess[str]
+HERE = Path(__file__).resolve().parent
+SMALL_CACHE = ("--l1", "512,2,64", "--l2", "none", "--ll", "4K,4,64")
 
 
 @dataclass(frozen=True)
@@ -30,40 +21,23 @@ class Access:
     size: int
 
 
-def run(*words: Word, status: int | None = 0, **options: Any) -> Result:
-    result = subprocess.run(words, capture_output=True, encoding="utf-8", timeout=TIMEOUT, **options)
-    assert status is None or result.returncode == status, result.stderr
-    return result
-
-
 def export(trace: Path, name: str, *words: Word, **options: Any) -> Result:
-    return run(MEMREEL, "export", trace, "--format", name, *words, **options)
-
-
-def answer(command: str, trace: Path, *words: Word) -> Any:
-    return json.loads(run(MEMREEL, command, trace, "--json", *words).stdout)
+    return memreel("export", trace, "--format", name, *words, **options)
 
 
 @cache
-def dump(trace: Path, *filters: str) -> list[Any]:
-    return [json.loads(line) for line in run(MEMREEL, "dump", trace, "--json", *filters).stdout.splitlines()]
+def cached_dump(trace: Path, *filters: str) -> list[Any]:
+    return dump(trace, *filters)
 
 
 def accesses(trace: Path, *filters: str) -> list[Access]:
-    return [Access(each["kind"] == "write", int(each["addr"], 16), each["size"]) for each in dump(trace, *filters)]
+    listed = cached_dump(trace, *filters)
+    return [Access(each["kind"] == "write", int(each["addr"], 16), each["size"]) for each in listed]
 
 
 def assert_refused(result: Result, *phrases: str) -> None:
-    assert result.returncode == 2 and result.stdout == "", result.stderr
-    assert len(result.stderr.splitlines()) == 1, result.stderr
-    assert all(phrase in result.stderr for phrase in phrases), result.stderr
-
-
-def conda_tool(name: str, program: str) -> Path:
-    found = next(CONDA_TOOLS.glob(f"{name}-*/bin/{program}"), None) or shutil.which(program)
-    if not found:
-        pytest.skip(f"needs {program}: scripts/install-conda-tools {name}")
-    return Path(found)
+    assert result.returncode == 2, result.stderr
+    assert_one_line(result, *phrases)
 
 
 def need_parquet() -> None:

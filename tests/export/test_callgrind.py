@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from export_support import SMALL_CACHE, answer, dump, export, run
+from export_support import SMALL_CACHE, cached_dump, export
+from support import answer, run
 
 pytestmark = pytest.mark.skipif(not shutil.which("callgrind_annotate"), reason="needs valgrind")
 
@@ -30,7 +31,7 @@ def rows(text: str) -> dict[str, Costs]:
 
 def costs_of(trace: Path, *filters: str) -> Costs:
     counts: Counter[str] = Counter()
-    for access in dump(trace, *filters):
+    for access in cached_dump(trace, *filters):
         counts.update({access["kind"]: 1, access["kind"] + " bytes": access["size"]})
     return counts["read"], counts["write"], counts["read bytes"], counts["write bytes"]
 

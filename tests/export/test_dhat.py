@@ -10,7 +10,8 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
 from browser import chromium, console_errors, open_page
-from export_support import TIMEOUT, answer, export
+from export_support import export
+from support import TIMEOUT, answer
 
 VIEWER = Path("/usr/libexec/valgrind/dh_view.html")
 

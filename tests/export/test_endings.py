@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from export_support import MEMREEL, TIMEOUT, accesses, assert_refused, export, need_parquet
+from export_support import accesses, assert_refused, export, need_parquet
+from support import MEMREEL, TIMEOUT
 
 FORMATS = ["din", "lackey", "ramulator2", "dramsim3", "callgrind", "dhat", "parquet"]
 

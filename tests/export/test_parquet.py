@@ -11,8 +11,8 @@ from typing import Any
 
 import pytest
 
-from export_support import (BUILD, CONDA_TOOLS, MEMREEL, ROOT, SMALL_CACHE, TIMEOUT, answer, assert_refused, duckdb,
-                            dump, export, need_parquet, run, sql)
+from export_support import SMALL_CACHE, assert_refused, cached_dump, duckdb, export, need_parquet, sql
+from support import BUILD, CONDA_TOOLS, MEMREEL, ROOT, TIMEOUT, answer, run
 
 IN_ORDER = "ORDER BY stamp, stream, tick"
 KEYS_OF_DUMP = "pid thread kind addr size value function file line column atomic library uncertain".split()
@@ -45,13 +45,13 @@ def assert_same_as_dump(folder: Path, expected: list[Any]) -> None:
 
 
 def test_every_access_joins_its_site_and_equals_dump(unoptimised: Path, dataset: Path) -> None:
-    assert_same_as_dump(dataset, dump(unoptimised))
+    assert_same_as_dump(dataset, cached_dump(unoptimised))
 
 
 @pytest.mark.parametrize("filters", [("--function", "place", "--writes"), ("--from", "close"), ("--thread", "3"),
                                      ("--file", "orders.c:50"), ("--address", "served")])
 def test_filters(threaded: Path, tmp_path: Path, filters: tuple[str, ...]) -> None:
-    assert_same_as_dump(write(threaded, tmp_path, *filters), dump(threaded, *filters))
+    assert_same_as_dump(write(threaded, tmp_path, *filters), cached_dump(threaded, *filters))
 
 
 def test_many_row_groups_and_their_statistics(endless: Path, tmp_path: Path) -> None:
@@ -60,7 +60,7 @@ def test_many_row_groups_and_their_statistics(endless: Path, tmp_path: Path) -> 
     [whole] = sql(tmp_path, "SELECT count(*) AS rows, count_if(value = 999999) AS ends FROM accesses")
     assert 3_999_900 < whole["rows"] < 4_000_000 and whole["ends"] == 4
     for start in (3_600_000, 4_700_000, 7_400_000):
-        expected = dump(endless, "--from", f"1:{start}", "--to", f"1:{start + 2}")
+        expected = cached_dump(endless, "--from", f"1:{start}", "--to", f"1:{start + 2}")
         where = f"tick BETWEEN {start} AND {start + 2} AND thread = 1 AND addr = {int(expected[0]['addr'], 16)}"
         assert [hex(row["value"]) for row in sql(tmp_path, f"SELECT value FROM accesses WHERE {where} {IN_ORDER}")] == \
             [each["value"] for each in expected]
@@ -109,7 +109,7 @@ def test_the_other_queries(unoptimised: Path, dataset: Path) -> None:
     assert sql(dataset, "SELECT line, accesses FROM hot_lines LIMIT 1") == \
         [{"line": hottest["line"], "accesses": hottest["accesses"]}]
     assert any("served" in row["objects"] and row["threads"] >= 3 for row in sql(dataset, "FROM shared_lines"))
-    writes = [each for each in dump(unoptimised, "--function", "serve", "--writes") if each["value"] == hex(150)]
+    writes = [each for each in cached_dump(unoptimised, "--function", "serve", "--writes") if each["value"] == hex(150)]
     found = sql(dataset, f"FROM writes_to('{writes[0]['addr']}')")
     assert [row["value"] for row in found] == list(range(150, 0, -1)) and found[0]["pos"] == writes[0]["pos"]
 
@@ -155,7 +155,7 @@ def test_shards_of_different_exports_do_not_mix(alone: Path, threaded: Path, tmp
     write(alone, tmp_path, "--shard", "1/2")
     for trace, *words in ((threaded, "2/2"), (alone, "2/3"), (alone, "2/2", "--reads")):
         assert_refused(export(Path(trace), "parquet", "-o", tmp_path, "--shard", *words, status=None), "another")
-    assert_same_as_dump(write(threaded, tmp_path, "--thread", "2"), dump(threaded, "--thread", "2"))
+    assert_same_as_dump(write(threaded, tmp_path, "--thread", "2"), cached_dump(threaded, "--thread", "2"))
 
 
 def test_other_files_are_never_replaced(alone: Path, tmp_path: Path) -> None:

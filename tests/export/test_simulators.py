@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from export_support import SMALL_CACHE, Access, accesses, answer, assert_refused, dump, export
+from export_support import SMALL_CACHE, Access, accesses, assert_refused, cached_dump, export
+from support import answer
 
 LINE = 64
 GRAMMARS = {
@@ -114,8 +115,8 @@ def test_after_cache_equals_a_plain_model(alone: Path, name: str) -> None:
 
 @pytest.mark.parametrize("filters", [("--function", "bill"), ("--from", "open", "--to", "close"), ("--reads",)])
 def test_the_cache_also_sees_what_the_filters_leave_out(alone: Path, filters: tuple[str, ...]) -> None:
-    chosen = {each["pos"] for each in dump(alone, *filters)}
-    traffic = zip(dump(alone), memory_traffic(accesses(alone)))
+    chosen = {each["pos"] for each in cached_dump(alone, *filters)}
+    traffic = zip(cached_dump(alone), memory_traffic(accesses(alone)))
     expected = [line for each, moved in traffic if each["pos"] in chosen for line in moved]
     assert parse("ramulator2", export(alone, "ramulator2", *SMALL_CACHE, *filters).stdout) == expected != []
 
@@ -164,7 +165,7 @@ def test_a_shard_decodes_only_its_own_epochs(alone: Path, damaged: Path) -> None
 
 def test_several_processes_get_a_warning(forked: Path) -> None:
     assert "--pid" in export(forked, "din").stderr
-    child = str(dump(forked, "--function", "serve")[0]["pid"])
+    child = str(cached_dump(forked, "--function", "serve")[0]["pid"])
     result = export(forked, "din", "--pid", child)
     assert parse("din", result.stdout) == accesses(forked, "--pid", child) and result.stderr == ""
 

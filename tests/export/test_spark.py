@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from export_support import MEMREEL, ROOT, answer, conda_tool, need_parquet, run
+from export_support import need_parquet
+from support import MEMREEL, ROOT, answer, conda_tool, run
 
 
-def test_the_ranking_is_that_of_top(unoptimised: Path, tmp_path: Path, request: pytest.FixtureRequest) -> None:
-    if not request.config.getoption("--spark"):
-        pytest.skip("takes about a minute, so it needs --spark")
+@pytest.mark.only_with("--spark")
+def test_the_ranking_is_that_of_top(unoptimised: Path, tmp_path: Path) -> None:
     need_parquet()
     submit = conda_tool("spark", "spark-submit")
     environment = os.environ | {"PATH": f"{submit.parent}:{os.environ['PATH']}", "SPARK_LOCAL_IP": "127.0.0.1",

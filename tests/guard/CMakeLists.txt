@@ -1,9 +1,5 @@
-set(environment MEMREEL_BUILD=${PROJECT_BINARY_DIR} PYTHONDONTWRITEBYTECODE=1)
-
 foreach(suite IN ITEMS cases check fix generated plugin probe triage)
-  add_test(NAME guard-${suite}
-           COMMAND /usr/bin/python3 -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/test_${suite}.py)
-  set_tests_properties(guard-${suite} PROPERTIES ENVIRONMENT "${environment}")
+  memreel_add_pytest(guard-${suite} test_${suite}.py)
 endforeach()
 
 find_program(MEMREEL_LIT NAMES lit-${MEMREEL_NEWEST_LLVM_VERSION} lit)

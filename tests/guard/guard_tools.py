@@ -2,19 +2,17 @@
 import functools
 import json
 import os
-import resource
-import shutil
-import subprocess
 from pathlib import Path
 from typing import Any
 
 import pytest
 
+from support import BIN, CONDA_TOOLS, PARTS, Result, Word, require, run
+
 HERE = Path(__file__).resolve().parent
 CASES = HERE / "cases"
-BUILD = Path(os.environ.get("MEMREEL_BUILD", HERE.parents[1] / "build")).resolve()
-GUARD = BUILD / "bin/memreel-guard"
-CLANG_23 = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "memreel/clang-23/bin/clang-23"
+GUARD = BIN / "memreel-guard"
+CLANG_23 = CONDA_TOOLS / "clang-23/bin/clang-23"
 TRIPLE = "aarch64-linux-gnu"
 FOLD_OFF = "-aarch64-enable-sink-fold=false"
 
@@ -29,12 +27,11 @@ EXAMPLE = """define i64 @scaled(i64 %n) {
 }
 """
 
-Result = subprocess.CompletedProcess[str]
-resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
+os.environ["LLVM_DISABLE_SYMBOLIZATION"] = "1"  # names in a stack dump cost about a second
 
 
 def plugin(version: int) -> Path:
-    return BUILD / f"lib/memreel/guard-{version}.so"
+    return PARTS / f"guard-{version}.so"
 
 
 def needs(version: int) -> pytest.MarkDecorator:
@@ -50,18 +47,12 @@ def each_version(*versions: int) -> pytest.MarkDecorator:
 each_selector = pytest.mark.parametrize("selector", ["s", "g"])
 
 
-def attempt(*command: object, env: dict[str, str] | None = None, **options: Any) -> Result:
-    return subprocess.run([str(word) for word in command], capture_output=True, text=True, errors="replace",
-                          env={**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1", **(env or {})}, timeout=600, **options)
+def attempt(*command: Word, **options: Any) -> Result:
+    """For a command that may fail or crash, and then print anything."""
+    return run(*command, status=None, errors="replace", **options)
 
 
-def run(*command: object, **options: Any) -> Result:
-    result = attempt(*command, **options)
-    assert result.returncode == 0, result.stderr[-3000:]
-    return result
-
-
-def guard_json(subcommand: str, *arguments: object) -> Any:
+def guard_json(subcommand: str, *arguments: Word) -> Any:
     result = attempt(GUARD, subcommand, "--json", *arguments)
     assert result.returncode in (0, 1) and result.stdout, result.stderr
     return json.loads(result.stdout)
@@ -103,8 +94,7 @@ def driver_object(folder: Path) -> Path:
 def results_of(folder: Path, objects: list[Path], functions: list[str], *link_options: str,
                version: int = 22) -> dict[str, str]:
     """Runs each function under qemu, and returns what driver.c prints for it."""
-    if not shutil.which("qemu-aarch64"):
-        pytest.skip("qemu-aarch64 is not installed")
+    require("qemu-aarch64")
     table = write(folder / "table.s", ".data\n.globl cases\n.p2align 3\ncases:\n"
                   + "".join(f".quad {name}\n" for name in [*functions, "0"]))
     run(f"clang-{version}", f"--target={TRIPLE}", "-fuse-ld=lld", "-static-pie", driver_object(folder.parent), table,

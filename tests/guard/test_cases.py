@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from guard_tools import (CASES, GUARD, TRIPLE, attempt, backend, clang, each_selector, each_version, guard_json, llc,
-                         plugin, results_of, run, write)
+                         plugin, results_of, write)
+from support import run
 
 ROWS = {f"case_{row['file'][:2]}": row
         for row in csv.DictReader((CASES / "index.tsv").read_text().splitlines(), delimiter="\t")}
@@ -56,8 +57,8 @@ def test_wrong_code_is_silent_unguarded(tmp_path: Path, version: int) -> None:
 def test_plugin(tmp_path: Path, ir: Path, source: Path, version: int, selector: str, method: str) -> None:
     objects = [tmp_path / "ir.o", tmp_path / "c.o"]
     env = {"MEMREEL_GUARD_METHOD": method}
-    run(*llc(version, selector), f"-load={plugin(version)}", ir, "-o", objects[0], env=env)
-    run(*clang(version, selector), "-g", f"-fpass-plugin={plugin(version)}", source, "-o", objects[1], env=env)
+    run(*llc(version, selector), f"-load={plugin(version)}", ir, "-o", objects[0], variables=env)
+    run(*clang(version, selector), "-g", f"-fpass-plugin={plugin(version)}", source, "-o", objects[1], variables=env)
     assert results_of(tmp_path, objects, list(ROWS)) == EXPECTED
 
 

@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from guard_tools import CASES, EXAMPLE, GUARD, attempt, clang, guard_json, needs, run, write
+from guard_tools import CASES, EXAMPLE, GUARD, attempt, clang, guard_json, needs, write
+from support import run
 
 WITHOUT_MUL = EXAMPLE.replace("  %product = mul i64 2114293064, %n\n", "").replace("%product", "%n")
 WITHOUT_AND = EXAMPLE.replace("  %low = and i64 %product, 4294967295\n", "").replace("%low", "%product")

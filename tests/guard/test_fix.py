@@ -2,7 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from guard_tools import EXAMPLE, GUARD, attempt, backend, clang, llc, needs, run, write
+from guard_tools import EXAMPLE, GUARD, attempt, backend, clang, llc, needs, write
+from support import run
 
 
 @pytest.fixture

@@ -7,7 +7,8 @@ import pytest
 
 from guard_generator import PRELUDE, generate
 from guard_tools import (GUARD, attempt, backend, clang, each_selector, each_version, guard_json, llc, plugin,
-                         results_of, run, write)
+                         results_of, write)
+from support import run
 
 FUNCTIONS = generate(int(os.environ.get("MEMREEL_GUARD_SEED", 1)), int(os.environ.get("MEMREEL_GUARD_CASES", 200)))
 NAMES = list(FUNCTIONS)

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from guard_tools import (BUILD, CASES, EXAMPLE, GUARD, HERE, attempt, clang, each_selector, each_version, llc, needs,
-                         plugin, results_of, run, write)
+from guard_tools import (CASES, EXAMPLE, GUARD, HERE, attempt, clang, each_selector, each_version, llc, needs, plugin,
+                         results_of, write)
+from support import BUILD, run
 
 
 @each_version()
@@ -28,7 +29,8 @@ def test_link_time_optimisation(tmp_path: Path, monkeypatch: pytest.MonkeyPatch,
 def test_jit_example(version: int) -> None:
     example = BUILD / f"examples/guard-jit/guard-jit-{version}"
     assert run(example).stdout.startswith("guard: hook\ncompiled scaled()")
-    assert run(example, env={"MEMREEL_GUARD_METHOD": "option"}).stdout.startswith("guard: option\ncompiled scaled()")
+    by_option = run(example, variables={"MEMREEL_GUARD_METHOD": "option"}).stdout
+    assert by_option.startswith("guard: option\ncompiled scaled()")
     unguarded = attempt(example, "--no-guard")
     assert (unguarded.returncode, unguarded.stdout) == (-signal.SIGSEGV, "guard: none\n")
 
@@ -38,7 +40,7 @@ def test_jit_example(version: int) -> None:
 def test_speaks_only_when_asked(tmp_path: Path, version: int, triple: str) -> None:
     command = [f"llc-{version}", f"-mtriple={triple}", f"-load={plugin(version)}", write(tmp_path / "a.ll", EXAMPLE)]
     assert run(*command).stderr == ""
-    assert run(*command, env={"MEMREEL_GUARD_VERBOSE": "1"}).stderr == "memreel guard: method: hook\n"
+    assert run(*command, variables={"MEMREEL_GUARD_VERBOSE": "1"}).stderr == "memreel guard: method: hook\n"
 
 
 @each_version()
@@ -55,7 +57,7 @@ def test_other_folds_still_happen(tmp_path: Path, version: int, selector: str) -
     hooked = run(*command).stdout
     assert hooked.count("[x1, w2, sxtw]") == 2
     if selector == "s":
-        assert run(*command, env={"MEMREEL_GUARD_METHOD": "option"}).stdout != hooked
+        assert run(*command, variables={"MEMREEL_GUARD_METHOD": "option"}).stdout != hooked
 
 
 @each_version()

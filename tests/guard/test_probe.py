@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from guard_tools import CLANG_23, FOLD_OFF, GUARD, attempt, each_version, guard_json, needs, plugin, run, script
+from guard_tools import CLANG_23, FOLD_OFF, GUARD, attempt, each_version, guard_json, needs, plugin, script
+from support import run
 
 
 @each_version()
@@ -38,7 +39,7 @@ def test_behaviour_decides_not_the_version(tmp_path: Path) -> None:
     script(tmp_path / "llc-3",
            f'[ "$1" = --version ] && exec {real} --version\necho "error: no such target" >&2; exit 1')
     script(tmp_path / "clang-format", "exit 1")
-    text = run(GUARD, "probe", env={"PATH": str(tmp_path)}).stdout
+    text = run(GUARD, "probe", variables={"PATH": str(tmp_path)}).stdout
     assert "llc is not affected" in text and "clang" not in text
     assert "llc-3 was not tested: it cannot compile for AArch64: error: no such target" in text
 
@@ -46,5 +47,5 @@ def test_behaviour_decides_not_the_version(tmp_path: Path) -> None:
 @pytest.mark.parametrize("arguments, message", [(["/no/such/clang"], "cannot run /no/such/clang"),
                                                 (["/bin/true"], "is not clang, llc or rustc"), ([], "on the PATH")])
 def test_nothing_to_probe(tmp_path: Path, arguments: list[str], message: str) -> None:
-    result = attempt(GUARD, "probe", *arguments, env={"PATH": str(tmp_path)})
+    result = attempt(GUARD, "probe", *arguments, variables={"PATH": str(tmp_path)})
     assert result.returncode == 2 and message in result.stderr

@@ -9,7 +9,8 @@ from typing import Any
 
 import pytest
 
-from guard_tools import CASES, EXAMPLE, FOLD_OFF, GUARD, TRIPLE, Result, attempt, clang, needs, run, script, write
+from guard_tools import CASES, EXAMPLE, FOLD_OFF, GUARD, TRIPLE, attempt, clang, needs, script, write
+from support import Result, run
 
 LLC = ["llc-22", f"-mtriple={TRIPLE}"]
 
@@ -24,7 +25,7 @@ def triage(folder: Path, *arguments: object, **options: Any) -> Result:
     (folder / "tmp").mkdir()
     before = {path: path.read_bytes() for path in folder.iterdir() if path.is_file()}
     env = {"TMPDIR": str(folder / "tmp"), **options.pop("env", {})}
-    result = attempt(GUARD, "triage", "--json", "-o", "out", *arguments, cwd=folder, env=env,
+    result = attempt(GUARD, "triage", "--json", "-o", "out", *arguments, cwd=folder, variables=env,
                      preexec_fn=allow_core_files, **options)
     assert {path: path.read_bytes() for path in folder.iterdir() if path.is_file()} == before
     assert not list((folder / "tmp").iterdir())

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from install_support import BUILD, run
+from support import BUILD, run
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

@@ -3,19 +3,12 @@
 import json
 import os
 import shutil
-import subprocess
 from pathlib import Path
 from typing import Any
 
+from support import run
+
 HERE = Path(__file__).resolve().parent
-ROOT = HERE.parents[1]
-BUILD = Path(os.environ.get("MEMREEL_BUILD", ROOT / "build"))
-
-
-def run(*command: str | Path, status: int = 0, timeout: int = 300, **options: Any) -> subprocess.CompletedProcess[str]:
-    result = subprocess.run(command, capture_output=True, text=True, timeout=timeout, **options)
-    assert result.returncode == status, result.stdout + result.stderr
-    return result
 
 
 def as_newcomer(prefix: Path, home: Path) -> dict[str, Any]:

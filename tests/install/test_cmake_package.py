@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from install_support import HERE, counts_written, run
+from install_support import HERE, counts_written
+from support import run
 
 
 def build(source: Path, folder: Path, prefix: Path, *options: str) -> Path:

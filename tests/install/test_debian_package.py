@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from install_support import BUILD, assert_answers_who, install_package, run
+from install_support import assert_answers_who, install_package
+from support import BUILD, run
 
 pytestmark = pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="dpkg-dev is not installed")
 

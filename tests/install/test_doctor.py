@@ -5,7 +5,8 @@ from typing import Any
 
 import pytest
 
-from install_support import as_newcomer, run
+from install_support import as_newcomer
+from support import run
 
 
 def newest(prefix: Path) -> int:

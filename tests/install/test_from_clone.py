@@ -9,16 +9,17 @@ from pathlib import Path
 
 import pytest
 
-from install_support import HERE, ROOT, assert_answers_who, counts_written, install_package, run
+from install_support import HERE, assert_answers_who, counts_written, install_package
+from support import ROOT, run
 
 HOURS = 4 * 3600
 ARGUMENTS = os.environ.get("MEMREEL_CMAKE_ARGS", "").split()
 
+pytestmark = pytest.mark.only_with("--from-clone")
+
 
 @pytest.fixture
-def commit(request: pytest.FixtureRequest) -> str:
-    if not request.config.getoption("--from-clone"):
-        pytest.skip("builds all of memreel again; give --from-clone")
+def commit() -> str:
     return run("git", "-C", ROOT, "rev-parse", "HEAD").stdout.strip()
 
 

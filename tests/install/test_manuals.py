@@ -4,18 +4,12 @@ import os
 import pty
 import re
 import select
-import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from install_support import run
-
-
-def needs(program: str) -> None:
-    if not shutil.which(program):
-        pytest.skip(f"{program} is not installed")
+from support import require, run
 
 
 def commands_of(prefix: Path, *words: str) -> list[str]:
@@ -29,7 +23,7 @@ def options_of(prefix: Path, program: str, *words: str) -> set[str]:
 
 
 def test_each_command_has_a_man_page_with_all_its_options(prefix: Path) -> None:
-    needs("man")
+    require("man")
     commands = [["memreel"], ["memreel-cc"], ["memreel-c++"], ["memreel-guard"],
                 *(["memreel", name] for name in commands_of(prefix)),
                 *(["memreel-guard", name] for name in commands_of(prefix, "guard"))]
@@ -105,7 +99,7 @@ def folder(tmp_path_factory: pytest.TempPathFactory) -> Path:
 ])
 def test_completion(prefix: Path, folder: Path, monkeypatch: pytest.MonkeyPatch, shell: str, line: str,
                     word: str) -> None:
-    needs(shell)
+    require(shell)
     monkeypatch.chdir(folder)
     offers = {"bash": in_bash, "fish": in_fish, "zsh": in_zsh}[shell](prefix, line)
     assert {offer.split("=")[-1] for offer in offers} == {word}

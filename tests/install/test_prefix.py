@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from install_support import BUILD, ROOT, as_newcomer, assert_answers_who, run
+from install_support import as_newcomer, assert_answers_who
+from support import BUILD, ROOT, run
 
 
 @pytest.mark.parametrize("flags", [[], ["-static"], ["-flto=thin"]], ids=str)

@@ -2,26 +2,12 @@
 
 import json
 import os
-import subprocess
 from pathlib import Path
 from typing import Any
 
+from support import compile_program, dump, memreel, record
+
 HERE = Path(__file__).resolve().parent
-ROOT = HERE.parents[1]
-BIN = Path(os.environ.get("MEMREEL_BUILD", ROOT / "build")) / "bin"
-TIMEOUT = 120
-
-Word = str | Path
-
-
-def run(*words: Word, status: int = 0, **options: Any) -> subprocess.CompletedProcess[str]:
-    result = subprocess.run(words, capture_output=True, encoding="utf-8", timeout=TIMEOUT, **options)
-    assert result.returncode == status, result.stderr
-    return result
-
-
-def memreel(*words: Word, status: int = 0, **options: Any) -> subprocess.CompletedProcess[str]:
-    return run(BIN / "memreel", *words, status=status, **options)
 
 
 def analyse(command: str, trace: Path, *words: str) -> Any:
@@ -31,8 +17,7 @@ def analyse(command: str, trace: Path, *words: str) -> Any:
 
 
 def accesses(trace: Path) -> list[Any]:
-    listed = [json.loads(line) for line in memreel("dump", trace, "--json").stdout.splitlines()]
-    return [{**access, "addr": int(access["addr"], 16), "value": int(access["value"], 16)} for access in listed]
+    return [{**access, "addr": int(access["addr"], 16), "value": int(access["value"], 16)} for access in dump(trace)]
 
 
 def stay_on_one_core() -> None:
@@ -45,14 +30,12 @@ class Program:
     def __init__(self, source: Path, folder: Path, *flags: str) -> None:
         self.source = source
         self.path = folder / source.stem
-        wrapper = BIN / ("memreel-cc" if source.suffix == ".c" else "memreel-c++")
-        run(wrapper, "-O2", "-pthread", *flags, source.name, "-o", self.path, cwd=source.parent)
+        compile_program(Path(source.name), self.path, *flags, cwd=source.parent)
 
     def trace(self, *arguments: str, one_core: bool = True) -> Path:
         trace = self.path.with_name("-".join([self.path.name, *arguments, str(one_core)]) + ".reel")
         if not trace.exists():
-            memreel("record", "-o", trace, "--", self.path, *arguments,
-                    preexec_fn=stay_on_one_core if one_core else None)
+            record(self.path, *arguments, trace=trace, preexec_fn=stay_on_one_core if one_core else None)
         return trace
 
     def line(self, label: str) -> int:

@@ -8,7 +8,8 @@ from typing import Any
 
 import pytest
 
-from memory_support import Program, accesses, analyse, memreel
+from memory_support import Program, accesses, analyse
+from support import memreel
 
 Build = Callable[..., Program]
 SEEDS = ["1", "2", "3", "4"]

@@ -4,7 +4,8 @@ from typing import Any
 
 import pytest
 
-from memory_support import Program, analyse, memreel
+from memory_support import Program, analyse
+from support import memreel
 
 
 @pytest.fixture

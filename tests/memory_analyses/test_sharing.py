@@ -4,7 +4,8 @@ from typing import Any
 
 import pytest
 
-from memory_support import ROOT, Program, analyse, memreel, run
+from memory_support import Program, analyse
+from support import ROOT, memreel, run
 
 
 @pytest.fixture

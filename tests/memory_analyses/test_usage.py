@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from memory_support import Program, analyse, memreel
+from memory_support import Program, analyse
+from support import memreel
 
 COMMANDS = ["reuse", "sharing", "waste", "heap"]
 

@@ -3,7 +3,8 @@ from typing import Any
 
 import pytest
 
-from memory_support import Program, analyse, memreel
+from memory_support import Program, analyse
+from support import memreel
 
 KINDS = ("dead_stores", "silent_stores", "repeated_loads")
 

@@ -1,18 +1,17 @@
-import shutil
 
 import pytest
 
-from names_support import BUILD, PROGRAMS, Recording, record
+from names_support import PROGRAMS, Recording, record_sources
+from support import require_llvm
 
 
 def record_at(request: pytest.FixtureRequest, factory: pytest.TempPathFactory, *names: str) -> Recording:
     level, version = request.param.split()
-    if not shutil.which(f"clang-{version}") or not (BUILD / "lib" / "memreel" / f"tracer-{version}.so").exists():
-        pytest.skip(f"there is no tracer for LLVM {version}")
+    require_llvm(int(version))
     # Short epochs put their borders inside functions.
     options = ("--epoch-ticks", "100") if version == "19" else ()
-    return record(factory.mktemp("names"), [PROGRAMS / name for name in names], level, options=options,
-                  env={"MEMREEL_CLANG": f"clang-{version}"})
+    return record_sources(factory.mktemp("names"), [PROGRAMS / name for name in names], level, options=options,
+                          env={"MEMREEL_CLANG": f"clang-{version}"})
 
 
 @pytest.fixture(scope="session", params=["-O0 22", "-O2 22", "-O0 19", "-O2 19"])

@@ -1,6 +1,5 @@
 """Records the programs, and asks the library about them."""
 
-import os
 import re
 import subprocess
 from dataclasses import dataclass
@@ -8,15 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from support import BUILD, compiler_for, memreel, run
+
 PROGRAMS = Path(__file__).resolve().parent / "programs"
-BUILD = Path(os.environ.get("MEMREEL_BUILD", PROGRAMS.parents[2] / "build"))
-
-
-def run(*words: str | Path, status: int = 0, cwd: Path | None = None,
-        env: dict[str, str] | None = None) -> subprocess.CompletedProcess[str]:
-    result = subprocess.run(words, capture_output=True, text=True, timeout=120, cwd=cwd, env=os.environ | (env or {}))
-    assert result.returncode == status, result.stderr + result.stdout
-    return result
 
 
 class Access(NamedTuple):
@@ -72,13 +65,12 @@ class Recording:
         return self.ask("locate", self.expand(text), *rest, status=2).stderr
 
 
-def record(folder: Path, sources: list[Path], *flags: str | Path, options: tuple[str, ...] = (), status: int = 0,
-           env: dict[str, str] | None = None) -> Recording:
+def record_sources(folder: Path, sources: list[Path], *flags: str | Path, options: tuple[str, ...] = (),
+                   status: int = 0, env: dict[str, str] | None = None) -> Recording:
     """Deletes the program afterwards, since the trace must not need it."""
-    compiler = "memreel-c++" if sources[0].suffix == ".cpp" else "memreel-cc"
     program, trace = folder / "program", folder / "trace.reel"
-    run(BUILD / "bin" / compiler, "-pthread", *sources, *flags, "-o", program, cwd=folder, env=env)
-    output = run(BUILD / "bin" / "memreel", "record", "-o", trace, *options, "--", program, status=status).stdout
+    run(compiler_for(sources[0]), "-pthread", *sources, *flags, "-o", program, cwd=folder, variables=env)
+    output = memreel("record", "-o", trace, *options, "--", program, status=status).stdout
     program.unlink()
     return Recording(trace, output, sources[0])
 
@@ -87,4 +79,4 @@ def record_text(folder: Path, text: str, *flags: str | Path, options: tuple[str,
                 status: int = 0) -> Recording:
     source = folder / "main.c"
     source.write_text(text)
-    return record(folder, [source], *flags, options=options, status=status)
+    return record_sources(folder, [source], *flags, options=options, status=status)

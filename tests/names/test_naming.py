@@ -3,7 +3,8 @@
 import os
 from pathlib import Path
 
-from names_support import BUILD, PROGRAMS, Recording, record, record_text, run
+from names_support import PROGRAMS, Recording, record_sources, record_text
+from support import BUILD, run
 
 
 def assert_comments_hold(recording: Recording, *sources: Path) -> None:
@@ -47,7 +48,7 @@ def test_every_access_has_an_object(objects: Recording) -> None:
 
 
 def test_a_split_variable_is_named_in_parts(tmp_path: Path) -> None:
-    recording = record(tmp_path, [PROGRAMS / "split.ll"], "-O0", "-Wno-override-module")
+    recording = record_sources(tmp_path, [PROGRAMS / "split.ll"], "-O0", "-Wno-override-module")
     assert [access.name for access in recording.accesses] == ["main::halves.low[1]", "main::halves.high[1]"]
     assert recording.locate("halves.high[1]").value == "22"
     for whole in "halves", "halves.gone":

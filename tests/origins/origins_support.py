@@ -1,30 +1,14 @@
 """Builds and records the programs of this suite, whose comments give names to their lines."""
 
-import json
-import os
 import re
 import resource
-import subprocess
 from pathlib import Path
 from typing import Any
 
+from support import compile_program, record
+
 HERE = Path(__file__).resolve().parent
-BIN = Path(os.environ.get("MEMREEL_BUILD", HERE.parents[1] / "build")) / "bin"
-TIMEOUT = 300
 LEVELS = ["-O0", "-O2"]
-
-Word = str | Path
-
-
-def memreel(*words: Word, status: int | None = 0, **options: Any) -> subprocess.CompletedProcess[str]:
-    result = subprocess.run([BIN / "memreel", *words], capture_output=True, encoding="utf-8", timeout=TIMEOUT,
-                            **options)
-    assert status is None or result.returncode == status, result.stdout + result.stderr
-    return result
-
-
-def answer(*words: Word, status: int = 0) -> Any:
-    return json.loads(memreel(*words, "--json", status=status).stdout)
 
 
 class Program:
@@ -35,14 +19,12 @@ class Program:
         self.path = folder / source.stem
         self.labels = {number: found[1] for number, line in enumerate(source.read_text().splitlines(), 1)
                        if (found := re.search(r"// @([\w-]+)$", line))}
-        compiler = BIN / ("memreel-cc" if source.suffix == ".c" else "memreel-c++")
-        subprocess.run([compiler, level, "-pthread", source, "-lm", "-o", self.path], check=True, timeout=TIMEOUT)
+        compile_program(source, self.path, level, "-lm")
 
     def record(self, name: str, *arguments: str, **options: Any) -> Path:
         trace = self.folder / f"{name}.reel"
         if not trace.exists():
-            memreel("record", "-o", trace, "--", self.path, *arguments, status=None, preexec_fn=limit_resources,
-                    **options)
+            record(self.path, *arguments, trace=trace, status=None, preexec_fn=limit_resources, **options)
         return trace
 
     def label(self, located: Any) -> str | None:
@@ -55,7 +37,6 @@ class Program:
 
 
 def limit_resources() -> None:
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     resource.setrlimit(resource.RLIMIT_STACK, (1 << 20, 1 << 20))
 
 

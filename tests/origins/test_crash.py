@@ -2,7 +2,8 @@ from typing import Any
 
 import pytest
 
-from origins_support import LEVELS, Program, answer, memreel
+from origins_support import LEVELS, Program
+from support import answer, memreel
 
 
 @pytest.fixture(scope="module", params=LEVELS)

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from origins_support import LEVELS, Program, answer, memreel
+from origins_support import LEVELS, Program
+from support import answer, memreel
 
 # In the order of the digits of twins.c's secret.
 DIGITS = ["value", "index", "branch", "rounds", "callee", "length", "literal", "block", "stack", "worker", "pointer",

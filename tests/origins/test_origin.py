@@ -4,7 +4,8 @@ from typing import Any
 
 import pytest
 
-from origins_support import LEVELS, Program, answer, memreel, passes
+from origins_support import LEVELS, Program, passes
+from support import answer, memreel
 
 
 @pytest.fixture(scope="module", params=LEVELS)

@@ -13,7 +13,6 @@ $OPT and $PLAIN_CC, which does not instrument. The main file's first comment may
 import contextlib
 import os
 import re
-import resource
 import shutil
 import signal
 import subprocess
@@ -23,10 +22,9 @@ from typing import Optional
 
 import pytest
 
+from support import BUILD, LLVM_VERSIONS, MEMREEL, Word
+
 HERE = Path(__file__).resolve().parent
-BUILD = Path(os.environ.get("MEMREEL_BUILD", HERE.parent.parent / "build"))
-MEMREEL = str(BUILD / "bin" / "memreel")
-PARTS = BUILD / "lib" / "memreel"
 TIMEOUT_SECONDS = 60
 
 
@@ -71,18 +69,11 @@ def case_named(name: str) -> Case:
 
 
 def newest_clang() -> str:
-    return "clang-" + max(re.findall(r"\d+", " ".join(path.name for path in PARTS.glob("tracer-*.so"))))
+    return f"clang-{LLVM_VERSIONS[0]}"
 
 
-def require(*programs: str) -> None:
-    for program in programs:
-        if not shutil.which(program):
-            pytest.skip(f"{program} is not installed")
-
-
-def run(command: list[str], work: Path, status: int = 0, env: Optional[dict[str, str]] = None, stdin: str = "") -> str:
-    """Returns what the command printed. Whatever it leaves running is ended."""
-    resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
+def run(command: list[Word], work: Path, status: int = 0, env: Optional[dict[str, str]] = None, stdin: str = "") -> str:
+    """Returns what the command printed. Unlike `support.run`, it ends whatever that leaves running."""
     with subprocess.Popen(
         command, cwd=work, env={**os.environ, **(env or {})}, text=True, errors="replace", start_new_session=True,
         stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
@@ -95,7 +86,7 @@ def run(command: list[str], work: Path, status: int = 0, env: Optional[dict[str,
     actual = process.returncode if process.returncode >= 0 else 128 - process.returncode
     if actual != status:
         said = output[-1500:] + errors[-3000:]
-        pytest.fail(f"`{' '.join(command)}` exited with {actual}, not {status}\n{said}", pytrace=False)
+        pytest.fail(f"{command} exited with {actual}, not {status}\n{said}", pytrace=False)
     return output
 
 

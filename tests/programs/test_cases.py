@@ -7,7 +7,8 @@ from typing import Any
 
 import pytest
 
-from harness import PARTS, Case, Variant, all_cases, check_case, require
+from harness import Case, Variant, all_cases, check_case
+from support import PARTS, require
 
 QEMU = ("qemu-aarch64", "-L", "/usr/aarch64-linux-gnu")
 AARCH64 = "--target=aarch64-linux-gnu"

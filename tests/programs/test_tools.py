@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, MEMREEL, Variant, build, case_named, check_case, check_trace, newest_clang, require, run
+from harness import Variant, build, case_named, check_case, check_trace, newest_clang, run
+from support import BUILD, MEMREEL, require
 
 pytestmark = pytest.mark.tools
 

@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from questions_support import build, memreel
+from questions_support import build
+from support import memreel
 
 
 @pytest.fixture(scope="session")

@@ -1,32 +1,14 @@
 """Records programs and asks questions as a user would."""
 
-import json
-import os
 import re
-import subprocess
 from pathlib import Path
-from typing import Any
+
+from support import answer, compile_program, dump, memreel
 
 HERE = Path(__file__).resolve().parent
-BIN = Path(os.environ.get("MEMREEL_BUILD", HERE.parents[1] / "build")) / "bin"
-TIMEOUT = 120
-
-Word = str | Path
 
 
-def memreel(*words: Word, status: int | None = 0, **options: Any) -> subprocess.CompletedProcess[str]:
-    result = subprocess.run([BIN / "memreel", *words], capture_output=True, encoding="utf-8", timeout=TIMEOUT,
-                            **options)
-    assert result.returncode in ((0, 1) if status is None else (status,)), result.stdout + result.stderr
-    return result
-
-
-def ask(*words: Word, status: int | None = 0) -> Any:
-    return json.loads(memreel(*words, "--json", status=status).stdout)
-
-
-def dump(trace: Path, *filters: Word) -> list[Any]:
-    return [json.loads(line) for line in memreel("dump", trace, "--json", *filters, status=None).stdout.splitlines()]
+ask = answer  # these tests call its result `answer`
 
 
 def source_of(name: str) -> Path:
@@ -35,10 +17,7 @@ def source_of(name: str) -> Path:
 
 
 def build(name: str, folder: Path, *flags: str) -> Path:
-    program, source = folder / name, source_of(name)
-    compiler = BIN / ("memreel-c++" if source.suffix == ".cpp" else "memreel-cc")
-    subprocess.run([compiler, "-O2", "-pthread", *flags, source, "-o", program], check=True, timeout=TIMEOUT)
-    return program
+    return compile_program(source_of(name), folder / name, *flags)
 
 
 def lines_of(name: str) -> dict[str, int]:

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from questions_support import ask, build, memreel
+from questions_support import ask, build
+from support import memreel
 
 
 @pytest.fixture(scope="module", params=["-O0", "-O2"])

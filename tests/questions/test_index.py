@@ -9,7 +9,8 @@ from typing import Any
 
 import pytest
 
-from questions_support import Shuffle, ask, dump, memreel
+from questions_support import Shuffle, ask
+from support import dump, memreel
 
 
 @pytest.fixture

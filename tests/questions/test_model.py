@@ -7,7 +7,8 @@ from typing import Any
 
 import pytest
 
-from questions_support import Shuffle, ask, memreel
+from questions_support import Shuffle, ask
+from support import memreel
 
 QUESTIONS = 25
 
@@ -68,13 +69,13 @@ def check_who(answer: Any, memory: dict[int, Byte], order: dict[str, int]) -> No
 def check(sample: Shuffle, accesses: list[Any], span: range, *words: str) -> Any:
     location = f"{span.start:#x}:{len(span)}"
     memory = model(accesses, span)
-    answer = ask("who", sample.trace, location, "--top", "all", "--index", "never", *words, status=None)
+    answer = ask("who", sample.trace, location, "--top", "all", "--index", "never", *words, status=(0, 1))
     check_who(answer, memory, {access["pos"]: index for index, access in enumerate(accesses)})
-    assert ask("who", sample.trace, location, "--top", "all", "--index", "always", *words, status=None) == answer
+    assert ask("who", sample.trace, location, "--top", "all", "--index", "always", *words, status=(0, 1)) == answer
     for write in answer["writes"]:
         assert write["stack"] == next(access for access in accesses if access["pos"] == write["pos"])["stack"]
-    assert ask("show", sample.trace, location, *words, status=None)["bytes"] == answer["location"]["bytes"]
-    events = ask("history", sample.trace, location, "--stack", *words, status=None)["events"]
+    assert ask("show", sample.trace, location, *words, status=(0, 1))["bytes"] == answer["location"]["bytes"]
+    events = ask("history", sample.trace, location, "--stack", *words, status=(0, 1))["events"]
     expected = touching(accesses, span)
     assert [{key: event[key] for key in access} for event, access in zip(events, expected, strict=True)] == expected
     return answer

@@ -8,7 +8,8 @@ from typing import Any
 
 import pytest
 
-from questions_support import ask, build, dump, lines_of, memreel
+from questions_support import ask, build, lines_of
+from support import dump, memreel
 
 LINE = lines_of("story")
 
@@ -18,7 +19,7 @@ def lines(events: list[Any]) -> list[int]:
 
 
 def found(story: Path, *words: str) -> list[Any]:
-    return list(ask("find", story, *words, "--writes", status=None)["matches"])
+    return list(ask("find", story, *words, "--writes", status=(0, 1))["matches"])
 
 
 def test_who_gives_the_write_the_value_before_and_the_stack(story: Path) -> None:

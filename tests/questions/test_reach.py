@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from questions_support import ask, build, dump, lines_of, memreel
+from questions_support import ask, build, lines_of
+from support import dump, memreel
 
 
 @pytest.mark.parametrize("flags", [["-std=c++11", "-O0"], ["-std=c++17"], ["-std=c++17", "-static"], ["-std=c++20"]])

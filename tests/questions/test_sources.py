@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from questions_support import BIN, TIMEOUT, memreel
+from support import BIN, TIMEOUT, memreel
 
 HEADER = b"extern volatile int y;\nstatic inline void setY(void) { y = 2; }\n"
 SOURCE = b'volatile int x, y; void setX(void) { x = 1; }\n#include "y.h"\nint main(void) {\n  setX();\n  setY();\n}\n'

@@ -1,2 +1,1 @@
-add_test(NAME report COMMAND /usr/bin/python3 -B -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR})
-set_tests_properties(report PROPERTIES ENVIRONMENT MEMREEL_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 600)
+memreel_add_pytest(report)

@@ -4,12 +4,12 @@ import pytest
 from selenium.webdriver import Chrome
 
 from browser import chromium, console_errors, requests
-from report_support import HERE, Report, record, report
+from report_support import HERE, Report, record_source, report
 
 
 @pytest.fixture(scope="session")
 def faults(tmp_path_factory: pytest.TempPathFactory) -> Report:
-    return report(record(tmp_path_factory.mktemp("faults"), HERE / "programs" / "faults.c"))
+    return report(record_source(tmp_path_factory.mktemp("faults"), HERE / "programs" / "faults.c"))
 
 
 @pytest.fixture(scope="session")

@@ -1,30 +1,19 @@
 """Records programs, makes their reports, and reads a page's data."""
 
 import json
-import os
 import re
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from support import compile_program, memreel
+
 HERE = Path(__file__).resolve().parent
-BIN = Path(os.environ.get("MEMREEL_BUILD", HERE.parents[1] / "build")) / "bin"
 SHAPE = ("--l1", "8K,4,64", "--l2", "64K,8,64", "--ll", "1M,16,64")
-TIMEOUT = 120
 
 
-def memreel(*words: str | Path, status: int = 0, **options: Any) -> subprocess.CompletedProcess[str]:
-    result = subprocess.run(
-        [BIN / "memreel", *words], capture_output=True, encoding="utf-8", timeout=TIMEOUT, **options
-    )
-    assert result.returncode == status, result.stderr
-    return result
-
-
-def record(folder: Path, source: Path, *flags: str | Path) -> Path:
-    wrapper = BIN / ("memreel-cc" if source.suffix == ".c" else "memreel-c++")
-    subprocess.run([wrapper, "-O1", "-pthread", source, *flags, "-o", "program"], cwd=folder, check=True)
+def record_source(folder: Path, source: Path, *flags: str | Path) -> Path:
+    compile_program(source, folder / "program", "-O1", *flags, cwd=folder)
     memreel("record", "--", "./program", "</script><img src=x>", cwd=folder)
     return folder / "trace.reel"
 

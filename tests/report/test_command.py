@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from report_support import SHAPE, Report, line_with, memreel, report
+from report_support import SHAPE, Report, line_with, report
+from support import memreel
 
 
 @pytest.mark.parametrize("kind, comments", [

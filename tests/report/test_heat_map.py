@@ -9,7 +9,8 @@ from typing import Any
 
 import pytest
 
-from report_support import Report, memreel, report
+from report_support import Report, report
+from support import memreel
 
 BASE64 = string.ascii_uppercase + string.ascii_lowercase + string.digits + "+/"
 

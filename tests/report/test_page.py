@@ -11,7 +11,7 @@ from selenium.webdriver.remote.webelement import WebElement
 from selenium.webdriver.support.wait import WebDriverWait
 
 from browser import open_page, prefer_scheme, resize
-from report_support import HERE, Report, line_with, record, report
+from report_support import HERE, Report, line_with, record_source, report
 
 MARKED_LINE = ".listing tr[aria-current]"
 
@@ -182,7 +182,7 @@ def test_markup_in_names_paths_and_source_stays_text(browser: Chrome, tmp_path: 
     source = Path("<!--<script></script><img src=x>.cpp")
     (tmp_path / source).parent.mkdir()
     shutil.copy(HERE / "programs" / "markup.cpp", tmp_path / source)
-    open_page(browser, report(record(tmp_path, source)).page)
+    open_page(browser, report(record_source(tmp_path, source)).page)
     open_everything(browser)
     shown = find(browser, "main").text
     for text in (str(source), "fill<img>", "Box<img>", "./program '</script><img src=x>'",
@@ -200,7 +200,7 @@ def test_the_page_says_what_is_missing(
     browser: Chrome, tmp_path: Path, text: str, flags: list[str], notice: str
 ) -> None:
     (tmp_path / "main.c").write_text(text)
-    open_page(browser, report(record(tmp_path, Path("main.c"), *flags)).page)
+    open_page(browser, report(record_source(tmp_path, Path("main.c"), *flags)).page)
     assert notice in find(browser, "header .notice").text
     open_everything(browser)
 
@@ -208,7 +208,7 @@ def test_the_page_says_what_is_missing(
 def test_changed_source_is_not_shown(browser: Chrome, tmp_path: Path) -> None:
     source = tmp_path / "main.c"
     source.write_text("volatile int x; int main(void) { x = 1; }")
-    trace = record(tmp_path, source)
+    trace = record_source(tmp_path, source)
     source.write_text("int rewritten;")
     made = report(trace)
     assert "rewritten" not in made.page.read_text()
@@ -231,7 +231,7 @@ def test_a_page_that_would_be_huge_stays_under_10_mb(browser: Chrome, tmp_path: 
           for (unsigned i = 0, seed = 1; i < 1200000; ++i)
             seed = seed * 1664525 + 1013904223, (i % 3 == 0 ? a : i % 3 == 1 ? b : c)(seed >> 12);
         }""")
-    made = report(record(tmp_path, Path("main.c")), "--top", "all")
+    made = report(record_source(tmp_path, Path("main.c")), "--top", "all")
     assert 3_000_000 < made.page.stat().st_size < 10_000_000
     assert all(any("static void" in line[1] for line in file["lines"]) for file in made.data["sources"][:3])
     open_page(browser, made.page)

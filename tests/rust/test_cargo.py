@@ -4,28 +4,22 @@ import json
 import os
 import re
 import shutil
-import subprocess
 from pathlib import Path
 from typing import Any
 
 import pytest
 
+from support import CONDA_TOOLS, LLVM_VERSIONS, Result, dump, memreel, run
+
 HERE = Path(__file__).resolve().parent
-BUILD = Path(os.environ.get("MEMREEL_BUILD", HERE.parents[1] / "build"))
-MEMREEL = BUILD / "bin" / "memreel"
-SUPPORTED = sorted((path.stem.removeprefix("tracer-") for path in BUILD.glob("lib/memreel/tracer-*.so")), reverse=True)
 
 
-def memreel(folder: Path, *words: str, status: int = 0, **variables: str) -> subprocess.CompletedProcess[str]:
-    result = subprocess.run([MEMREEL, *words], cwd=folder, capture_output=True, text=True, timeout=300,
-                            env=os.environ | variables)
-    assert result.returncode == status, result.stderr
-    return result
+def memreel_in(folder: Path, *words: str, status: int = 0, **variables: str) -> Result:
+    return memreel(*words, cwd=folder, status=status, variables=variables)
 
 
 def writes(folder: Path, *filters: str) -> list[Any]:
-    lines = memreel(folder, "dump", "trace.reel", "--json", "--writes", *filters).stdout.splitlines()
-    return [json.loads(line) for line in lines]
+    return dump(folder / "trace.reel", "--writes", *filters)
 
 
 def totals(folder: Path) -> list[int]:
@@ -36,11 +30,10 @@ def totals(folder: Path) -> list[int]:
 @pytest.fixture(scope="module")
 def rust() -> None:
     """Finds a Rust that fits on the PATH, or else the one from `scripts/install-conda-tools rust`."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "memreel"
-    for rustc in filter(None, [shutil.which("rustc"), *map(str, cache.glob("rust-*/bin/rustc"))]):
-        about = subprocess.run([rustc, "-vV"], capture_output=True, text=True).stdout
+    for rustc in filter(None, [shutil.which("rustc"), *map(str, CONDA_TOOLS.glob("rust-*/bin/rustc"))]):
+        about = run(rustc, "-vV", status=None).stdout
         version = re.search(r"LLVM version: (\d+)", about)
-        if version and version[1] in SUPPORTED:
+        if version and int(version[1]) in LLVM_VERSIONS:
             os.environ["PATH"] = f"{Path(rustc).parent}:{os.environ['PATH']}"
             return
     pytest.skip("no Rust with a supported LLVM; run scripts/install-conda-tools rust")
@@ -65,65 +58,66 @@ def bank(rust: None, tmp_path_factory: pytest.TempPathFactory) -> Path:
 @pytest.mark.parametrize("profile", ["dev", "release"])
 class TestProfile:
     def test_replay_equals_the_log(self, project: Path, profile: str) -> None:
-        assert memreel(project, "cargo", "--check", "run", "--profile", profile).stdout == "42 deb00001 true\n"
+        assert memreel_in(project, "cargo", "--check", "run", "--profile", profile).stdout == "42 deb00001 true\n"
         log = (project / "memory-traces.log").read_text()
-        assert memreel(project, "dump", "trace.reel", "--format", "log").stdout == log
+        assert memreel_in(project, "dump", "trace.reel", "--format", "log").stdout == log
         (row,) = [row for row in writes(project, "--function", "outside::stamp") if row["value"] == "0xdeb00001"]
         assert row["line"] == 5 and row["file"].endswith("lib.rs")
-        assert json.loads(memreel(project, "info", "trace.reel", "--json").stdout)["threads"] == 1
+        assert json.loads(memreel_in(project, "info", "trace.reel", "--json").stdout)["threads"] == 1
         assert not (project / "target" / "debug").exists()
 
     def test_threads(self, project: Path, profile: str) -> None:
-        memreel(project, "cargo", "--check", "run", "--profile", profile, "--", "threads")
-        memreel(project, "verify", "trace.reel")
+        memreel_in(project, "cargo", "--check", "run", "--profile", profile, "--", "threads")
+        memreel_in(project, "verify", "trace.reel")
         assert totals(project) == list(range(1, 151))
 
     def test_panics(self, project: Path, profile: str) -> None:
-        memreel(project, "cargo", "--check", "run", "--profile", profile, "--", "panic", status=101)
-        memreel(project, "verify", "trace.reel")
+        memreel_in(project, "cargo", "--check", "run", "--profile", profile, "--", "panic", status=101)
+        memreel_in(project, "verify", "trace.reel")
         assert totals(project) == [0xd4099ed0, 0xca094700, 0xd4099ed0]
-        answer = memreel(project, "who", "trace.reel", "sample::COUNTER.total").stdout
+        answer = memreel_in(project, "who", "trace.reel", "sample::COUNTER.total").stdout
         assert "sample::Counter::set" in answer and "<sample::SetsWhenDropped as core::ops::drop::Drop>::drop" in answer
 
     def test_fields_of_vectors_boxes_tuples_and_enums(self, project: Path, profile: str) -> None:
-        memreel(project, "cargo", "--check", "run", "--profile", profile, "--", "keep")
+        memreel_in(project, "cargo", "--check", "run", "--profile", profile, "--", "keep")
         for location, value in [("KEPT.0[5].total", "55"), ("KEPT.0.len", "6"), ("KEPT.1.Some.0.total", "66"),
                                 ("KEPT.2.tag", "Square"), ("KEPT.2.Square.side", "7"), ("KEPT.0", "6 elements")]:
-            assert re.search(rf"\) = {value}\b", memreel(project, "show", "trace.reel", location).stdout)
-        names = re.findall(r"\((heap@.*?) = ", memreel(project, "dump", "trace.reel", "--file", "lib.rs:12").stdout)
+            assert re.search(rf"\) = {value}\b", memreel_in(project, "show", "trace.reel", location).stdout)
+        names = re.findall(r"\((heap@.*?) = ", memreel_in(project, "dump", "trace.reel", "--file", "lib.rs:12").stdout)
         assert names == ["heap@main.rs:61#2[5].total", "heap@main.rs:64#1.total"]
 
     def test_who_names_the_function_and_the_field(self, bank: Path, profile: str) -> None:
-        assert memreel(bank, "cargo", "run", "--profile", profile).stdout == "the fee is 0\n"
-        answer = memreel(bank, "who", "trace.reel", "bank::LEDGER.fee").stdout
+        assert memreel_in(bank, "cargo", "run", "--profile", profile).stdout == "the fee is 0\n"
+        answer = memreel_in(bank, "who", "trace.reel", "bank::LEDGER.fee").stdout
         assert "bank::close_account" in answer and "src/main.rs:17" in answer
-        assert "LEDGER.balances[3]" in memreel(bank, "dump", "trace.reel", "--function", "close_account").stdout
+        assert "LEDGER.balances[3]" in memreel_in(bank, "dump", "trace.reel", "--function", "close_account").stdout
 
 
 def test_unit_tests_and_documentation_tests_are_recorded(project: Path) -> None:
-    memreel(project, "cargo", "--check", "test", "--lib")
+    memreel_in(project, "cargo", "--check", "test", "--lib")
     assert totals(project) == [0x7e577e57]
-    memreel(project, "cargo", "--check", "test", "--doc")
+    memreel_in(project, "cargo", "--check", "test", "--doc")
     assert totals(project) == [0xd0c7e570]
 
 
 def test_changed_settings_take_effect(project: Path) -> None:
-    memreel(project, "cargo", "--no-deps", "--only", "sample::Counter::*", "--only", "outside::*", "run", "--release")
+    memreel_in(project, "cargo", "--no-deps", "--only", "sample::Counter::*", "--only", "outside::*",
+               "run", "--release")
     assert {row["function"] for row in writes(project)} == {"sample::Counter::set"}
 
 
 def test_build_makes_a_program_to_record_later(bank: Path) -> None:
     (bank / "trace.reel").unlink(missing_ok=True)
-    memreel(bank, "cargo", "--skip", "bank::main", "build")
+    memreel_in(bank, "cargo", "--skip", "bank::main", "build")
     assert not (bank / "trace.reel").exists()
-    memreel(bank, "record", "--", *map(str, bank.glob("target/memreel/*/debug/bank")))
+    memreel_in(bank, "record", "--", *map(str, bank.glob("target/memreel/*/debug/bank")))
     functions = {row["function"] for row in writes(bank)}
     assert "bank::close_account" in functions and "bank::main" not in functions
 
 
 def test_a_failed_build_ends_as_cargo_does(bank: Path) -> None:
     (bank / "trace.reel").write_text("an earlier trace")
-    result = memreel(bank, "cargo", "run", "--bin", "absent", status=101)
+    result = memreel_in(bank, "cargo", "run", "--bin", "absent", status=101)
     assert "absent" in result.stderr and "memreel:" not in result.stderr
     assert (bank / "trace.reel").read_text() == "an earlier trace"
 
@@ -134,7 +128,7 @@ def test_a_failed_build_ends_as_cargo_does(bank: Path) -> None:
     (["build"], "could not find `Cargo.toml`"),
 ])
 def test_mistakes_are_explained(rust: None, tmp_path: Path, words: list[str], message: str) -> None:
-    assert message in memreel(tmp_path, "cargo", *words, status=2).stderr
+    assert message in memreel_in(tmp_path, "cargo", *words, status=2).stderr
 
 
 def test_another_llvm_is_refused_with_both_versions(tmp_path: Path) -> None:
@@ -142,11 +136,11 @@ def test_another_llvm_is_refused_with_both_versions(tmp_path: Path) -> None:
     rustc.write_text("#!/bin/sh\necho 'rustc 1.90.0\nhost: x86_64-unknown-linux-gnu\n"
                      "release: 1.90.0\nLLVM version: 20.1.8'")
     rustc.chmod(0o755)
-    message = f"Rust 1.90.0 uses LLVM 20, but memreel was built for LLVM {' and '.join(SUPPORTED)};"
-    assert message in memreel(tmp_path, "cargo", "run", status=2, RUSTC=str(rustc)).stderr
-    assert message in memreel(tmp_path, "doctor", "--compiler", "cargo", status=1, RUSTC=str(rustc)).stdout
+    message = f"Rust 1.90.0 uses LLVM 20, but memreel was built for LLVM {' and '.join(map(str, LLVM_VERSIONS))};"
+    assert message in memreel_in(tmp_path, "cargo", "run", status=2, RUSTC=str(rustc)).stderr
+    assert message in memreel_in(tmp_path, "doctor", "--compiler", "cargo", status=1, RUSTC=str(rustc)).stdout
 
 
 def test_the_doctor_tries_rust(rust: None, tmp_path: Path) -> None:
-    (check,) = json.loads(memreel(tmp_path, "doctor", "--compiler", "cargo", "--json").stdout)["checks"]
+    (check,) = json.loads(memreel_in(tmp_path, "doctor", "--compiler", "cargo", "--json").stdout)["checks"]
     assert (check["language"], check["status"]) == ("Rust", "works")

@@ -15,8 +15,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ.get("MEMREEL_BUILD", ROOT / "build")).resolve()
+sys.path.append(str(Path(__file__).resolve().parents[1]))  # as pytest does
+from support import BUILD, ROOT  # noqa: E402
+
 VARYING = {
     "address": r"\b0x[0-9a-f]{7,12}\b",
     "position": r"(?<![\w.:])\d+:\d+\b",

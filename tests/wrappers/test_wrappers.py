@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-BUILD = Path(os.environ.get("MEMREEL_BUILD", Path(__file__).parents[2] / "build"))
-VERSIONS = sorted(path.stem.removeprefix("tracer-") for path in BUILD.glob("lib/memreel/tracer-*.so"))
+from support import BIN, BUILD, LLVM_VERSIONS, Result, run
+
 SOURCES = {
     "main.c": "void step(void); volatile int cell; int main(void) { cell = 0xab1; step(); }\n",
     "lib/step.c": "extern volatile int cell; void step(void) { cell = 0xab2; }\n",
@@ -29,15 +29,15 @@ def project(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     for name, text in SOURCES.items():
         (tmp_path / name).write_text(text)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PATH", f"{BUILD / 'bin'}:{os.environ['PATH']}")
+    monkeypatch.setenv("PATH", f"{BIN}:{os.environ['PATH']}")
     monkeypatch.delenv("MEMREEL_CLANG", raising=False)
 
 
-def attempt(command: str) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(["bash", "-c", command], capture_output=True, text=True, stdin=subprocess.DEVNULL)
+def attempt(command: str) -> Result:
+    return run("bash", "-c", command, status=None, stdin=subprocess.DEVNULL)
 
 
-def run(command: str) -> str:
+def shell(command: str) -> str:
     result = attempt(command)
     assert (result.returncode, result.stderr) == (0, "")
     return result.stdout
@@ -46,7 +46,7 @@ def run(command: str) -> str:
 def marks(program: str = "./a.out") -> str:
     """The last digit of each value 0xabN that the program writes."""
     Path("memory-traces.log").write_text("")
-    run(program)
+    shell(program)
     return "".join(re.findall(r"Wrote value 0xab(\d) ", Path("memory-traces.log").read_text()))
 
 
@@ -58,7 +58,7 @@ def marks(program: str = "./a.out") -> str:
     "-Wl,--version", "-fsanitize=address -fno-sanitize=all -c main.c", "-fsanitize-coverage=trace-pc-guard -c main.c",
 ])
 def test_accepts_what_clang_does_without_warnings(arguments: str) -> None:
-    run(f"memreel-cc --memreel-skip=none -Werror {arguments}")
+    shell(f"memreel-cc --memreel-skip=none -Werror {arguments}")
 
 
 def test_verbose_alone_links_nothing() -> None:
@@ -69,33 +69,33 @@ def test_verbose_alone_links_nothing() -> None:
 
 @pytest.mark.parametrize("flag, defined", [("", True), ("--memreel-check", True), ("--memreel-log", False)])
 def test_macro_and_headers(flag: str, defined: bool) -> None:
-    assert ("#define __MEMREEL__ 1" in run(f"memreel-cc {flag} -E -dM main.c")) == defined
-    run(f"echo '#if !__has_include(<memreel/trace.h>)\n#error\n#endif' | memreel-cc {flag} -E -")
+    assert ("#define __MEMREEL__ 1" in shell(f"memreel-cc {flag} -E -dM main.c")) == defined
+    shell(f"echo '#if !__has_include(<memreel/trace.h>)\n#error\n#endif' | memreel-cc {flag} -E -")
 
 
 @pytest.mark.parametrize("flag, present", [("", True), ("-g0", False)])
 def test_debug_info_unless_told_otherwise(flag: str, present: bool) -> None:
-    assert (".debug_info" in run(f"memreel-cc --memreel-log {flag} -S main.c -o -")) == present
+    assert (".debug_info" in shell(f"memreel-cc --memreel-log {flag} -S main.c -o -")) == present
 
 
 def test_runtime_comes_first_and_is_found() -> None:
-    run("memreel-cc -Wl,--as-needed main.c lib/step.c -lm && ./a.out")
-    assert re.findall(r"NEEDED.*\[(.*)\]", run("readelf -d a.out"))[0] == "libmemreel-rt.so"
+    shell("memreel-cc -Wl,--as-needed main.c lib/step.c -lm && ./a.out")
+    assert re.findall(r"NEEDED.*\[(.*)\]", shell("readelf -d a.out"))[0] == "libmemreel-rt.so"
     assert not Path("memory-traces.log").exists()
 
 
 @pytest.mark.parametrize("flags", ["--memreel-log", "-static"])
 def test_needs_no_shared_runtime(flags: str) -> None:
-    run(f"memreel-cc {flags} main.c lib/step.c && ./a.out")
-    assert "memreel" not in run("readelf -d a.out")
+    shell(f"memreel-cc {flags} main.c lib/step.c && ./a.out")
+    assert "memreel" not in shell("readelf -d a.out")
 
 
 def test_response_files() -> None:
     Path("outer").write_text("-o 'my program' @inner\nmain.c")
     Path("inner").write_text('--memreel-log "lib/step.c"')
-    run("memreel-cc @outer")
+    shell("memreel-cc @outer")
     assert marks("'./my program'") == "12"
-    run("memreel-cc --memreel-log @<(echo main.c lib/step.c)")
+    shell("memreel-cc --memreel-log @<(echo main.c lib/step.c)")
     assert marks() == "12"
 
 
@@ -106,43 +106,43 @@ def test_response_files() -> None:
     ("-flto --memreel-only=step", "2"), ("-flto=thin --memreel-skip=step", "1"),
 ])
 def test_selection(flags: str, expected: str) -> None:
-    run(f"set -f; memreel-cc --memreel-log -O2 {flags} main.c lib/step.c")
+    shell(f"set -f; memreel-cc --memreel-log -O2 {flags} main.c lib/step.c")
     assert marks() == expected
 
 
 @pytest.mark.parametrize("glob", ["ns::inner", "ns::inner(int)", "_ZN2ns*"])
 def test_selection_by_cxx_name_outlasts_inlining(glob: str) -> None:
-    run(f"memreel-c++ --memreel-log -O2 '--memreel-only={glob}' names.cpp")
+    shell(f"memreel-c++ --memreel-log -O2 '--memreel-only={glob}' names.cpp")
     assert marks() == "3"
 
 
-@pytest.mark.parametrize("version", VERSIONS)
+@pytest.mark.parametrize("version", LLVM_VERSIONS)
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 @pytest.mark.parametrize("compiling, linking", [
     ("-flto", "-flto"), ("-flto=thin", "-flto=thin"), ("-flto=thin", ""),
     ("-flto -ffat-lto-objects", "-flto -ffat-lto-objects"), ("-flto=thin -ffat-lto-objects", ""),
 ])
-def test_lto_instruments_once(version: str, level: str, compiling: str, linking: str) -> None:
+def test_lto_instruments_once(version: int, level: str, compiling: str, linking: str) -> None:
     compiler = f"MEMREEL_CLANG=clang-{version} memreel-cc --memreel-log -Werror {level}"
-    run(f"{compiler} {compiling} -c main.c lib/step.c && {compiler} {linking} main.o step.o")
+    shell(f"{compiler} {compiling} -c main.c lib/step.c && {compiler} {linking} main.o step.o")
     assert marks() == "12"
 
 
-@pytest.mark.parametrize("version", VERSIONS)
-def test_lto_instruments_at_link_time_with_the_guard(version: str) -> None:
+@pytest.mark.parametrize("version", LLVM_VERSIONS)
+def test_lto_instruments_at_link_time_with_the_guard(version: int) -> None:
     compiler = f"MEMREEL_CLANG=clang-{version} memreel-cc --memreel-log -O2 -flto"
-    assert "_TraceMemory" not in run(f"{compiler} -S main.c -o -")
+    assert "_TraceMemory" not in shell(f"{compiler} -S main.c -o -")
     assert re.search(rf"--load-pass-plugin=\S*guard-{version}.so", attempt(f"{compiler} -### main.c").stderr)
 
 
 def test_undefined_behaviour_sanitizer() -> None:
-    run("memreel-cc --memreel-check -fsanitize=undefined main.c lib/step.c")
+    shell("memreel-cc --memreel-check -fsanitize=undefined main.c lib/step.c")
     assert marks() == "12"
 
 
 @pytest.mark.skipif(not shutil.which("qemu-aarch64"), reason="qemu-user is not installed")
 def test_cross_compiles() -> None:
-    run("memreel-cc --memreel-check --target=aarch64-linux-gnu -O2 main.c lib/step.c")
+    shell("memreel-cc --memreel-check --target=aarch64-linux-gnu -O2 main.c lib/step.c")
     assert marks("qemu-aarch64 -L /usr/aarch64-linux-gnu ./a.out") == "12"
 
 
@@ -154,15 +154,15 @@ def test_cmake_project() -> None:
         add_executable(sample main.c)
         target_link_libraries(sample step)
     """)
-    run("CC=memreel-cc CFLAGS=--memreel-log cmake -G Ninja -B out && cmake --build out")
+    shell("CC=memreel-cc CFLAGS=--memreel-log cmake -G Ninja -B out && cmake --build out")
     assert marks("out/sample") == "12"
 
 
 def test_works_from_another_prefix_through_a_link() -> None:
-    run(f"mkdir -p 'my,prefix'/{{bin,lib}} && cp '{BUILD}/bin/memreel-cc' my,prefix/bin")
-    run(f"ln -s '{BUILD}/lib/memreel' my,prefix/lib && ln -s my,prefix/bin/memreel-cc cc")
-    run("./cc main.c lib/step.c && ./a.out")
-    assert "my,prefix/lib/memreel" in run("readelf -d a.out")
+    shell(f"mkdir -p 'my,prefix'/{{bin,lib}} && cp '{BUILD}/bin/memreel-cc' my,prefix/bin")
+    shell(f"ln -s '{BUILD}/lib/memreel' my,prefix/lib && ln -s my,prefix/bin/memreel-cc cc")
+    shell("./cc main.c lib/step.c && ./a.out")
+    assert "my,prefix/lib/memreel" in shell("readelf -d a.out")
 
 
 @pytest.mark.parametrize("command, message", [
