@@ -93,6 +93,22 @@ inline uint64_t sumMirrorPage(const uint64_t *words, uint64_t pageIndex) {
 
 enum class HeapAction : uint8_t { Allocate, Release, Map, Unmap, PoolAllocate, PoolRelease };
 
+/// The functions that made or released a block. A program's own `operator new` counts as what it calls.
+enum class HeapFamily : uint8_t { Unknown, Malloc, New, NewArray };
+
+/// What a note says happened. In format 1 all but the action is zero.
+struct HeapOperation {
+  HeapAction action;
+  HeapFamily family = HeapFamily::Unknown;
+  bool isZeroed = false; // by calloc
+  /// Set in both the release and the allocation that one realloc or mremap makes, which are adjacent in their stream.
+  bool isResize = false;
+
+  constexpr uint8_t pack() const {
+    return static_cast<unsigned>(action) | static_cast<unsigned>(family) << 3 | isZeroed << 5 | isResize << 6;
+  }
+};
+
 constexpr uint64_t callKey(uint32_t function, uint32_t point) { return uint64_t{function} << 24 | point; }
 
 /// Allocation and release, kept apart from the events so that they can be read without replay.
@@ -102,13 +118,16 @@ struct HeapNote {
   uint64_t address;
   uint64_t size;     // zero for a Release
   uint32_t function; // the innermost traced call, or zero
-  uint32_t pointAndAction;
+  uint32_t pointAndAction; // the point, above a packed HeapOperation
   // Calls further out, each as a callKey, or zero if it is the same as the one before.
   uint64_t receiver = 0; // the first that does more with the block than return it
   uint64_t user = 0;     // from there on, the first in the program's own code
 
   uint32_t point() const { return pointAndAction >> 8; }
-  HeapAction action() const { return static_cast<HeapAction>(pointAndAction & 0xff); }
+  HeapAction action() const { return static_cast<HeapAction>(pointAndAction & 7); }
+  HeapFamily family() const { return static_cast<HeapFamily>(pointAndAction >> 3 & 3); }
+  bool isZeroed() const { return pointAndAction & 1 << 5; }
+  bool isResize() const { return pointAndAction & 1 << 6; }
 };
 static_assert(sizeof(HeapNote) == 56);
 
