@@ -38,8 +38,8 @@ enum CalleeOrdering : uint8_t {
 enum class AllocatorFamily : uint8_t { None, Malloc, New, NewArray, Mapping };
 
 enum AllocatorRole : uint8_t {
-  kAllocates = 1,
-  kReleases = 2,
+  kAllocatesBlock = 1,
+  kReleasesBlock = 2,
 };
 
 struct Callee {

@@ -16,6 +16,8 @@ size_t fixedBytes(DefinitionKind kind) {
     return sizeof(ModuleDefinition);
   case DefinitionKind::Function:
     return sizeof(FunctionDefinition);
+  case DefinitionKind::Token:
+    return sizeof(TokenDefinition);
   case DefinitionKind::Interruption:
     return sizeof(InterruptionDefinition);
   case DefinitionKind::Mark:

@@ -19,6 +19,7 @@ enum class DefinitionKind : uint32_t {
   Globals,
   Gap,
   SharedMapping,
+  Token,
 };
 
 struct DefinitionHeader {
@@ -64,6 +65,14 @@ struct FunctionDefinition {
   uint64_t token; // what a caller announces to reach it, or zero if it is never reached that way
 };
 static_assert(sizeof(FunctionDefinition) == 24);
+
+/// A further token that leads to a function: that of a PLT stub which is bound to it.
+struct TokenDefinition {
+  uint32_t function;
+  uint32_t process;
+  uint64_t token;
+};
+static_assert(sizeof(TokenDefinition) == 16);
 
 /// A signal handler ran while `stream` stood at `tick`, which therefore goes on no earlier than `stamp`.
 struct InterruptionDefinition {

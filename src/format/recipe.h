@@ -148,12 +148,13 @@ private:
 
 enum InstructionFlags : uint8_t {
   kAtomic = 1,
-  kRange = 2,    // a short copy or fill, done as a Load or Store
-  kLibrary = 4,  // done by the C library
-  kDirect = 8,   // a Call of the module's function number `immediate`
-  kTail = 16,    // a Call that replaces the frame
-  kUpdate = 32,  // half of an atomic read-modify-write
-  kDefines = 64, // an allocator gave the bytes their values, perhaps without touching them
+  kRange = 2,     // a short copy or fill, done as a Load or Store
+  kLibrary = 4,   // done by the C library
+  kDirect = 8,    // a Call of the module's function number `immediate`
+  kTail = 16,     // a Call that replaces the frame
+  kUpdate = 32,   // half of an atomic read-modify-write
+  kDefines = 64,  // an allocator gave the bytes their values, perhaps without touching them
+  kReloads = 128, // a Predict that gives a register the value which it already had, or would have had
 };
 
 /// A run of entries in Recipe::lists.

@@ -25,7 +25,7 @@ foreach(version IN LISTS MEMREEL_FOUND_LLVM_VERSIONS)
   endif()
   set(tracer tracer-${version})
   add_library(${tracer} MODULE accesses.cpp lanes.cpp log_mode.cpp options.cpp plugin.cpp selection.cpp
-                               supplied_logger.cpp ${recording_sources})
+                               structured_accesses.cpp supplied_logger.cpp ${recording_sources})
   set_target_properties(${tracer} PROPERTIES PREFIX "" VISIBILITY_INLINES_HIDDEN ON)
   # Nearly all of a plugin's time is spent inside LLVM, so more optimisation only slows the build.
   target_compile_options(${tracer} PRIVATE -O1)

@@ -1,6 +1,7 @@
 #include "instrument/accesses.h"
 
 #include "instrument/lanes.h"
+#include "instrument/structured_accesses.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -162,6 +163,39 @@ void forwardMembers(Value *whole) {
   }
 }
 
+void splitAggregateAccesses(Function &function) {
+  SmallVector<LoadInst *> loads;
+  SmallVector<StoreInst *> stores;
+  for (Instruction &instruction : instructions(function)) {
+    if (!isa<LoadInst, StoreInst>(instruction) || !getLoadStoreType(&instruction)->isAggregateType() ||
+        !classifyAccess(instruction))
+      continue;
+    if (auto *load = dyn_cast<LoadInst>(&instruction))
+      loads.push_back(load);
+    else
+      stores.push_back(cast<StoreInst>(&instruction));
+  }
+  for (StoreInst *store : stores)
+    splitStore(*store);
+  for (LoadInst *load : loads)
+    forwardMembers(splitLoad(*load));
+}
+
+/// The optimiser turns a table of pointers into one of distances, which this intrinsic reads.
+void expandRelativeLoads(Function &function) {
+  for (Instruction &instruction : make_early_inc_range(instructions(function))) {
+    auto *call = dyn_cast<IntrinsicInst>(&instruction);
+    if (!call || call->getIntrinsicID() != Intrinsic::load_relative)
+      continue;
+    IRBuilder<> builder(call);
+    Value *table = call->getArgOperand(0);
+    Value *distance =
+        builder.CreateAlignedLoad(builder.getInt32Ty(), builder.CreatePtrAdd(table, call->getArgOperand(1)), Align(4));
+    call->replaceAllUsesWith(builder.CreatePtrAdd(table, distance));
+    call->eraseFromParent();
+  }
+}
+
 } // namespace
 
 std::optional<AccessKind> classifyAccess(const Instruction &instruction) {
@@ -214,36 +248,10 @@ SmallVector<Value *> memoryWords(IRBuilderBase &builder, Value *value) {
   return words;
 }
 
-void splitAggregateAccesses(Function &function) {
-  SmallVector<LoadInst *> loads;
-  SmallVector<StoreInst *> stores;
-  for (Instruction &instruction : instructions(function)) {
-    if (!isa<LoadInst, StoreInst>(instruction) || !getLoadStoreType(&instruction)->isAggregateType() ||
-        !classifyAccess(instruction))
-      continue;
-    if (auto *load = dyn_cast<LoadInst>(&instruction))
-      loads.push_back(load);
-    else
-      stores.push_back(cast<StoreInst>(&instruction));
-  }
-  for (StoreInst *store : stores)
-    splitStore(*store);
-  for (LoadInst *load : loads)
-    forwardMembers(splitLoad(*load));
-}
-
-void expandRelativeLoads(Function &function) {
-  for (Instruction &instruction : make_early_inc_range(instructions(function))) {
-    auto *call = dyn_cast<IntrinsicInst>(&instruction);
-    if (!call || call->getIntrinsicID() != Intrinsic::load_relative)
-      continue;
-    IRBuilder<> builder(call);
-    Value *table = call->getArgOperand(0);
-    Value *distance =
-        builder.CreateAlignedLoad(builder.getInt32Ty(), builder.CreatePtrAdd(table, call->getArgOperand(1)), Align(4));
-    call->replaceAllUsesWith(builder.CreatePtrAdd(table, distance));
-    call->eraseFromParent();
-  }
+void simplifyAccesses(Function &function) {
+  expandRelativeLoads(function);
+  expandStructuredAccesses(function);
+  splitAggregateAccesses(function);
 }
 
 Value *valueAfterUpdate(IRBuilderBase &builder, AtomicRMWInst &update) {

@@ -32,12 +32,10 @@ std::optional<std::string> untracedReason(const llvm::Instruction &instruction);
 /// may be narrower (i8 to i56). Padding is zero. `value` is not an aggregate.
 llvm::SmallVector<llvm::Value *> memoryWords(llvm::IRBuilderBase &builder, llvm::Value *value);
 
-/// Replaces each load and store of a struct or array value by one per scalar or vector member, in rising address
-/// order, so that padding is never reported as accessed.
-void splitAggregateAccesses(llvm::Function &function);
-
-/// The optimiser turns a table of pointers into one of distances, read by `llvm.load.relative`. This makes that a load.
-void expandRelativeLoads(llvm::Function &function);
+/// Rewrites the accesses that cannot be traced as they stand. The load or store of a struct or array value becomes one
+/// for each member, in rising address order, so that padding is never reported as accessed. `llvm.load.relative` and
+/// NEON's structured accesses become plain ones.
+void simplifyAccesses(llvm::Function &function);
 
 /// The value that `update` leaves in memory. `builder` stands after it.
 llvm::Value *valueAfterUpdate(llvm::IRBuilderBase &builder, llvm::AtomicRMWInst &update);

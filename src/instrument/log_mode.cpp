@@ -89,6 +89,7 @@ public:
                                          builder_.getInt32Ty())) {}
 
   void instrument(Function &function) {
+    simplifyAccesses(function);
     SmallVector<std::pair<Instruction *, AccessKind>> accesses;
     SmallVector<Instruction *> abruptEnds;
     for (Instruction &instruction : instructions(function)) {

@@ -2,18 +2,20 @@
 #include "instrument/accesses.h"
 #include "instrument/log_mode.h"
 #include "instrument/options.h"
-#include "instrument/recording/resolvers.h"
 #include "instrument/selection.h"
 #include "instrument/symbols/allocations.h"
 
 #include <llvm/Config/llvm-config.h>
 #include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 #if LLVM_VERSION_MAJOR >= 22
 #include <llvm/Plugins/PassPlugin.h>
 #else
 #include <llvm/Passes/PassPlugin.h>
 #endif
+
+#include <mutex>
 
 using namespace llvm;
 
@@ -25,17 +27,12 @@ void instrumentModule(Module &module, const Options &options, ModuleAnalysisMana
   const SmallVector<Function *> chosen = chooseFunctions(module);
   if (chosen.empty() && wasInstrumented(module))
     return;
-  for (Function *function : chosen) {
-    expandRelativeLoads(*function);
-    splitAggregateAccesses(*function);
-  }
   if (options.mode.log)
     logModule(module, chosen);
   if (options.mode.record) {
     auto &analyses = moduleAnalyses.getResult<FunctionAnalysisManagerModuleProxy>(module).getManager();
     for (Function &function : module)
       analyses.invalidate(function, PreservedAnalyses::none());
-    prepareResolvers(module);
     recordModule(module, chosen, options.recording, analyses);
   }
   markInstrumented(module);
@@ -97,7 +94,17 @@ std::optional<Mode> modeOfPass(StringRef name) {
   return std::nullopt;
 }
 
+/// The length of an SVE vector is not known when a recipe is made, so the optimiser has to use vectors of fixed length.
+void turnOffScalableVectors() {
+  for (const auto &[name, value] :
+       {std::pair("scalable-vectorization", "off"), {"disable-loop-idiom-vectorize-all", "true"}})
+    if (cl::Option *option = cl::getRegisteredOptions().lookup(name); option && option->getNumOccurrences() == 0)
+      option->addOccurrence(0, name, value);
+}
+
 void registerPasses(PassBuilder &builder) {
+  static std::once_flag once;
+  std::call_once(once, turnOffScalableVectors);
   const auto passWasNamed = std::make_shared<bool>(false);
   builder.registerPipelineParsingCallback(
       [=](StringRef name, ModulePassManager &passes, ArrayRef<PassBuilder::PipelineElement>) {

@@ -144,6 +144,8 @@ bool Trim::isNeeded(const Definition &definition, const NotesByStream &blocks) c
     return processStays(definition.as<ModuleDefinition>().process);
   case DefinitionKind::Function:
     return processStays(definition.as<FunctionDefinition>().process);
+  case DefinitionKind::Token:
+    return processStays(definition.as<TokenDefinition>().process);
   case DefinitionKind::Stream:
     return streamStays(definition.as<StreamDefinition>().id);
   case DefinitionKind::StreamEnd:

@@ -32,7 +32,9 @@ void forEachNearestTick(const Function &function, const std::vector<std::vector<
 
 } // namespace
 
-bool setsRegister(const Op &op, uint32_t index) { return index - op.result < wordsWritten(op); }
+bool setsRegister(const Op &op, uint32_t index) {
+  return index - op.result < wordsWritten(op) && !(op.flags & format::kReloads);
+}
 
 RegisterLookout::RegisterLookout(const Function &function, uint32_t depth, uint32_t index) : wantedDepth_(depth) {
   std::vector<uint32_t> setters;

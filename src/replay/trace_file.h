@@ -62,6 +62,7 @@ struct TraceIndex {
   std::vector<EpochEntry> epochs; // by stamp, then stream and index
   std::vector<Mark> marks;
   std::unordered_map<uint32_t, FunctionEntry> functions;
+  std::vector<format::TokenDefinition> tokens;
   /// Encoded recipes by module id. Modules with equal recipes share them.
   std::map<uint32_t, std::shared_ptr<const std::vector<uint8_t>>> modules;
   std::map<uint32_t, GlobalsEntry> globals; // by module id

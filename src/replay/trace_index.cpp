@@ -166,6 +166,9 @@ private:
       index_.functions.emplace(function.definition.id, function);
       break;
     }
+    case DefinitionKind::Token:
+      index_.tokens.push_back(definition.as<TokenDefinition>());
+      break;
     case DefinitionKind::Interruption: {
       auto interruption = definition.as<InterruptionDefinition>();
       logs_[interruption.stream].interruptions.push_back(interruption);

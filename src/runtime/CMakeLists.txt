@@ -38,7 +38,7 @@ function(memreel_add_runtime arch)
   file(MAKE_DIRECTORY ${folder})
   add_custom_command(OUTPUT ${folder}/libmemreel-rt.so DEPENDS ${common} ${for_shared} VERBATIM
                      COMMAND ${compile} -shared -fuse-ld=lld -nostdlib++ -Wl,-soname,libmemreel-rt.so
-                             -Wl,-z,now,-z,nodelete,-z,defs,--as-needed ${common} ${for_shared}
+                             -Wl,-z,now,-z,nodelete,-z,initfirst,-z,defs,--as-needed ${common} ${for_shared}
                              -o ${folder}/libmemreel-rt.so)
   add_custom_command(OUTPUT ${folder}/libmemreel-rt.a DEPENDS ${common} ${for_static} VERBATIM
                      COMMAND ${CMAKE_COMMAND} -E rm -f ${folder}/libmemreel-rt.a

@@ -1,6 +1,5 @@
 #include "runtime/heap_notes.h"
 
-#include "runtime/core/call_stack.h"
 #include "runtime/core/ordering.h"
 #include "runtime/core/stream.h"
 
@@ -17,9 +16,6 @@ using format::HeapAction;
 constexpr uint32_t kSpareNotes = 256;
 /// From about here on, a block is a mapping of its own, whose addresses any arena may have had.
 constexpr uint64_t kLargeBlockBytes = 64U << 10;
-constexpr uint64_t kSmallestPageBytes = 4096;
-/// So little above a live frame, the stack needs no probing.
-constexpr uint64_t kNearFrameBytes = 4096;
 constexpr unsigned kMaxLibraryFrames = 32;
 
 bool isInDynamicLinker(const void *instruction) {
@@ -33,20 +29,11 @@ bool isInDynamicLinker(const void *instruction) {
   });
 }
 
-/// The frame of the traced function that called `frame`'s. The program may have overwritten the link.
-const abi::Frame *callerOf(const abi::Frame &frame, Thread &thread) {
-  const abi::Frame *caller = frameOf(frame.link);
-  const auto address = reinterpret_cast<uint64_t>(caller);
-  if (caller <= &frame || (address - reinterpret_cast<uint64_t>(&frame) > kNearFrameBytes &&
-                           !(isReadable(address) && isReadable(address + offsetof(abi::Frame, function)))))
-    return nullptr;
-  return isOwnedBy(*caller, thread) ? caller : nullptr;
-}
-
 /// The first frame from `start` on whose point lacks `flag`, or `start` if there is none.
 const abi::Frame *firstWithout(uint32_t flag, const abi::Frame *start, Thread &thread) {
   const abi::Frame *frame = start;
-  for (unsigned depth = 0; frame && depth < kMaxLibraryFrames; ++depth, frame = callerOf(*frame, thread))
+  for (unsigned depth = 0; frame && frame->function != 0 && depth < kMaxLibraryFrames;
+       ++depth, frame = callerOf(thread, *frame))
     if (!(frame->point & flag))
       return frame;
   return start;
@@ -62,23 +49,6 @@ uint64_t keyUnlessSame(const abi::Frame *frame, const abi::Frame *inner) {
 bool AllocatorCall::isBetweenSegments() const {
   return (thread_->head().top & abi::kCalling) ||
          (thread_->mayBeBetweenSegments() && !isInDynamicLinker(returnAddress_));
-}
-
-/// Untraced code may have jumped over the top frame, or freed the fiber that it was on.
-const abi::Frame *AllocatorCall::callingFrame() const {
-  const uint64_t top = thread_->head().top;
-  const abi::Frame *frame = frameOf(top);
-  const auto first = reinterpret_cast<uint64_t>(frame);
-  const uint64_t last = first + abi::kFrameBytes - 1;
-  const auto here = reinterpret_cast<uint64_t>(__builtin_frame_address(0));
-  if (first < here || !thread_->mayBeBetweenSegments())
-    return nullptr;
-  if (top & abi::kCalm)
-    return frame;
-  const bool readable = last / kSmallestPageBytes == here / kSmallestPageBytes ||
-                        (isReadable(first) && (first / kSmallestPageBytes == last / kSmallestPageBytes ||
-                                               isReadable(first + offsetof(abi::Frame, function))));
-  return readable && isOwnedBy(*frame, *thread_) ? frame : nullptr;
 }
 
 void AllocatorCall::order(const void *block, bool afterEveryone) {
@@ -99,7 +69,7 @@ void AllocatorCall::note(HeapAction action, const void *block, uint64_t size) co
     else if (slot.noteCount >= format::kNotesPerBuffer)
       return;
   }
-  const abi::Frame *caller = callingFrame();
+  const abi::Frame *caller = callingFrame(*thread_);
   const abi::Frame *receiver = firstWithout(abi::kPointReturnsBlock, caller, *thread_);
   const abi::Frame *user = firstWithout(abi::kPointInLibrary, receiver, *thread_);
   thread_->buffer->notes[slot.noteCount] = {slot.progress,

@@ -58,7 +58,6 @@ public:
 
 private:
   bool isBetweenSegments() const;
-  const abi::Frame *callingFrame() const;
   void order(const void *block, bool afterEveryone);
   void note(format::HeapAction action, const void *block, uint64_t size) const;
   void noteAllocation(format::HeapAction action, const void *block, uint64_t size);

@@ -36,6 +36,8 @@ public:
         anchor->eraseFromParent();
     DominatorTree dominators(function_);
     PromoteMemToReg({state_, progress_}, dominators);
+    if (plan_.frame->use_empty())
+      plan_.frame->eraseFromParent();
   }
 
 private:
@@ -72,7 +74,24 @@ private:
   }
   Value *load(int64_t field) { return loadWord(builder_, state(), field); }
   void store(Value *value, int64_t field) { storeAt(builder_, value, state(), field); }
-  Value *frameAddress() { return asInteger(builder_, plan_.frame); }
+
+  /// Just below all that belongs to the caller. It takes no room in the function's frame.
+  Value *entryAddress() {
+    if (machine_.isX86)
+      return asInteger(builder_,
+                       builder_.CreateIntrinsic(Intrinsic::addressofreturnaddress, {builder_.getPtrTy()}, {}));
+    Value *callersEnd = builder_.CreateIntrinsic(Intrinsic::sponentry, {builder_.getPtrTy()}, {});
+    return asInteger(builder_, at(builder_, callersEnd, -8));
+  }
+  Value *frameAddress() {
+    return plan_.given.contains(plan_.frame) ? asInteger(builder_, plan_.frame) : entryAddress();
+  }
+
+  /// The function's abi::Frame. No register holds it across a call, where an overflow could reach the spilled copy.
+  Value *ownFrame() {
+    return builder_.CreateIntToPtr(builder_.CreateAnd(load(field::kTop), ~uint64_t{abi::kTopFlags}),
+                                   builder_.getPtrTy());
+  }
 
   /// Without optimisation, a value that crosses blocks would live on the stack, which is no better.
   Value *progress() {
@@ -84,9 +103,7 @@ private:
   }
 
   void createFunctionSlot() {
-    Constant *initial = ConstantStruct::getAnon({builder_.getInt64(abi::kNoToken), builder_.getInt32(0)});
-    slot_ = new GlobalVariable(*function_.getParent(), initial->getType(), false, GlobalValue::PrivateLinkage, initial,
-                               "memreel.function");
+    slot_ = &addSlot(*function_.getParent(), sizeof(abi::FunctionSlot), "memreel.function");
     slot_->setComdat(function_.getComdat());
   }
 
@@ -130,7 +147,8 @@ private:
     Value *scratch = runtime_.callHook(builder_, "__memreel_introduce_v2", Saves::Everything, builder_.getPtrTy(), {});
     SmallVector<Value *> words;
     for (Value *value : linked)
-      words.push_back(!isa<Constant>(value) ? builder_.CreateSub(asInteger(builder_, value), frameAddress()) : value);
+      words.push_back(isa<Constant>(value) ? runtime_.materialize(builder_, value)
+                                           : builder_.CreateSub(asInteger(builder_, value), frameAddress()));
     const uint32_t constants = wordCount(words);
     const int32_t signature =
         signatureOf(function_.getFunctionType(), function_.getCallingConv(), function_.getAttributes());
@@ -160,7 +178,8 @@ private:
     reloadState();
     Value *needsRuntime = role.pollsOnEntry ? isPollDue(load(field::kProgress)) : nullptr;
     if (!role.internal) {
-      Value *token = loadFromSlot(builder_.getInt64Ty(), offsetof(abi::FunctionSlot, token));
+      Value *token =
+          builder_.CreateNot(loadFromSlot(builder_.getInt64Ty(), offsetof(abi::FunctionSlot, invertedToken)));
       Value *unannounced = builder_.CreateICmpNE(load(field::kAnnounced), token);
       needsRuntime = needsRuntime ? builder_.CreateOr(unannounced, needsRuntime) : unannounced;
     }
@@ -177,7 +196,7 @@ private:
       Value *shape = builder_.getInt32(words | (role.internal ? uint32_t{abi::kShapeInternal} : 0) |
                                        (hasCopies ? uint32_t{abi::kShapeOwnCopies} : 0));
       storeWords(parameters, runtime_.callHook(builder_, "__memreel_enter", Saves::Everything, builder_.getPtrTy(),
-                                               {slot_, shape}));
+                                               {slot_, shape, entryAddress()}));
       if (!role.internal)
         reloadState();
       moveTo(start);
@@ -185,31 +204,31 @@ private:
 
     if (!role.internal)
       store(builder_.getInt64(0), field::kAnnounced);
-    const uint64_t flagToClear = role.internal ? 0 : uint64_t{abi::kCalling};
-    if (plan_.linksFrame) {
-      fillFrame(builder_.CreateSub(load(field::kTop), builder_.getInt64(flagToClear)));
-      store(frameAddress(), field::kTop);
-    } else if (flagToClear) {
-      store(builder_.CreateSub(load(field::kTop), builder_.getInt64(flagToClear)), field::kTop);
-    }
+    const auto link = [&] {
+      return role.internal ? load(field::kTop) : builder_.CreateAnd(load(field::kTop), ~uint64_t{abi::kCalling});
+    };
+    if (plan_.linksFrame)
+      store(pushFrame(link()), field::kTop);
+    else if (!role.internal)
+      store(link(), field::kTop);
     reloadProgress();
   }
 
-  void fillFrame(Value *link) {
-    storeAt(builder_, link, plan_.frame, offsetof(abi::Frame, link));
-    storeAt(builder_, state(), plan_.frame, offsetof(abi::Frame, owner));
-    storeAt(builder_, functionId(), plan_.frame, offsetof(abi::Frame, function));
-  }
-
-  void notePoint(uint32_t point) {
-    storeAt(builder_, builder_.getInt32(point), plan_.frame, offsetof(abi::Frame, point));
+  /// Fills in the Frame above the one that `link` names. The caller makes it the top one.
+  Value *pushFrame(Value *link) {
+    Value *frame =
+        at(builder_, builder_.CreateIntToPtr(builder_.CreateOr(link, abi::kTopFlags), builder_.getPtrTy()), 1);
+    storeAt(builder_, link, frame, offsetof(abi::Frame, link));
+    storeAt(builder_, frameAddress(), frame, offsetof(abi::Frame, address));
+    storeAt(builder_, builder_.CreateZExt(functionId(), builder_.getInt64Ty()), frame, offsetof(abi::Frame, function));
+    return frame;
   }
 
   /// After a call, or where a jump lands.
   void emitArrival(const Segment &segment, const ResumePoint &point) {
     const Step *call = segment.callBefore;
     const bool needsResult = !point.live.empty() && point.live.front() == point.result;
-    uint32_t shape = wordCount(point.live) |
+    uint64_t shape = uint64_t{plan_.pointIndex(segment.block)} << abi::kShapePointShift | wordCount(point.live) |
                      (needsResult ? wordsOf(point.result->getType(), plan_.layout) << abi::kShapeWordBits : 0);
     if (call && call->traits.calm)
       shape |= abi::kShapeCalm;
@@ -217,13 +236,12 @@ private:
       shape |= abi::kShapeMayFork;
     if (point.landing) {
       shape |= abi::kShapeJumped;
-      notePoint(plan_.pointIndex(segment.block));
     } else if (call->callKind != CallKind::Library) {
       reloadState();
-      enterColdPath(builder_, builder_.CreateICmpNE(load(field::kTop), frameAddress()));
+      enterColdPath(builder_, builder_.CreateIsNotNull(builder_.CreateAnd(load(field::kTop), abi::kTopFlags)));
     }
     storeWords(point.live, runtime_.callHook(builder_, "__memreel_return", Saves::Usual, builder_.getPtrTy(),
-                                             {plan_.frame, builder_.getInt32(shape)}));
+                                             {frameAddress(), slot_, builder_.getInt64(shape)}));
     reloadState();
     moveTo(segment.first);
     reloadProgress();
@@ -288,7 +306,7 @@ private:
   }
 
   Value *callerTop() {
-    return plan_.linksFrame ? loadWord(builder_, plan_.frame, offsetof(abi::Frame, link)) : load(field::kTop);
+    return plan_.linksFrame ? loadWord(builder_, ownFrame(), offsetof(abi::Frame, link)) : load(field::kTop);
   }
 
   void emitCall(Instruction &anchor, const Step &step, uint32_t point) {
@@ -298,31 +316,30 @@ private:
       builder_.SetInsertPoint(anchor.getNextNode());
       return reloadProgress();
     }
-    // A function whose only calls never return links its frame just for those.
-    if (!isTail && !plan_.linksFrame)
-      fillFrame(load(field::kTop));
-    if (!isTail)
-      notePoint(point | step.pointFlags);
-
     uint64_t flags = staysTraced ? 0 : uint64_t{abi::kCalling};
     if (step.traits.calm && step.callKind == CallKind::Library && !isTail)
       flags |= abi::kCalm;
     if (step.traits.switchesStacks)
       flags |= abi::kLost;
-    if (isTail && (plan_.linksFrame || flags))
+    if (!isTail) {
+      if (step.traits.switchesStacks)
+        flags |= abi::kSwitching;
+      // A function whose only calls never return pushes its Frame just for those.
+      Value *frame = plan_.linksFrame ? ownFrame() : pushFrame(load(field::kTop));
+      storeAt(builder_, builder_.getInt32(point | step.pointFlags), frame, offsetof(abi::Frame, point));
+      if (!plan_.linksFrame || flags)
+        store(at(builder_, frame, static_cast<int64_t>(flags)), field::kTop);
+    } else if (plan_.linksFrame || flags) {
       store(builder_.CreateOr(callerTop(), flags), field::kTop);
-    else if (step.traits.switchesStacks)
-      store(builder_.getInt64(flags), field::kTop);
-    else if (!isTail && (!plan_.linksFrame || flags))
-      store(at(builder_, plan_.frame, static_cast<int64_t>(flags)), field::kTop);
+    }
 
     if (step.callKind == CallKind::Library) {
       store(builder_.getInt64(abi::kAnnounceLibrary), field::kAnnounced);
     } else if (step.callKind == CallKind::Announced) {
       auto &call = cast<CallBase>(anchor);
       const int32_t signature = signatureOf(call.getFunctionType(), call.getCallingConv(), call.getAttributes());
-      store(builder_.CreateMul(asInteger(builder_, call.getCalledOperand()), builder_.getInt64(signature)),
-            field::kAnnounced);
+      Value *target = runtime_.materialize(builder_, call.getCalledOperand());
+      store(builder_.CreateMul(asInteger(builder_, target), builder_.getInt64(signature)), field::kAnnounced);
     }
   }
 

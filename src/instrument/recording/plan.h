@@ -34,7 +34,7 @@ struct Step {
   uint32_t callee = 0;     // the recipe's index, for a Quiet or Direct call
 
   uint32_t ahead = 0;
-  uint32_t slot = 0; // in the mirror, for a Predict
+  uint32_t slot = 0; // in the mirror, for a Predict or a Pin
 };
 
 struct ResumePoint {
@@ -78,6 +78,9 @@ struct Plan {
   llvm::DenseSet<llvm::Value *> given;
   /// Those that may be a NaN with other bits in the reader than in the program.
   llvm::DenseSet<llvm::Value *> loose;
+  /// Those that are predicted before each use instead of being logged at resume points, with the Pin that saves each.
+  llvm::DenseMap<llvm::Value *, llvm::Instruction *> reloaded;
+  uint64_t slotWordsTaken = 0;
 
   /// Each is one segment, and comes after those that dominate it.
   std::vector<llvm::BasicBlock *> blocks;
@@ -90,6 +93,8 @@ struct Plan {
     const auto found = steps.find(&instruction);
     return found == steps.end() ? nullptr : &found->second;
   }
+  /// Where in the mirror a value is predicted from. Functions start at different slots, so that few of them collide.
+  uint32_t takeSlot(uint32_t words);
   uint32_t pointIndex(llvm::BasicBlock *block) const { return points.find(block) - points.begin(); }
 };
 
@@ -104,6 +109,7 @@ inline llvm::BasicBlock *continuationOf(llvm::Instruction &call) {
 // The stages of planning, in their order.
 void planAccesses(Plan &plan);
 void planSlice(Plan &plan);
+void planReloads(Plan &plan);
 void planSegments(Plan &plan);
 void planLiveValues(Plan &plan);
 

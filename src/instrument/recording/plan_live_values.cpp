@@ -16,8 +16,11 @@ void planLiveValues(Plan &plan) {
     auto *definition = dyn_cast<Instruction>(value);
     BasicBlock *home = definition ? definition->getParent() : &plan.function.getEntryBlock();
     const bool setOnEntry = isa<PHINode, LandingPadInst>(value);
-    for (Instruction *user : users)
-      pending.push_back(user->getParent());
+    if (Instruction *pin = plan.reloaded.lookup(value))
+      pending.push_back(pin->getParent());
+    else
+      for (Instruction *user : users)
+        pending.push_back(user->getParent());
     while (!pending.empty()) {
       BasicBlock *block = pending.pop_back_val();
       if ((block == home && !setOnEntry) || std::exchange(lastLiveIn[block], value) == value)

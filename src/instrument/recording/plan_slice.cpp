@@ -19,7 +19,7 @@ using format::Opcode;
 
 class Slicer {
 public:
-  explicit Slicer(Plan &plan) : plan_(plan), nextSlot_(xxh3_64bits(plan.function.getName())) {}
+  explicit Slicer(Plan &plan) : plan_(plan) {}
 
   void run() {
     for (Instruction &instruction : instructions(plan_.function)) {
@@ -110,11 +110,9 @@ private:
 
   /// The guess is what the slot last held, which is right for thread-local and most stack addresses.
   void predict(Value *value, Instruction &before, const DebugLoc &location = {}) {
-    constexpr uint32_t kSlotWords = (format::kSlotBytes - format::kFirstFreeSlot - format::kMaxValueBytes) / 8;
     IRBuilder<> builder(&before);
     builder.SetCurrentDebugLocation(location);
-    const uint32_t slot = format::kFirstFreeSlot + 8 * (nextSlot_ % kSlotWords);
-    nextSlot_ += wordsOf(value->getType(), plan_.layout);
+    const uint32_t slot = plan_.takeSlot(wordsOf(value->getType(), plan_.layout));
     plan_.addStep(builder, {.opcode = Opcode::Predict, .value = value, .slot = slot});
     plan_.given.insert(value);
   }
@@ -157,10 +155,15 @@ private:
   Plan &plan_;
   SmallVector<Value *> pending_;
   bool needsFrame_ = false;
-  uint64_t nextSlot_;
 };
 
 } // namespace
+
+uint32_t Plan::takeSlot(uint32_t words) {
+  constexpr uint32_t kSlotWords = (format::kSlotBytes - format::kFirstFreeSlot - format::kMaxValueBytes) / 8;
+  const uint64_t word = xxh3_64bits(function.getName()) + std::exchange(slotWordsTaken, slotWordsTaken + words);
+  return format::kFirstFreeSlot + 8 * (word % kSlotWords);
+}
 
 void planSlice(Plan &plan) { Slicer(plan).run(); }
 

@@ -65,8 +65,8 @@ private:
     for (const auto &[value, users] : plan_.slice) {
       auto *definition = dyn_cast<Instruction>(value);
       const auto isElsewhere = [&](const Instruction *user) { return user->getParent() != definition->getParent(); };
-      if (definition &&
-          (isa<PHINode, LandingPadInst>(value) || any_of(users, isElsewhere) || plan_.setsPhis.contains(value)))
+      if (definition && (isa<PHINode, LandingPadInst>(value) || plan_.reloaded.contains(value) ||
+                         any_of(users, isElsewhere) || plan_.setsPhis.contains(value)))
         registers_[value] = allocate(words(value));
     }
     recipe_.firstLocal = nextRegister_;

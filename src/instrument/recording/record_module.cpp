@@ -9,6 +9,7 @@
 #include "instrument/recording/pin_down.h"
 #include "instrument/recording/plan_calls.h"
 #include "instrument/recording/recipe_builder.h"
+#include "instrument/recording/two_bodies.h"
 #include "instrument/symbols/function_symbols.h"
 #include "instrument/symbols/globals.h"
 
@@ -40,12 +41,11 @@ void noteUntracedCode(const Function &function, SourceTable &sources, format::Mo
           {sources.stringIndex(*reason), sources.locationIndex(instruction.getDebugLoc().get(), function)});
 }
 
-/// Leaves only the stack variables in the entry block, and adds the frame to them.
+/// Leaves only the stack variables in the entry block, and adds the byte that their addresses are relative to.
 void prepareEntry(Plan &plan) {
   BasicBlock &entry = plan.function.getEntryBlock();
   IRBuilder<> builder(&entry, entry.begin());
-  plan.frame = builder.CreateAlloca(ArrayType::get(builder.getInt8Ty(), abi::kFrameBytes));
-  plan.frame->setAlignment(Align(alignof(abi::Frame)));
+  plan.frame = builder.CreateAlloca(builder.getInt8Ty());
   Instruction *last = plan.frame;
   uint64_t bytes = 0;
   for (Instruction &instruction : make_early_inc_range(drop_begin(entry))) {
@@ -85,16 +85,18 @@ Constant *packedRecipes(LLVMContext &context, const format::ModuleRecipes &recip
   return ConstantDataArray::get(context, packed);
 }
 
-void fillModuleSlot(GlobalVariable &slot, const format::ModuleRecipes &recipes, const Globals &globals) {
-  Constant *bytes = packedRecipes(slot.getContext(), recipes);
-  auto *data = new GlobalVariable(*slot.getParent(), bytes->getType(), true, GlobalValue::PrivateLinkage, bytes,
+void describeModule(GlobalVariable &descriptor, const format::ModuleRecipes &recipes, const Globals &globals) {
+  Constant *bytes = packedRecipes(descriptor.getContext(), recipes);
+  auto *data = new GlobalVariable(*descriptor.getParent(), bytes->getType(), true, GlobalValue::PrivateLinkage, bytes,
                                   "memreel.recipes");
   data->setSection(".memreel.recipes");
   data->setAlignment(Align(1));
-  IRBuilder<> builder(slot.getContext());
-  SmallVector<Constant *> fields{builder.getInt32(0), builder.getInt32(bytes->getType()->getArrayNumElements()), data};
-  append_range(fields, globals.slotFields(slot));
-  slot.setInitializer(ConstantStruct::getAnon(fields));
+  IRBuilder<> builder(descriptor.getContext());
+  const Globals::Fields variables = globals.fieldsFor(descriptor);
+  descriptor.setInitializer(
+      ConstantStruct::getAnon({variables.slot, data, builder.getInt32(bytes->getType()->getArrayNumElements()),
+                               builder.getInt32(variables.globals), builder.getInt32(variables.threadLocals),
+                               builder.getInt32(variables.homes), variables.addresses, variables.locator}));
 }
 
 bool canRecord(const Module &module) {
@@ -136,14 +138,21 @@ void recordModule(Module &module, ArrayRef<Function *> chosen, const RecordingOp
       continue;
     }
     EliminateUnreachableBlocks(*function);
-    noteUntracedCode(*function, sources, recipes);
     functions.push_back(function);
+  }
+
+  // A JIT runs no constructor that could set the flag.
+  TwoBodies bodies(module, options.forJit ? ArrayRef<Function *>() : functions);
+  for (Function *function : functions) {
+    simplifyAccesses(*function);
+    noteUntracedCode(*function, sources, recipes);
   }
 
   Type *number = Type::getInt32Ty(module.getContext());
   Type *pointer = PointerType::getUnqual(module.getContext());
-  auto *slotType = StructType::get(number, number, pointer, number, number, number, pointer, pointer);
-  auto *slot = new GlobalVariable(module, slotType, false, GlobalValue::PrivateLinkage, nullptr, "memreel.module");
+  auto *descriptorType = StructType::get(pointer, pointer, number, number, number, number, pointer, pointer);
+  auto *descriptor =
+      new GlobalVariable(module, descriptorType, true, GlobalValue::PrivateLinkage, nullptr, "memreel.module");
   const auto libraryOf = [&](Function &function) -> const TargetLibraryInfo & {
     return analyses.getResult<TargetLibraryAnalysis>(function);
   };
@@ -157,6 +166,7 @@ void recordModule(Module &module, ArrayRef<Function *> chosen, const RecordingOp
     calls.planCalls(plan);
     planAccesses(plan);
     planSlice(plan);
+    planReloads(plan);
     planSegments(plan);
     planLiveValues(plan);
     BuiltRecipe built = buildRecipe(plan, sources);
@@ -164,13 +174,14 @@ void recordModule(Module &module, ArrayRef<Function *> chosen, const RecordingOp
     recipes.functions.push_back(format::encodeRecipe(built.recipe));
     fenceFloats(plan);
     fenceDivisions(plan);
-    emitRecording(plan, runtime, *slot, built.linked);
+    emitRecording(plan, runtime, *descriptor, built.linked);
     setAttributes(*function);
   }
+  bodies.connect(runtime);
   for (const auto &[file, working] : sources.files())
     symbols.sumFile(file, working);
   recipes.symbols = symbols.finish();
-  fillModuleSlot(*slot, recipes, globals);
+  describeModule(*descriptor, recipes, globals);
 }
 
 } // namespace memreel::instrument

@@ -34,12 +34,23 @@ public:
   llvm::Value *loadState(llvm::IRBuilderBase &builder) const;
   llvm::CallInst *callHook(llvm::IRBuilderBase &builder, llvm::StringRef name, Saves saves, llvm::Type *result,
                            llvm::ArrayRef<llvm::Value *> arguments) const;
+  /// `value` itself, unless it is a stand-in that announcedTarget made.
+  llvm::Value *materialize(llvm::IRBuilderBase &builder, llvm::Value *value) const;
 
 private:
+  bool hasLargeCode() const { return module_.getCodeModel() == llvm::CodeModel::Large; }
+
   llvm::Module &module_;
   RecordingOptions options_;
   bool isX86_;
 };
+
+/// A private variable of zeros in abi::kSlotSection.
+llvm::GlobalVariable &addSlot(llvm::Module &module, size_t bytes, llvm::StringRef name);
+
+/// The address that a call announces. If the callee may be in another object, this is a stand-in for where the call
+/// instruction jumps to: the function, or its PLT stub.
+llvm::Value *announcedTarget(llvm::CallBase &call);
 
 inline llvm::Value *at(llvm::IRBuilderBase &builder, llvm::Value *base, int64_t offset) {
   return offset == 0 ? base : builder.CreatePtrAdd(base, builder.getInt64(offset));

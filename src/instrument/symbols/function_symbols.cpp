@@ -15,6 +15,8 @@ using namespace llvm;
 namespace memreel::instrument {
 namespace {
 
+constexpr uint64_t kStackAlignment = 16;
+
 /// The backend lets variables whose lifetimes do not meet share their bytes, so a reader has to know which one is
 /// live at each source position.
 class Lifetimes {
@@ -89,7 +91,7 @@ SmallVector<std::pair<Value *, uint64_t>> slotsOf(const Plan &plan) {
     if (!isStackVariable(&instruction) || &instruction == plan.frame || instruction.use_empty())
       continue;
     auto &variable = cast<AllocaInst>(instruction);
-    mayBeRealigned |= variable.getAlign() > alignof(abi::Frame);
+    mayBeRealigned |= variable.getAlign() > kStackAlignment;
     slots.emplace_back(&variable, variable.getAllocationSize(plan.layout)->getKnownMinValue());
   }
   for (Argument &argument : plan.function.args())

@@ -1,8 +1,12 @@
 #include "instrument/symbols/globals.h"
 
+#include "instrument/recording/object_notes.h"
+#include "instrument/recording/runtime_interface.h"
+
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
 
 using namespace llvm;
 
@@ -22,7 +26,19 @@ bool isExported(const GlobalVariable *variable) {
   return variable->hasExternalLinkage() || variable->hasCommonLinkage() || variable->hasWeakLinkage();
 }
 
-/// A hidden symbol at the slot of the module that defines the variable.
+/// To list such a variable would keep `--gc-sections` from dropping it, and all that it refers to.
+bool mustNotKeepAlive(const GlobalVariable &variable) {
+  const auto model = variable.getParent()->getCodeModel();
+  const bool isInReach = model != CodeModel::Medium && model != CodeModel::Large;
+  return variable.isDSOLocal() && isInReach && variable.getInitializer()->needsRelocation();
+}
+
+Constant *wordAfter(GlobalVariable &slot, size_t index) {
+  IRBuilder<> builder(slot.getContext());
+  return cast<Constant>(at(builder, &slot, static_cast<int64_t>(sizeof(abi::ModuleSlot) + index * sizeof(uint64_t))));
+}
+
+/// A hidden symbol at the descriptor of the module that defines the variable.
 std::string homeOf(const GlobalVariable &variable) {
   return ("memreel.home." + GlobalValue::dropLLVMManglingEscape(variable.getName()).split('@').first).str();
 }
@@ -67,7 +83,7 @@ bool Globals::areExported() const {
   return !forJit_ && (any_of(globals_, isExported) || any_of(threadLocals_, isExported));
 }
 
-Constant *Globals::makeLocator(GlobalVariable &words) const {
+Constant *Globals::makeLocator(GlobalVariable &slot) const {
   IRBuilder<> builder(module_.getContext());
   if (threadLocals_.empty())
     return ConstantPointerNull::get(builder.getPtrTy());
@@ -77,17 +93,31 @@ Constant *Globals::makeLocator(GlobalVariable &words) const {
   builder.SetInsertPoint(BasicBlock::Create(module_.getContext(), "", locator));
   for (const auto [index, variable] : enumerate(threadLocals_)) {
     Value *address = builder.CreatePtrToInt(builder.CreateThreadLocalAddress(variable), builder.getInt64Ty());
-    builder.CreateStore(builder.CreateSub(address, locator->getArg(0)),
-                        builder.CreateConstGEP1_64(builder.getInt64Ty(), &words, globals_.size() + index));
+    builder.CreateStore(builder.CreateSub(address, locator->getArg(0)), wordAfter(slot, globals_.size() + index));
   }
   builder.CreateRetVoid();
   return locator;
 }
 
-SmallVector<Constant *> Globals::slotFields(GlobalVariable &slot) const {
+Globals::Fields Globals::fieldsFor(GlobalVariable &descriptor) const {
   IRBuilder<> builder(module_.getContext());
+  const size_t variables = globals_.size() + threadLocals_.size();
+  GlobalVariable &slot =
+      addSlot(module_, sizeof(abi::ModuleSlot) + variables * sizeof(uint64_t), "memreel.module_slot");
   std::vector<Constant *> words(globals_.begin(), globals_.end());
-  words.resize(words.size() + threadLocals_.size(), ConstantPointerNull::get(builder.getPtrTy()));
+  SmallVector<GlobalValue *> notes;
+  for (const auto [index, variable] : enumerate(globals_)) {
+    if (forJit_ || !mustNotKeepAlive(*variable))
+      continue;
+    words[index] = ConstantPointerNull::get(builder.getPtrTy());
+    GlobalVariable &note = addNote(module_, abi::NoteType::Global, {variable, wordAfter(slot, index)});
+    note.setMetadata(LLVMContext::MD_associated, MDNode::get(module_.getContext(), ValueAsMetadata::get(variable)));
+    note.setComdat(variable->getComdat());
+    notes.push_back(&note);
+  }
+  if (!notes.empty())
+    appendToCompilerUsed(module_, notes);
+
   for (const GlobalVariable *variable : declared_) {
     GlobalValue *home = module_.getNamedValue(homeOf(*variable));
     if (!home) {
@@ -99,14 +129,13 @@ SmallVector<Constant *> Globals::slotFields(GlobalVariable &slot) const {
   }
   for (const GlobalVariable *variable : concat<GlobalVariable *const>(globals_, threadLocals_))
     if (!forJit_ && isExported(variable) && !module_.getNamedValue(homeOf(*variable)))
-      GlobalAlias::create(builder.getInt8Ty(), 0, GlobalValue::WeakAnyLinkage, homeOf(*variable), &slot, &module_)
+      GlobalAlias::create(builder.getInt8Ty(), 0, GlobalValue::WeakAnyLinkage, homeOf(*variable), &descriptor, &module_)
           ->setVisibility(GlobalValue::HiddenVisibility);
 
   Constant *contents = ConstantArray::get(ArrayType::get(builder.getPtrTy(), words.size()), words);
   auto *table =
-      new GlobalVariable(module_, contents->getType(), false, GlobalValue::PrivateLinkage, contents, "memreel.globals");
-  return {builder.getInt32(globals_.size()), builder.getInt32(threadLocals_.size()), builder.getInt32(declared_.size()),
-          table, makeLocator(*table)};
+      new GlobalVariable(module_, contents->getType(), true, GlobalValue::PrivateLinkage, contents, "memreel.globals");
+  return {&slot, globals_.size(), threadLocals_.size(), declared_.size(), table, makeLocator(slot)};
 }
 
 } // namespace memreel::instrument

@@ -14,12 +14,20 @@ public:
 
   /// Whether other modules may use its variables, so that it needs symbols even if it has no traced function.
   bool areExported() const;
-  /// The fields of abi::ModuleSlot from `globals` on.
-  llvm::SmallVector<llvm::Constant *> slotFields(llvm::GlobalVariable &slot) const;
+  /// The fields of abi::Module that are about variables.
+  struct Fields {
+    llvm::Constant *slot;
+    size_t globals;
+    size_t threadLocals;
+    size_t homes;
+    llvm::Constant *addresses;
+    llvm::Constant *locator;
+  };
+  Fields fieldsFor(llvm::GlobalVariable &descriptor) const;
 
 private:
   void add(llvm::GlobalVariable &variable, SymbolTable &table);
-  llvm::Constant *makeLocator(llvm::GlobalVariable &words) const;
+  llvm::Constant *makeLocator(llvm::GlobalVariable &slot) const;
 
   llvm::Module &module_;
   bool forJit_;

@@ -1,6 +1,5 @@
 #include "runtime/core/call_stack.h"
 
-#include "runtime/core/process.h"
 #include "runtime/core/stream.h"
 
 namespace memreel::runtime {
@@ -34,31 +33,14 @@ private:
   uint32_t count_ = 0;
 };
 
-/// Untraced code may have jumped over frames, or freed a fiber's stack, so a link can point at anything.
-class FrameChecker {
-public:
-  bool isSound(const abi::Frame *frame) {
-    const auto address = reinterpret_cast<uint64_t>(frame);
-    if (address <= previous_ || !canRead(address) || !canRead(address + offsetof(abi::Frame, function)))
-      return false;
-    previous_ = address;
-    const uint64_t owner = frame->owner & kOwnerMask;
-    return (owner + abi::kMirrorOffset) % (2U << 20) == 0 && frame->function - 1 < process.session->lastFunction;
-  }
-
-private:
-  bool canRead(uint64_t address) {
-    if (address / 4096 != readablePage_ && !isReadable(address))
-      return false;
-    readablePage_ = address / 4096;
-    return true;
-  }
-
-  uint64_t previous_ = 0;
-  uint64_t readablePage_ = reinterpret_cast<uint64_t>(__builtin_frame_address(0)) / 4096;
-};
+std::atomic<uint32_t> lastEpochSerial;
 
 } // namespace
+
+uint32_t newEpochSerial() {
+  const uint32_t serial = ++lastEpochSerial;
+  return serial != 0 ? serial : ++lastEpochSerial;
+}
 
 void logCallStack(Thread &thread, const StackFrame *innermost, abi::Frame *frame) {
   if (!thread.inEpoch)
@@ -66,16 +48,15 @@ void logCallStack(Thread &thread, const StackFrame *innermost, abi::Frame *frame
   StackLog log(thread);
   if (innermost)
     log.add(*innermost);
-  const uint64_t listed = reinterpret_cast<uint64_t>(thread.state()) | uint64_t{thread.serial} << 48;
-  FrameChecker checker;
-  for (uint32_t depth = 0; frame; frame = frameOf(frame->link), ++depth) {
-    if (depth == format::kMaxSnapshotFrames || !checker.isSound(frame))
+  uint64_t calleeAddress = 0;
+  for (uint32_t depth = 0; frame; frame = callerOf(thread, *frame), ++depth) {
+    if (depth == format::kMaxSnapshotFrames || frame->function == 0 || frame->address <= calleeAddress)
       return log.flush(StackEnd::Cut);
-    log.add({reinterpret_cast<uint64_t>(frame), frame->function, frame->point & abi::kPointMask});
-    if (frame->owner == listed)
+    calleeAddress = frame->address;
+    log.add({frame->address, frame->function, frame->point & abi::kPointMask});
+    if (frame->listedIn == thread.serial)
       return log.flush(StackEnd::Known);
-    if (isOwnedBy(*frame, thread))
-      frame->owner = listed;
+    frame->listedIn = thread.serial;
   }
   log.flush(StackEnd::Outermost);
 }

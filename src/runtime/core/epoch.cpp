@@ -1,5 +1,6 @@
 #include "runtime/core/epoch.h"
 
+#include "runtime/core/call_stack.h"
 #include "runtime/core/mirror.h"
 #include "runtime/core/ordering.h"
 #include "runtime/core/stream.h"
@@ -11,8 +12,6 @@ namespace {
 
 // Checkpoints come early in a short run, and then rarely enough to cost nothing.
 constexpr uint64_t kFirstPollInterval = 16;
-constexpr uint64_t kPollInterval = 64U << 10;
-constexpr uint64_t kUnrecordedPollInterval = 1U << 24;
 
 // An epoch pays again for every byte that it reads, so one with a large working set runs longer. Not much longer,
 // since a seek replays a whole epoch and cores share the work by epochs.
@@ -47,7 +46,7 @@ void beginEpoch(Thread &thread) {
     discardMirror(thread);
   thread.inEpoch = true;
   ++thread.epochs;
-  thread.serial = thread.serial == UINT16_MAX ? 1 : thread.serial + 1;
+  thread.serial = newEpochSerial();
   thread.buffersInEpoch = 0;
   thread.epochFirstTick = thread.slot().progress;
   thread.rangeWork = 0;
@@ -59,7 +58,7 @@ void beginEpoch(Thread &thread) {
 }
 
 void scheduleNextPoll(Thread &thread) {
-  uint64_t longest = thread.inEpoch ? kPollInterval : kUnrecordedPollInterval;
+  uint64_t longest = kMaxPollInterval;
   if (thread.inEpoch && process.session->epochTicks)
     longest = std::min(longest, process.session->epochTicks / 2 + 1);
   if (thread.inEpoch && process.session->epochBytes)
@@ -73,6 +72,7 @@ void scheduleNextPoll(Thread &thread) {
 bool pollEpoch(Thread &thread) {
   if (!thread.head().alive)
     reviveStream(thread);
+  ensureFrameRoom(thread);
   if (thread.sharedSlot && !recorderListens())
     finishStream(thread);
   const bool paused = process.paused;

@@ -36,7 +36,7 @@ void adoptForkedThread(Thread *survivor) {
     thread->id = id;
     thread->systemId = process.pid;
     thread->head().alive = 0;
-    thread->head().top = abi::kForeign | abi::kLost;
+    thread->head().top |= abi::kForeign | abi::kLost;
     thread->slot().announced = abi::kAnnounceLibrary;
     thread->slot().progress = 0;
     thread->slot().pollAt = 0;

@@ -71,7 +71,7 @@ Interruption::Interruption(uint64_t stackPointer, StackRange handlerStack, const
   releases_ = interrupted_->releases;
   process_ = process.id;
   tick_ = interrupted_->slot().progress;
-  copyBytes(&head_, &interrupted_->head(), sizeof head_);
+  top_ = interrupted_->head().top;
   // The handler may end the process or jump away, and then this is how the stream stopped.
   if (fault.signal != 0)
     copyBytes(&interrupted_->slot().stop, &fault, sizeof fault);
@@ -79,7 +79,7 @@ Interruption::Interruption(uint64_t stackPointer, StackRange handlerStack, const
   handler_ = &handlerOf(*interrupted_);
   handler_->handlerStack.low = handlerStack.low;
   handler_->handlerStack.high = handlerStack.high;
-  handler_->head().top = abi::kForeign | abi::kLost;
+  leaveAllFrames(*handler_);
   handlerTick_ = handler_->slot().progress;
   __memreel_state_v2 = &handler_->slot();
 }
@@ -92,7 +92,7 @@ void Interruption::end(uint32_t signal, bool diverted) {
   // Untraced code may have jumped back into this handler from a nested one.
   leaveHandlersOutside(handler, reinterpret_cast<uint64_t>(this));
   handler.slot().announced = abi::kAnnounceLibrary;
-  handler.head().top = abi::kForeign | abi::kLost;
+  leaveAllFrames(handler);
   if (interrupted.releases != releases_ || !interrupted.inUse) {
     // The handler seemed to have jumped away, but had switched fibers by means of its own.
     handler.slot().stop.kind = format::StopKind::Derailed;
@@ -122,9 +122,9 @@ void Interruption::end(uint32_t signal, bool diverted) {
 /// The child's stream starts when the interrupted code next calls the runtime.
 void Interruption::restoreInForkedChild() {
   interrupted_->slot().progress = tick_;
-  head_.alive = 0;
-  copyBytes(&interrupted_->head(), &head_, sizeof head_);
-  if (!(head_.top & abi::kCalling) && !process.paused && recorderListens())
+  interrupted_->head().alive = 0;
+  interrupted_->head().top = top_;
+  if (!(top_ & abi::kCalling) && !process.paused && recorderListens())
     ++process.session->lostStreams;
 }
 

@@ -21,7 +21,7 @@ private:
   uint64_t releases_;
   uint32_t process_;
   uint64_t tick_;
-  abi::ThreadHead head_;
+  uint64_t top_;
   Thread *handler_;
   uint64_t handlerTick_;
 };

@@ -4,6 +4,7 @@
 #include "runtime/core/epoch.h"
 #include "runtime/core/fork.h"
 #include "runtime/core/handlers.h"
+#include "runtime/core/introductions.h"
 #include "runtime/core/ordering.h"
 #include "runtime/core/stream.h"
 
@@ -26,65 +27,69 @@ void catchUpWithUntracedCode(Thread &thread) {
 
 /// The reader takes up `frame` from its live values. It holds no values of the callers, which resume in their turn.
 uint8_t *resume(Thread &thread, abi::Frame &frame, uint32_t shape) {
-  if (!isOwnedBy(frame, thread))
-    frame.owner = reinterpret_cast<uint64_t>(thread.state());
   if (thread.inEpoch)
     frame.link |= abi::kLost;
   logCallStack(thread, nullptr, &frame);
   return logEvent(thread, EventCode::Resume, allBytes(shape));
 }
 
-/// Traced code was interrupted by a handler that the runtime did not install, or by a call that the compiler made
-/// up. It has its progress in a register, so the two cannot share a log.
-void derail(Thread &thread) {
-  if (thread.sharedSlot) {
-    thread.slot().stop.kind = format::StopKind::Derailed;
-    finishStream(thread);
-  }
+/// Threads that got no memory share one state, in which nothing is logged and the Frames mean nothing.
+uint8_t *ignoreEvent(Thread &spare) {
+  spare.head().top = spare.frames.bottom->link;
+  return reinterpret_cast<uint8_t *>(spare.scratch);
 }
 
-[[gnu::noinline]] MEMREEL_PRESERVING uint8_t *enter(const abi::FunctionSlot *function, uint32_t shape) {
+[[gnu::noinline]] MEMREEL_PRESERVING uint8_t *enter(abi::FunctionSlot *function, uint32_t shape, uint64_t address) {
   Thread &thread = currentThread();
+  if (thread.isSpare) [[unlikely]]
+    return ignoreEvent(thread);
   format::StreamSlot &slot = thread.slot();
-  uint64_t top = thread.head().top;
+  uint64_t &top = thread.head().top;
   const bool internal = shape & abi::kShapeInternal;
-  bool followed = internal || slot.announced == function->token;
+  const bool pollIsDue = slot.progress >= slot.pollAt;
+  bool followed = internal || slot.announced == ~function->invertedToken;
+  // Traced code was interrupted by a handler that the runtime did not install, or by a call that the compiler made
+  // up. It has its progress in a register, so the two cannot share a log.
   if (!followed && !(top & (abi::kCalling | abi::kForeign))) [[unlikely]]
     derail(thread);
 
   bool stackIsKnown = true;
-  if (slot.progress >= slot.pollAt) [[unlikely]]
+  if (pollIsDue || slot.pollAt == 0) [[unlikely]]
     stackIsKnown = !pollEpoch(thread);
   else if (!(top & abi::kCalm))
     catchUpWithUntracedCode(thread);
 
   // A caller's frame lies above ours. Any other is on another stack, or was jumped over.
-  if (!followed && frameOf(top) < __builtin_frame_address(0)) {
-    top &= abi::kTopFlags;
+  if (!followed && ((top & abi::kSwitching) || frameOf(top)->address <= address)) {
+    leaveAllFrames(thread);
     stackIsKnown = false;
   }
   if (!stackIsKnown) [[unlikely]] {
-    logCallStack(thread, nullptr, frameOf(top));
+    logCallStack(thread, nullptr, innermostFrame(thread, top));
     top |= abi::kLost;
     followed = false;
   }
-  thread.head().top = top | abi::kForeign | (internal ? 0 : uint64_t{abi::kCalling});
+  top |= abi::kForeign;
   const bool checks = followed && !(shape & abi::kShapeOwnCopies);
   return put(logEvent(thread, checks ? EventCode::Reenter : EventCode::Enter, 8 + allBytes(shape)),
              uint64_t{function->id});
 }
 
-[[gnu::noinline]] uint8_t *arrive(abi::Frame *frame, uint32_t shape) {
+[[gnu::noinline]] uint8_t *arrive(uint64_t address, uint32_t function, uint32_t point, uint32_t shape) {
   if (shape & abi::kShapeMayFork) [[unlikely]]
     noticeFork();
   if (shape & abi::kShapeJumped) [[unlikely]]
     noticeJump();
   Thread &thread = currentThread();
+  if (thread.isSpare) [[unlikely]]
+    return ignoreEvent(thread);
   format::StreamSlot &slot = thread.slot();
-  const uint64_t top = thread.head().top;
-  bool known =
-      frameOf(top) == frame && !(top & abi::kLost) && !(shape & abi::kShapeJumped) && isOwnedBy(*frame, thread);
-  thread.head().top = reinterpret_cast<uint64_t>(frame);
+  uint64_t &top = thread.head().top;
+  const abi::Frame &waiting = *frameOf(top);
+  bool known = waiting.address == address && waiting.function == function &&
+               (waiting.point & abi::kPointMask) == point && !(top & abi::kLost) && !(shape & abi::kShapeJumped) &&
+               !mayHaveRunElsewhere(thread, address);
+  top &= ~uint64_t{abi::kTopFlags};
   slot.announced = 0;
 
   // Polls that are merely due are left to loops, where they make checkpoints.
@@ -95,8 +100,10 @@ void derail(Thread &thread) {
 
   if (known) [[likely]]
     return logEvent(thread, EventCode::Return, resultBytes(shape), allBytes(shape));
-  leaveHandlersOutside(thread, reinterpret_cast<uint64_t>(frame));
-  return resume(thread, *frame, shape);
+  leaveHandlersOutside(thread, address);
+  abi::Frame &frame = returnToFrame(thread, address, function);
+  frame.point = point;
+  return resume(thread, frame, shape);
 }
 
 /// Whether an event of that shape fits the open buffer.
@@ -109,30 +116,32 @@ bool isQuickToLog(format::StreamSlot *slot, uint32_t shape) {
 
 // Calls of the C library and its callbacks are frequent, so their hooks first try a path that saves few registers.
 
-/// At the start of a function that was not announced, or whose turn it is to poll.
-MEMREEL_EXPORT MEMREEL_PRESERVING uint8_t *__memreel_enter(const abi::FunctionSlot *function, uint32_t shape) {
+/// At the start of a function that was not announced, or whose turn it is to poll. Its callers lie above `address`.
+MEMREEL_EXPORT MEMREEL_PRESERVING uint8_t *__memreel_enter(abi::FunctionSlot *function, uint32_t shape,
+                                                           uint64_t address) {
   format::StreamSlot *slot = __memreel_state_v2;
   const uint64_t top = headOf(slot).top;
   const uint32_t words = 1 + (shape & abi::kShapeWordMask);
-  if (!(top & abi::kCalm) || (shape & abi::kShapeInternal) || slot->announced == function->token ||
-      frameOf(top) < __builtin_frame_address(0) || slot->progress >= slot->pollAt || words > format::kMaxShortWords ||
+  if (!(top & abi::kCalm) || (shape & abi::kShapeInternal) || slot->announced > abi::kAnnounceLibrary ||
+      frameOf(top)->address <= address || slot->progress >= slot->pollAt || words > format::kMaxShortWords ||
       !isQuickToLog(slot, shape)) [[unlikely]]
-    return enter(function, shape);
-  headOf(slot).top = top | abi::kForeign | abi::kCalling;
+    return enter(function, shape, address);
+  headOf(slot).top = top | abi::kForeign;
   return put(appendKey(*slot, slot->progress, format::shortCodeByte(EventCode::Enter, words), words * 8),
              uint64_t{function->id});
 }
 
 /// After a call that did not simply return from a traced function, and wherever control may land by a jump.
-MEMREEL_EXPORT uint8_t *__memreel_return(abi::Frame *frame, uint32_t shape) {
+MEMREEL_EXPORT uint8_t *__memreel_return(uint64_t address, const abi::FunctionSlot *function, uint64_t shapeAndPoint) {
   format::StreamSlot *slot = __memreel_state_v2;
-  const auto address = reinterpret_cast<uint64_t>(frame);
+  const uint64_t top = headOf(slot).top;
+  const auto shape = static_cast<uint32_t>(shapeAndPoint);
   const uint32_t words = shape >> abi::kShapeWordBits & abi::kShapeWordMask;
-  if (headOf(slot).top != (address | abi::kCalling | abi::kCalm) ||
+  if ((top & abi::kTopFlags) != (abi::kCalling | abi::kCalm) || frameOf(top)->address != address ||
       (shape & (abi::kShapeJumped | abi::kShapeMayFork)) || slot->pollAt == 0 || words > format::kMaxShortWords ||
       !isQuickToLog(slot, shape)) [[unlikely]]
-    return arrive(frame, shape);
-  headOf(slot).top = address;
+    return arrive(address, function->id, shapeAndPoint >> abi::kShapePointShift, shape);
+  headOf(slot).top = reinterpret_cast<uint64_t>(frameOf(top));
   slot->announced = 0;
   return appendKey(*slot, slot->progress, format::shortCodeByte(EventCode::Return, words), words * 8);
 }
@@ -143,11 +152,13 @@ MEMREEL_EXPORT MEMREEL_PRESERVING void __memreel_poll() {
   abi::ThreadHead &head = thread.head();
   const auto shape = static_cast<uint32_t>(head.pollShape);
   uint8_t *words = nullptr;
-  if (!pollEpoch(thread)) {
+  if (thread.isSpare) {
+    words = ignoreEvent(thread);
+  } else if (!pollEpoch(thread)) {
     words = put(put(logEvent(thread, EventCode::Check, 8 + allBytes(shape)), head.pollPoint), thread.slot().missSum);
   } else if (shape & abi::kShapeUnlinked) {
     const format::StackFrame self{head.pollFrame, head.pollFunction, head.pollPoint};
-    logCallStack(thread, &self, frameOf(head.top));
+    logCallStack(thread, &self, innermostFrame(thread, head.top));
     head.top |= abi::kLost;
     words = logEvent(thread, EventCode::Resume, allBytes(shape));
   } else {
@@ -161,7 +172,8 @@ MEMREEL_EXPORT MEMREEL_PRESERVING void __memreel_poll() {
 /// The code has corrected the mirror at `correct`. `what` comes from abi::describeMiss.
 MEMREEL_EXPORT MEMREEL_PRESERVING void __memreel_miss(const uint8_t *correct, uint32_t what) {
   Thread &thread = runningThread();
-  logMiss(thread, thread.slot().progress - (what & 0xff), correct, what >> 16, 1U << (what >> 8 & 0xff));
+  if (!thread.isSpare)
+    logMiss(thread, thread.slot().progress - (what & 0xff), correct, what >> 16, 1U << (what >> 8 & 0xff));
 }
 
 /// For code that cannot use thread-local variables, such as a JIT's.
@@ -170,7 +182,7 @@ MEMREEL_EXPORT MEMREEL_PRESERVING format::StreamSlot *__memreel_state() { return
 // miss_x86_64.S spells these out.
 static_assert(offsetof(format::StreamSlot, progress) == 0 && offsetof(format::StreamSlot, payloadCursor) == 24 &&
               offsetof(format::StreamSlot, keyCursor) == 32 && offsetof(format::StreamSlot, missSum) == 40 &&
-              abi::kHeadOffset + static_cast<int64_t>(offsetof(abi::ThreadHead, keyHorizon)) == -24 &&
+              abi::kHeadOffset + static_cast<int64_t>(offsetof(abi::ThreadHead, keyHorizon)) == -0x10010 &&
               abi::kMirrorOffset == 0x10000);
 
 } // namespace memreel::runtime

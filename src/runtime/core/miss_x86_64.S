@@ -6,7 +6,7 @@
 #define PAYLOAD_CURSOR 24
 #define KEY_CURSOR 32
 #define MISS_SUM 40
-#define KEY_HORIZON -24
+#define KEY_HORIZON -0x10010
 #define MIRROR 0x10000
 
 .macro save register

@@ -44,11 +44,11 @@ __attribute__((constructor(101))) void listObjects() {
   hasListedObjects = true;
 }
 
-void locateThreadLocals(const abi::ModuleSlot &module) {
-  static thread_local __attribute__((tls_model("initial-exec"))) const abi::ModuleSlot *asked;
+void locateThreadLocals(const abi::Module &module) {
+  static thread_local __attribute__((tls_model("initial-exec"))) const abi::Module *asked;
   asked = &module;
   withVectorsSaved([] {
-    const abi::ModuleSlot *slot = asked;
+    const abi::Module *slot = asked;
     listObjects();
     const auto address = reinterpret_cast<uint64_t>(slot);
     for (const LoadedRange &range : std::span(withStaticStorage, withStaticStorageCount))
@@ -57,8 +57,8 @@ void locateThreadLocals(const abi::ModuleSlot &module) {
   });
 }
 
-uint32_t defineModule(Thread &thread, abi::ModuleSlot &module) {
-  uint32_t id = __atomic_load_n(&module.id, __ATOMIC_ACQUIRE);
+uint32_t defineModule(Thread &thread, const abi::Module &module) {
+  uint32_t id = __atomic_load_n(&module.slot->id, __ATOMIC_ACQUIRE);
   if (id != 0)
     return id;
   const format::ModuleDefinition definition{process.session ? ++process.session->lastModule : ++lastUnrecordedId,
@@ -66,24 +66,28 @@ uint32_t defineModule(Thread &thread, abi::ModuleSlot &module) {
   define(thread, format::DefinitionKind::Module, definition, module.recipes, module.bytes);
   if (module.threadLocals != 0 && thread.sharedSlot)
     locateThreadLocals(module);
+  auto *places = reinterpret_cast<uint64_t *>(module.slot + 1);
+  for (uint32_t i = 0; i < module.globals; ++i)
+    if (module.addresses[i] != 0)
+      places[i] = module.addresses[i];
   const uint32_t words = module.globals + module.threadLocals;
   for (uint32_t first = 0; first < words; first += kWordsPerDefinition)
-    define(thread, format::DefinitionKind::Globals, definition, module.words + first,
+    define(thread, format::DefinitionKind::Globals, definition, places + first,
            std::min(words - first, kWordsPerDefinition) * sizeof(uint64_t));
   const bool first =
-      __atomic_compare_exchange_n(&module.id, &id, definition.id, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+      __atomic_compare_exchange_n(&module.slot->id, &id, definition.id, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
   return first ? definition.id : id;
 }
 
 } // namespace
 
 /// A module that only holds data has no function to introduce it, so its users do.
-uint32_t registerModule(Thread &thread, abi::ModuleSlot &module) {
+uint32_t registerModule(Thread &thread, const abi::Module &module) {
   const uint32_t id = defineModule(thread, module);
-  if (const uint32_t homes = __atomic_exchange_n(&module.homes, 0, __ATOMIC_RELAXED); homes != 0 && thread.sharedSlot)
-    for (const uint64_t home : std::span(module.words + module.globals + module.threadLocals, homes))
+  if (thread.sharedSlot && !__atomic_exchange_n(&module.slot->homesAreDefined, 1, __ATOMIC_RELAXED))
+    for (const uint64_t home : std::span(module.addresses + module.globals, module.homes))
       if (home != 0)
-        defineModule(thread, *reinterpret_cast<abi::ModuleSlot *>(home));
+        defineModule(thread, *reinterpret_cast<const abi::Module *>(home));
   return id;
 }
 

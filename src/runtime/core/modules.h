@@ -6,6 +6,6 @@
 namespace memreel::runtime {
 
 /// Returns its id. Nothing is locked, so two threads may both define one module.
-uint32_t registerModule(Thread &thread, abi::ModuleSlot &module);
+uint32_t registerModule(Thread &thread, const abi::Module &module);
 
 } // namespace memreel::runtime

@@ -97,7 +97,7 @@ void takeIdentity() {
 
 void attachProcess() {
   // Thread-local variables are still zero while the dynamic linker calls ifunc resolvers.
-  if (!__memreel_state_v2 || process.relocating)
+  if (!__memreel_state_v2)
     return;
   const ProcessLock lock;
   if (process.attached)

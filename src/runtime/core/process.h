@@ -13,7 +13,6 @@ struct Process {
   uint32_t pid = 0;
   uint32_t pageBytes = 0;
   std::atomic<bool> attached{false};
-  bool relocating = false; // an ifunc resolver is running, too early to attach
   std::atomic<bool> paused{false};
   /// Sent by the first stream that the process opens.
   bool defined = false;

@@ -22,7 +22,7 @@ Thread *mapThread() {
   auto *thread = reinterpret_cast<Thread *>((reinterpret_cast<uintptr_t>(memory) + kHugePage - 1) & ~(kHugePage - 1));
   systemCall(SYS_madvise, thread, bytes, MADV_DONTDUMP);
   systemCall(SYS_madvise, thread, bytes, MADV_NOHUGEPAGE);
-  systemCall(SYS_madvise, thread->state() - format::kGranule, format::kGranule, MADV_WIPEONFORK);
+  systemCall(SYS_madvise, thread->state() - 2 * format::kGranule, format::kGranule, MADV_WIPEONFORK);
   thread->next = registry;
   registry = thread;
   return thread;
@@ -72,7 +72,7 @@ Thread &takeThread(uint32_t id, Thread *interrupted) {
   thread->handledFault.signal = 0;
   thread->insideAllocator = false;
   thread->head().alive = 1;
-  thread->head().top = abi::kForeign | abi::kLost;
+  resetFrames(*thread);
   openStream(*thread, 0);
   return *thread;
 }
@@ -80,6 +80,7 @@ Thread &takeThread(uint32_t id, Thread *interrupted) {
 void releaseThread(Thread &thread) {
   releaseStripe(thread);
   finishStream(thread);
+  leaveAllFrames(thread);
   thread.inUse = false;
   ++thread.releases;
 }

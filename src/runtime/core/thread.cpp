@@ -14,12 +14,17 @@ namespace memreel::runtime {
 namespace {
 
 struct Unstarted {
-  uint64_t padding; // so that the head ends where the slot's alignment starts it
+  uint8_t padding[alignof(format::StreamSlot) -
+                  sizeof(abi::ThreadHead) %
+                      alignof(format::StreamSlot)]; // so that the head ends where the slot's alignment starts it
   abi::ThreadHead head;
   format::StreamSlot slot;
 };
 static_assert(offsetof(Unstarted, slot) - offsetof(Unstarted, head) == sizeof(abi::ThreadHead));
 constinit Unstarted unstarted{};
+
+/// A fiber may go on in a thread that has not started. As an initialiser, this would put all of the state in the file.
+__attribute__((constructor(101))) void markUnstarted() { unstarted.head.top = abi::kForeign | abi::kLost; }
 
 pthread_key_t exitKey;
 bool hasExitKey;
@@ -37,7 +42,7 @@ void onThreadExit(void * /*unused*/) {
   // It was cancelled in the middle of a segment.
   if (!thread.mayBeBetweenSegments())
     interruptStream(thread);
-  thread.head().top = abi::kForeign | abi::kLost;
+  resetFrames(thread);
   if (thread.inEpoch) {
     // No stamp here tells a reader that the thread's last writes came before every later run.
     const BlockedSignals blocked;
@@ -79,16 +84,17 @@ Thread &startThread() {
   return runningThread();
 }
 
-/// Called by a thread's first instrumented function. Returns whether the thread runs traced bodies.
-MEMREEL_EXPORT MEMREEL_PRESERVING bool __memreel_decide() {
-  __memreel_mode = hasSession() ? kTraced : kPlain;
-  return __memreel_mode == kTraced;
-}
-
 void interruptStream(Thread &thread) {
   releaseStripe(thread);
   finishStream(thread);
   thread.head().alive = 0;
+}
+
+void derail(Thread &thread) {
+  if (thread.sharedSlot) {
+    thread.slot().stop.kind = format::StopKind::Derailed;
+    finishStream(thread);
+  }
 }
 
 void reviveStream(Thread &thread) {
@@ -109,4 +115,3 @@ void pollAllThreads() {
 } // namespace memreel::runtime
 
 constinit thread_local memreel::format::StreamSlot *__memreel_state_v2 = &memreel::runtime::unstarted.slot;
-constinit thread_local uint8_t __memreel_mode = memreel::runtime::kUndecided;

@@ -2,14 +2,12 @@
 #pragma once
 
 #include "format/abi.h"
+#include "runtime/core/frame_stack.h"
 #include "runtime/core/system.h"
 
 /// Until a thread first needs the runtime, this points at a state that matches no call and no frame.
 MEMREEL_EXPORT constinit thread_local
     __attribute__((tls_model("initial-exec"))) memreel::format::StreamSlot *__memreel_state_v2;
-
-/// Which body of a function this thread runs: a runtime::Mode.
-MEMREEL_EXPORT constinit thread_local __attribute__((tls_model("initial-exec"))) uint8_t __memreel_mode;
 
 namespace memreel::runtime {
 
@@ -42,7 +40,7 @@ struct Thread {
 
   uint32_t epochs; // begun so far
   uint32_t buffersInEpoch;
-  uint16_t serial; // never zero; tells frames that this epoch has listed from older ones
+  uint32_t serial; // of this epoch; see newEpochSerial
   uint64_t epochFirstTick;
   uint64_t epochBytes;
   uint64_t rangeWork; // copies and fills in this epoch, as the ticks that they are worth
@@ -57,6 +55,7 @@ struct Thread {
   uint32_t systemId;
   Carrier carrier;
   bool inUse;
+  bool isSpare;      // shared by all the threads that got no memory of their own
   uint64_t releases; // tells the users of this memory apart
   Thread *next;      // in the registry
 
@@ -68,6 +67,7 @@ struct Thread {
 
   uint64_t signalMask; // as it was before an introduction
   uint64_t scratch[format::kMaxLiveWords + 1];
+  FrameStack frames;
   format::Buffer unrecorded; // takes the events that no one will read
 
   static constexpr size_t kThreadOffset = (2U << 20) - abi::kMirrorOffset;
@@ -94,7 +94,7 @@ struct Thread {
   /// untraced code has called looks as if it had returned.
   bool mayBeBetweenSegments() { return head().top & (abi::kCalling | abi::kForeign); }
 };
-static_assert(sizeof(Thread) + format::kGranule <= Thread::kThreadOffset);
+static_assert(sizeof(Thread) + 2 * format::kGranule <= Thread::kThreadOffset);
 
 inline abi::ThreadHead &headOf(format::StreamSlot *state) { return reinterpret_cast<abi::ThreadHead *>(state)[-1]; }
 
@@ -116,6 +116,8 @@ inline Thread &currentThread() {
 
 /// Ends a stream that cannot go on from where it stands. The thread gets a new one when it next calls the runtime.
 void interruptStream(Thread &thread);
+/// Ends a stream that the reader could not follow any further, and says so in the trace.
+void derail(Thread &thread);
 /// Opens that stream. Only between segments.
 void reviveStream(Thread &thread);
 

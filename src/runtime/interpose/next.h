@@ -8,6 +8,7 @@
 
 #include <cstdlib>
 #include <malloc.h>
+#include <pthread.h>
 #include <sched.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -28,6 +29,8 @@
   ALWAYS(munmap)                                                                                                       \
   ALWAYS(clone)                                                                                                        \
   ALWAYS(_Fork)                                                                                                        \
+  ALWAYS(pthread_create)                                                                                               \
+  ALWAYS(pthread_getattr_np)                                                                                           \
   ALWAYS(swapcontext)
 
 #if defined(MEMREEL_STATIC_RUNTIME)
