@@ -1,5 +1,6 @@
 #include "instrument/recording/emitter.h"
 
+#include "instrument/recording/compile_cost.h"
 #include "instrument/recording/mirror_code.h"
 #include "instrument/recording/operations.h"
 #include "instrument/recording/plan_calls.h"
@@ -16,6 +17,9 @@ namespace {
 
 using format::Opcode;
 
+/// Where this many paths meet, the backend would take quadratic time to keep the state in one register.
+constexpr unsigned kManyPredecessors = 256;
+
 class Emitter {
 public:
   Emitter(const Plan &plan, const RuntimeInterface &runtime)
@@ -23,6 +27,8 @@ public:
         state_(builder_.CreateAlloca(builder_.getPtrTy())), progress_(builder_.CreateAlloca(builder_.getInt64Ty())) {}
 
   void emit(GlobalVariable &module, ArrayRef<Value *> linked) {
+    straightArrivals_ = arrivalsInStraightCode(plan_);
+    chooseBackendEffort(plan_, !straightArrivals_.empty());
     // Emitting splits blocks, so first note what each segment holds.
     std::vector<Segment> segments;
     for (BasicBlock *block : drop_begin(plan_.blocks))
@@ -38,6 +44,7 @@ public:
     PromoteMemToReg({state_, progress_}, dominators);
     if (plan_.frame->use_empty())
       plan_.frame->eraseFromParent();
+    spareTheBackend(plan_);
   }
 
 private:
@@ -236,7 +243,7 @@ private:
       shape |= abi::kShapeMayFork;
     if (point.landing) {
       shape |= abi::kShapeJumped;
-    } else if (call->callKind != CallKind::Library) {
+    } else if (call->callKind != CallKind::Library && !straightArrivals_.contains(segment.block)) {
       reloadState();
       enterColdPath(builder_, builder_.CreateIsNotNull(builder_.CreateAnd(load(field::kTop), abi::kTopFlags)));
     }
@@ -273,6 +280,8 @@ private:
     if (segment.unreachable)
       return;
     builder_.SetInsertPoint(segment.first);
+    if (segment.block->hasNPredecessorsOrMore(kManyPredecessors))
+      reloadState();
     if (const auto *found = plan_.points.find(segment.block); found != plan_.points.end()) {
       const ResumePoint &point = found->second;
       builder_.SetCurrentDebugLocation(point.location);
@@ -372,6 +381,7 @@ private:
   AllocaInst *state_;
   AllocaInst *progress_;
   GlobalVariable *slot_ = nullptr;
+  DenseSet<BasicBlock *> straightArrivals_;
 };
 
 } // namespace

@@ -76,6 +76,9 @@ uint8_t *ignoreEvent(Thread &spare) {
 }
 
 [[gnu::noinline]] uint8_t *arrive(uint64_t address, uint32_t function, uint32_t point, uint32_t shape) {
+  // Long straight code does not test for itself whether a traced callee has simply returned.
+  if (!(headOf(__memreel_state_v2).top & abi::kTopFlags) && !(shape & abi::kShapeJumped))
+    return reinterpret_cast<uint8_t *>(runningThread().scratch);
   if (shape & abi::kShapeMayFork) [[unlikely]]
     noticeFork();
   if (shape & abi::kShapeJumped) [[unlikely]]
