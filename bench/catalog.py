@@ -35,6 +35,7 @@ SINGLE_THREADED = [
     Program("sort", "sort.c", 850_000, 90_000),
     Program("virtual", "virtual.cpp", 180, 13),
     Program("graph", "graph.cpp", 230_000, 25_000),
+    Program("matmul", "matmul.c", 700, 300),
     Program("stb-O0", "stb.c", 500, 32, optimisation="-O0"),
 ]
 QUEUE = Program("queue", "queue.cpp", 3_500_000, 350_000)

@@ -9,6 +9,6 @@ foreach(target IN ITEMS memreel guard-host memreel-guard)
   target_precompile_headers(${target} PRIVATE <filesystem> <nlohmann/json.hpp>)
 endforeach()
 # This one also instantiates the JSON type.
-foreach(target IN ITEMS memreel-output memreel)
+foreach(target IN ITEMS memreel-output memreel-analysis memreel)
   target_precompile_headers(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src/output/json.h)
 endforeach()

@@ -18,7 +18,7 @@ bool isAfter(Position position, const std::optional<Position> &other) {
 
 } // namespace
 
-Window::Window(const Trace &trace, const ReplayOptions &options, bool withHistory)
+Window::Window(const Trace &trace, const RunOptions &options, bool withHistory)
     : reachedFrom_(!options.filters.from), warmUpLeft_(options.warmUp.value_or(0)) {
   range_.from = options.filters.from;
   range_.to = options.filters.to;

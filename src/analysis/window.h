@@ -1,7 +1,7 @@
 // Where in a replay counting starts and ends, and where the trace lacks accesses.
 #pragma once
 
-#include "analysis/replay.h"
+#include "analysis/run.h"
 
 #include <map>
 
@@ -10,7 +10,7 @@ namespace memreel::analysis {
 class Window {
 public:
   /// Throws Error if `--from` or `--to` names nothing in the trace.
-  Window(const Trace &trace, const ReplayOptions &options, bool withHistory);
+  Window(const Trace &trace, const RunOptions &options, bool withHistory);
 
   /// Only `from` and `to`, for the selection that is to be replayed.
   const query::FilterOptions &range() const { return range_; }

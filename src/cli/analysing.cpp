@@ -13,8 +13,8 @@ namespace {
 
 constexpr size_t kMaxWarnings = 5;
 
-analysis::ReplayOptions replayOptions(const Trace &trace, const AnalysisOptions &options) {
-  analysis::ReplayOptions replay = options.replay;
+analysis::RunOptions replayOptions(const Trace &trace, const AnalysisOptions &options) {
+  analysis::RunOptions replay = options.run;
   replay.needs = replay.needs | needsOf(options.by);
   replay.jobs = options.reading.jobs;
   replay.filters = resolveFilters(trace, options.reading, replay.filters);
@@ -38,9 +38,9 @@ void addAnalysisOptions(Arguments &arguments, AnalysisOptions &options) {
                      options.top = count.value_or(0);
                      return count.has_value();
                    });
-  arguments.flag("--innermost", options.replay.innermost,
+  arguments.flag("--innermost", options.run.innermost,
                  "Charge code in system headers to its own lines, not to the line that called it");
-  addFilters(arguments, options.replay.filters);
+  addFilters(arguments, options.run.filters);
 }
 
 void addGrouping(Arguments &arguments, AnalysisOptions &options) {
@@ -57,7 +57,7 @@ void addWarmUp(Arguments &arguments, AnalysisOptions &options) {
   arguments.number(
       "--warm-up",
       "Start cold at --from, and simulate N accesses before counting (default: simulate all before --from)", 0,
-      UINT64_MAX, [&](uint64_t count) { options.replay.warmUp = count; });
+      UINT64_MAX, [&](uint64_t count) { options.run.warmUp = count; });
 }
 
 void addSorting(Arguments &arguments, std::vector<std::string> names, const std::function<void(size_t)> &take) {
@@ -74,12 +74,12 @@ void addSorting(Arguments &arguments, std::vector<std::string> names, const std:
 }
 
 AnalysisRun::AnalysisRun(const AnalysisOptions &options)
-    : trace_(openTrace(options.reading)), replay_(trace_, replayOptions(trace_, options)), by_(options.by) {}
+    : trace_(openTrace(options.reading)), run_(trace_, replayOptions(trace_, options)), by_(options.by) {}
 
 void AnalysisRun::feed(const std::vector<analysis::Analysis *> &analyses, const std::string &label) {
   {
     Progress progress(label, query::countTicks(trace_));
-    summary_ = replay_.run(analyses, [&](uint64_t ticks) { progress.advance(ticks); });
+    summary_ = run_.feed(analyses, [&](uint64_t ticks) { progress.advance(ticks); });
   }
   if (std::exchange(warned_, true))
     return;
@@ -91,10 +91,10 @@ void AnalysisRun::feed(const std::vector<analysis::Analysis *> &analyses, const 
   if (summary_.uncertain != 0)
     warn(fmt::format("the counts include {} that may not have happened, as a thread was stopped abruptly",
                      output::counted(summary_.uncertain, "access", "accesses")));
-  if (summary_.counted != 0 && !anyHasFile(replay_.contexts()))
+  if (summary_.counted != 0 && !anyHasFile(run_.contexts()))
     warn("the program has no debug information, so lines, variables and fields are unknown; build it with -g");
 
-  const analysis::ReplayOptions &options = replay_.options();
+  const analysis::RunOptions &options = run_.options();
   if (summary_.counted != 0)
     return;
   if (options.warmUp && summary_.seen != 0 && summary_.seen <= *options.warmUp)

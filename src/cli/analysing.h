@@ -10,15 +10,15 @@
 //   return options.reading.json ? run.answer(topJson(result, options.top)) : run.answer(topText(result, options.top));
 #pragma once
 
-#include "analysis/replay.h"
+#include "analysis/run.h"
+#include "analysis/wording.h"
 #include "cli/reading.h"
-#include "output/table.h"
 
 namespace memreel::cli {
 
 struct AnalysisOptions {
   ReadingOptions reading;
-  analysis::ReplayOptions replay;
+  analysis::RunOptions run;
   analysis::GroupBy by = analysis::GroupBy::Line;
   size_t top = 10; // SIZE_MAX for all
 };
@@ -41,10 +41,10 @@ public:
   void feed(const std::vector<analysis::Analysis *> &analyses, const std::string &label = "analysing");
 
   const Trace &trace() const { return trace_; }
-  analysis::Replay &replay() { return replay_; }
+  analysis::Run &run() { return run_; }
   // After `feed`.
-  const analysis::ReplaySummary &summary() const { return summary_; }
-  analysis::Grouping grouping() const { return {replay_.contexts(), by_}; }
+  const analysis::RunSummary &summary() const { return summary_; }
+  analysis::Grouping grouping() const { return {run_.contexts(), by_}; }
   /// Whether the trace has no gap, and all of it replayed.
   bool complete() const { return trace_.gaps().empty() && summary_.failures.empty(); }
   /// These print, and return the exit status: 1 if an epoch failed or no access was counted. JSON gains `complete`.
@@ -55,9 +55,9 @@ private:
   int status() const;
 
   Trace trace_;
-  analysis::Replay replay_;
+  analysis::Run run_;
   analysis::GroupBy by_;
-  analysis::ReplaySummary summary_;
+  analysis::RunSummary summary_;
   bool warned_ = false;
 };
 

@@ -1,7 +1,7 @@
+#include "analysis/cache/cache_answer.h"
 #include "cli/analysing.h"
 #include "cli/cache_options.h"
 #include "cli/commands.h"
-#include "output/cache_answer.h"
 #include "output/json.h"
 
 namespace memreel::cli {
@@ -30,8 +30,8 @@ int runCache(Arguments &arguments) {
   analysis::Cache cache(cacheOptions);
   run.feed({&cache});
   const analysis::CacheResult result = cache.result(run.grouping(), order);
-  return options.reading.json ? run.answer(output::cacheJson(result, options.top))
-                              : run.answer(output::cacheText(result, options.top));
+  return options.reading.json ? run.answer(analysis::cacheJson(result, options.top))
+                              : run.answer(analysis::cacheText(result, options.top));
 }
 
 const Registration kCommand({"cache", Group::Analysis, 2, "Simulate caches and a TLB, and show whose misses they are",

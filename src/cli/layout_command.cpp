@@ -1,10 +1,10 @@
 #include "analysis/layout/layout.h"
+#include "analysis/layout/layout_answer.h"
 #include "cli/analysing.h"
 #include "cli/cache_options.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "output/json.h"
-#include "output/layout_answer.h"
 
 namespace memreel::cli {
 namespace {
@@ -27,7 +27,7 @@ int runLayout(Arguments &arguments) {
   arguments.example("memreel layout trace.reel --struct Particle --by line");
   arguments.parse();
   choice.top = options.top;
-  choice.withSystemStructs = options.replay.innermost;
+  choice.withSystemStructs = options.run.innermost;
 
   analysis::Layout layout(shape.shape());
   AnalysisRun run(options);
@@ -37,7 +37,7 @@ int runLayout(Arguments &arguments) {
     run.feed({check.get()}, "simulating the new orders");
 
   const int status =
-      options.reading.json ? run.answer(output::layoutJson(result)) : run.answer(output::layoutText(result));
+      options.reading.json ? run.answer(analysis::layoutJson(result)) : run.answer(analysis::layoutText(result));
   if (result.structCount != 0 || result.total.accesses == 0)
     return status;
   say(choice.names.empty()

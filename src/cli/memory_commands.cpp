@@ -1,14 +1,14 @@
 // reuse, sharing, waste and heap.
 #include "analysis/cache/cache_shape.h"
+#include "analysis/heap/heap_answer.h"
+#include "analysis/reuse/reuse_answer.h"
+#include "analysis/sharing/sharing_answer.h"
+#include "analysis/waste/waste_answer.h"
 #include "cli/analysing.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "output/heap_answer.h"
 #include "output/json.h"
-#include "output/reuse_answer.h"
-#include "output/sharing_answer.h"
 #include "output/text.h"
-#include "output/waste_answer.h"
 #include "query/numbers.h"
 
 #include <bit>
@@ -59,8 +59,8 @@ int runReuse(Arguments &arguments) {
   analysis::Reuse reuse(reuseOptions);
   run.feed({&reuse});
   const analysis::ReuseResult result = reuse.result(run.grouping());
-  return options.reading.json ? run.answer(output::reuseJson(result, options.top))
-                              : run.answer(output::reuseText(result, options.top));
+  return options.reading.json ? run.answer(analysis::reuseJson(result, options.top))
+                              : run.answer(analysis::reuseText(result, options.top));
 }
 
 int runSharing(Arguments &arguments) {
@@ -78,11 +78,12 @@ int runSharing(Arguments &arguments) {
   arguments.parse();
 
   AnalysisRun run(options);
-  analysis::Sharing sharing(run.replay(), sharingOptions);
+  analysis::Sharing sharing(run.run(), sharingOptions);
   run.feed({&sharing});
   const analysis::SharingResult result = sharing.result(run.grouping());
-  return options.reading.json ? run.answer(output::sharingJson(result, options.top))
-                              : run.answer(run.summary().counted == 0 ? "" : output::sharingText(result, options.top));
+  return options.reading.json
+             ? run.answer(analysis::sharingJson(result, options.top))
+             : run.answer(run.summary().counted == 0 ? "" : analysis::sharingText(result, options.top));
 }
 
 int runWaste(Arguments &arguments) {
@@ -96,11 +97,11 @@ int runWaste(Arguments &arguments) {
   arguments.parse();
 
   AnalysisRun run(options);
-  analysis::Waste waste(run.replay(), wasteOptions);
+  analysis::Waste waste(run.run(), wasteOptions);
   run.feed({&waste});
   const analysis::WasteResult result = waste.result(run.grouping());
-  return options.reading.json ? run.answer(output::wasteJson(result, options.top))
-                              : run.answer(output::wasteText(result, options.top));
+  return options.reading.json ? run.answer(analysis::wasteJson(result, options.top))
+                              : run.answer(analysis::wasteText(result, options.top));
 }
 
 int runHeap(Arguments &arguments) {
@@ -115,8 +116,8 @@ int runHeap(Arguments &arguments) {
   arguments.parse();
 
   // Most filters choose blocks, whoever then uses them.
-  analysis::HeapOptions heapOptions{options.by, std::exchange(options.replay.filters, {})};
-  query::FilterOptions &accesses = options.replay.filters;
+  analysis::HeapOptions heapOptions{options.by, std::exchange(options.run.filters, {})};
+  query::FilterOptions &accesses = options.run.filters;
   accesses.from = heapOptions.blocks.from;
   accesses.to = heapOptions.blocks.to;
   accesses.reads = heapOptions.blocks.reads;
@@ -125,11 +126,11 @@ int runHeap(Arguments &arguments) {
 
   AnalysisRun run(options);
   heapOptions.blocks = resolveFilters(run.trace(), options.reading, heapOptions.blocks);
-  analysis::Heap heap(run.replay(), heapOptions);
+  analysis::Heap heap(run.run(), heapOptions);
   run.feed({&heap});
   const analysis::HeapResult result = heap.result(order);
-  options.reading.json ? run.answer(output::heapJson(result, options.top))
-                       : run.answer(output::heapText(result, options.top));
+  options.reading.json ? run.answer(analysis::heapJson(result, options.top))
+                       : run.answer(analysis::heapText(result, options.top));
   if (result.rows.empty())
     say(heapOptions.blocks.selectsAll()
             ? "the trace holds no allocations; a program with its own allocator must call memreel_allocated"

@@ -1,7 +1,7 @@
+#include "analysis/top/top_answer.h"
 #include "cli/analysing.h"
 #include "cli/commands.h"
 #include "output/json.h"
-#include "output/top_answer.h"
 
 namespace memreel::cli {
 namespace {
@@ -20,8 +20,8 @@ int runTop(Arguments &arguments) {
   analysis::Top top;
   run.feed({&top});
   const analysis::TopResult result = top.result(run.grouping(), order);
-  return options.reading.json ? run.answer(output::topJson(result, options.top))
-                              : run.answer(output::topText(result, options.top));
+  return options.reading.json ? run.answer(analysis::topJson(result, options.top))
+                              : run.answer(analysis::topText(result, options.top));
 }
 
 const Registration kCommand({"top", Group::Analysis, 1, "Show who reads and writes the most, and in what pattern",

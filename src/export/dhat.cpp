@@ -1,5 +1,5 @@
-#include "output/dhat.h"
 #include "cli/console.h"
+#include "export/dhat_profile.h"
 #include "export/formats.h"
 #include "output/text.h"
 
@@ -9,8 +9,8 @@ namespace memreel::cli {
 namespace {
 
 /// As for `memreel heap`, the other filters choose blocks.
-analysis::ReplayOptions replayOptionsOf(const ExportRequest &request) {
-  analysis::ReplayOptions options;
+analysis::RunOptions replayOptionsOf(const ExportRequest &request) {
+  analysis::RunOptions options;
   options.filters.from = request.filters.from;
   options.filters.to = request.filters.to;
   options.filters.reads = request.filters.reads;
@@ -28,10 +28,10 @@ uint32_t pidOf(const Trace &trace, const ExportRequest &request) {
 } // namespace
 
 ExportTotals exportDhat(const Trace &trace, const ExportRequest &request, Destination &destination) {
-  analysis::Replay replay(trace, replayOptionsOf(request));
-  analysis::Heap heap(replay, {analysis::GroupBy::Stack, request.filters, true});
+  analysis::Run run(trace, replayOptionsOf(request));
+  analysis::Heap heap(run, {analysis::GroupBy::Stack, request.filters, true});
   std::optional<Progress> progress(std::in_place, "replaying", query::countTicks(trace));
-  const analysis::ReplaySummary summary = replay.run({&heap}, [&](uint64_t ticks) { progress->advance(ticks); });
+  const analysis::RunSummary summary = run.feed({&heap}, [&](uint64_t ticks) { progress->advance(ticks); });
   progress.reset();
 
   ExportTotals totals;

@@ -3,33 +3,18 @@
 #include "output/json.h"
 #include "output/text.h"
 
+#include <algorithm>
+#include <cmath>
 #include <fmt/core.h>
 
 namespace memreel::output {
 namespace {
 
-using analysis::GroupBy;
-
 constexpr size_t kLongName = 60;
 constexpr size_t kParagraphWidth = 100;
-constexpr size_t kShownFrames = 8;
-constexpr std::array<std::string_view, 5> kKindNames = {"global", "thread_local", "stack", "heap", "mapping"};
 
 size_t widthOf(std::string_view text) {
   return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
-}
-
-std::string_view kindName(const names::Declaration &declaration) {
-  return kKindNames[static_cast<size_t>(declaration.kind)];
-}
-
-std::string functionLabel(const SourceLocation &location) {
-  return location.function.empty() ? "(unknown code)" : shortName(location.function);
-}
-
-void addDeclared(Json &json, const SourceLocation *location) {
-  json["file"] = location ? location->file : "";
-  json["line"] = location ? location->line : 0;
 }
 
 } // namespace
@@ -76,6 +61,12 @@ std::string percent(uint64_t part, uint64_t whole) {
   return share < 0.05 ? "<0.1%" : fmt::format("{:.1f}%", part < whole ? std::min(share, 99.9) : share);
 }
 
+std::string bar(uint64_t part, uint64_t whole) {
+  constexpr double kWidth = 20;
+  std::string marks(whole == 0 ? 0 : std::lround(kWidth * static_cast<double>(part) / static_cast<double>(whole)), '#');
+  return marks;
+}
+
 std::string shortName(std::string_view name) {
   if (name.size() <= kLongName)
     return printable(name);
@@ -93,38 +84,15 @@ std::string shortName(std::string_view name) {
   return printable(depth == 0 ? bare : name);
 }
 
+std::string functionLabel(const SourceLocation &location) {
+  return location.function.empty() ? "(unknown code)" : shortName(location.function);
+}
+
 std::string lineLabel(const SourceLocation &location) {
   if (location.file.empty())
     return functionLabel(location);
   const std::string line = location.line == 0 ? "?" : std::to_string(location.line);
   return fmt::format("{}:{} {}", printable(location.file), line, functionLabel(location));
-}
-
-std::string groupHeading(GroupBy by) {
-  std::string heading(nameOf(by));
-  heading[0] += 'A' - 'a';
-  return heading;
-}
-
-std::string groupLabel(const analysis::Group &group) {
-  if (group.member)
-    return shortName(group.member->name);
-  if (group.declaration)
-    return shortName(group.declaration->name);
-  if (!group.location)
-    return "(unknown memory)";
-  if (group.by == GroupBy::Function)
-    return functionLabel(*group.location);
-  std::string label = lineLabel(*group.location);
-  for (size_t i = 1; i < std::min(group.frames.size(), kShownFrames); ++i)
-    label += "\n  from " + lineLabel(*group.frames[i]);
-  if (group.frames.size() > kShownFrames)
-    label += "\n  and " + counted(group.frames.size() - kShownFrames, "more caller");
-  return label;
-}
-
-std::string moreRows(size_t rows, size_t top) {
-  return rows <= top ? "" : fmt::format("... and {} more; --top N or --top all shows them\n", grouped(rows - top));
 }
 
 std::string paragraph(std::string_view text, std::string_view indent) {
@@ -145,31 +113,6 @@ std::string paragraph(std::string_view text, std::string_view indent) {
 
 Json locationJson(const SourceLocation &location) {
   return {{"function", location.function}, {"file", location.file}, {"line", location.line}};
-}
-
-Json groupJson(const analysis::Group &group) {
-  if (group.location) {
-    Json json = locationJson(*group.location);
-    if (group.by == GroupBy::Function)
-      json.erase("line");
-    for (const SourceLocation *frame : group.frames)
-      json["stack"].push_back(locationJson(*frame));
-    return json;
-  }
-  Json json = Json::object();
-  if (group.by == GroupBy::Field)
-    json["field"] = group.member ? Json(group.member->name) : Json();
-  if (const names::Member *member = group.member) {
-    json["struct"] = member->record->name;
-    json["offset"] = member->offset;
-    json["size"] = member->size;
-    addDeclared(json, member->record->declared);
-    return json;
-  }
-  json["object"] = group.declaration ? Json(group.declaration->name) : Json();
-  json["object_kind"] = group.declaration ? Json(kindName(*group.declaration)) : Json();
-  addDeclared(json, group.declaration ? group.declaration->location : nullptr);
-  return json;
 }
 
 } // namespace memreel::output

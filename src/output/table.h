@@ -1,7 +1,7 @@
-// The ranked tables that the analyses print, as text and as JSON.
+// Tables, percentages, paragraphs and labels for source lines, as the analyses print them.
 #pragma once
 
-#include "analysis/grouping.h"
+#include "memreel/trace.h"
 
 #include <nlohmann/json_fwd.hpp>
 
@@ -26,23 +26,19 @@ private:
 
 /// "12.5%", or "-" of nothing. Only none is "0%", and only all is "100%".
 std::string percent(uint64_t part, uint64_t whole);
+/// A bar of up to 20 characters.
+std::string bar(uint64_t part, uint64_t whole);
 /// Printable, and with its template arguments left out if it is long.
 std::string shortName(std::string_view name);
+/// The short name of its function, or "(unknown code)".
+std::string functionLabel(const SourceLocation &location);
 /// "demo.c:7 main", printable.
 std::string lineLabel(const SourceLocation &location);
-/// "Line", "Function" and so on.
-std::string groupHeading(analysis::GroupBy by);
-/// Printable. That of a stack has a line for each frame.
-std::string groupLabel(const analysis::Group &group);
-/// A line that says how many rows `--top` left out, if any.
-std::string moreRows(size_t rows, size_t top);
 /// Folded at spaces to fit a terminal, with `indent` before each line but the first, and a newline at the end.
 std::string paragraph(std::string_view text, std::string_view indent = {});
 
 /// With `function`, `file` and `line`.
 Json locationJson(const SourceLocation &location);
-/// The keys that name a row, to which its counts can be added.
-Json groupJson(const analysis::Group &group);
 
 /// The first `top` rows.
 template <class Row>

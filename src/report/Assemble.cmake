@@ -1,4 +1,5 @@
 # cmake -DCHART_JS=FILE -DOUTPUT=FILE -P Assemble.cmake puts the styles and scripts into page/page.html.
+# They are those of page/, and the scripts with which the analyses draw their sections.
 cmake_minimum_required(VERSION 3.25)
 set(folder ${CMAKE_CURRENT_LIST_DIR}/page)
 
@@ -20,7 +21,7 @@ function(policy_hash result text)
 endfunction()
 
 function(join_files result pattern)
-  file(GLOB files ${folder}/${pattern})
+  file(GLOB files ${folder}/${pattern} ${CMAKE_CURRENT_LIST_DIR}/../analysis/*/${pattern})
   set(joined "")
   foreach(file IN LISTS files)
     file(READ ${file} text)

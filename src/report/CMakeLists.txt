@@ -1,8 +1,8 @@
-# The page that `memreel report` fills in, put together from page/ and Chart.js and compiled into memreel.
+# The page that `memreel report` fills in, put together from page/, the analyses' scripts and Chart.js.
 find_file(MEMREEL_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED
           DOC "Chart.js 3, as Debian's libjs-chart.js has it")
 
-file(GLOB parts CONFIGURE_DEPENDS page/*.js page/*.css page/*.html)
+file(GLOB parts CONFIGURE_DEPENDS page/*.js page/*.css page/*.html ../analysis/*/*.js)
 set(list_bytes ${PROJECT_SOURCE_DIR}/cmake/ListBytes.cmake)
 add_custom_command(
   OUTPUT page.inc
@@ -12,10 +12,7 @@ add_custom_command(
   BYPRODUCTS page.html
   VERBATIM)
 
-add_library(memreel-report-page STATIC page.cpp page.inc)
-target_include_directories(memreel-report-page PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(memreel PRIVATE memreel-report-page)
-
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/page\\.cpp$")
-target_sources(memreel PRIVATE ${sources})
+add_library(memreel-report STATIC ${sources} page.inc)
+target_include_directories(memreel-report PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(memreel-report PUBLIC memreel-analysis)

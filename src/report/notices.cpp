@@ -5,7 +5,7 @@
 #include <cctype>
 #include <fmt/core.h>
 
-namespace memreel::cli {
+namespace memreel::report {
 namespace {
 
 using output::counted;
@@ -23,25 +23,25 @@ void addSome(std::vector<std::string> &notices, const std::vector<std::string> &
         fmt::format("And {} more like that; `memreel verify` lists them.", warnings.size() - kMaxOfAKind));
 }
 
-std::string whyNoAccesses(AnalysisRun &run) {
-  const analysis::ReplayOptions &options = run.replay().options();
+std::string whyNoAccesses(const analysis::Run &run) {
+  const analysis::RunOptions &options = run.options();
   const uint64_t seen = run.summary().seen;
   if (options.warmUp && seen != 0 && seen <= *options.warmUp)
     return fmt::format("The warm-up takes all {}. Shorten it.", counted(seen, "access", "accesses"));
   if (!options.filters.selectsAll())
     return "No access passes the filters. Try fewer of them.";
-  if (!run.complete())
+  if (!run.isComplete())
     return "The trace holds no accesses that can be read.";
   if (run.trace().recording().startedPaused)
     return "The trace holds no accesses. Recording started paused, so check that the program turns it on.";
   return "The trace holds no accesses. Build the program with `memreel-cc` or `memreel-c++`, and record it again.";
 }
 
-void addMissingDebugInfo(std::vector<std::string> &notices, const analysis::TopResult &lines) {
+void addMissingDebugInfo(std::vector<std::string> &notices, const analysis::Overview &overview) {
   uint64_t unplaced = 0;
-  for (const auto &[group, counts] : lines.rows)
-    unplaced += group.location->file.empty() ? counts.accesses() : 0;
-  const uint64_t all = lines.total.accesses();
+  for (const analysis::LineCounts &counts : overview.accessesByLine)
+    unplaced += counts.line->file.empty() ? counts.reads + counts.writes : 0;
+  const uint64_t all = overview.accesses;
   if (unplaced == all)
     notices.emplace_back("The program has no debug information, so source lines, variables and struct fields are "
                          "missing. Build it with `-g`, and record it again.");
@@ -53,13 +53,13 @@ void addMissingDebugInfo(std::vector<std::string> &notices, const analysis::TopR
 
 } // namespace
 
-std::vector<std::string> noticesOf(AnalysisRun &run, const Results &results) {
-  const analysis::ReplaySummary &summary = run.summary();
+std::vector<std::string> noticesOf(const analysis::Run &run, const analysis::Overview &overview) {
+  const analysis::RunSummary &summary = run.summary();
   std::vector<std::string> notices;
   if (summary.counted == 0)
     notices.push_back(whyNoAccesses(run));
   else
-    addMissingDebugInfo(notices, results.topByLine());
+    addMissingDebugInfo(notices, overview);
   addSome(notices, run.trace().gaps(), "");
   addSome(notices, summary.failures, " The counts lack the rest of that epoch.");
   if (run.trace().recording().onlyEnd)
@@ -70,4 +70,4 @@ std::vector<std::string> noticesOf(AnalysisRun &run, const Results &results) {
   return notices;
 }
 
-} // namespace memreel::cli
+} // namespace memreel::report

@@ -1,10 +1,10 @@
 // Sentences that say what a report lacks, and what to do about it.
 #pragma once
 
-#include "report/results.h"
+#include "analysis/section.h"
 
-namespace memreel::cli {
+namespace memreel::report {
 
-std::vector<std::string> noticesOf(AnalysisRun &run, const Results &results);
+std::vector<std::string> noticesOf(const analysis::Run &run, const analysis::Overview &overview);
 
-} // namespace memreel::cli
+} // namespace memreel::report

@@ -1,6 +1,6 @@
 #include "report/page.h"
 
-namespace memreel::cli {
+namespace memreel::report {
 namespace {
 
 constexpr unsigned char kPage[] = {
@@ -10,7 +10,7 @@ constexpr std::string_view kDataMarker = "@DATA@";
 
 } // namespace
 
-std::string reportPage(std::string_view json) {
+std::string pageAround(std::string_view json) {
   std::string_view blank(reinterpret_cast<const char *>(kPage), sizeof kPage);
   size_t marker = blank.find(kDataMarker);
   std::string page(blank.substr(0, marker));
@@ -25,4 +25,4 @@ std::string reportPage(std::string_view json) {
   return page;
 }
 
-} // namespace memreel::cli
+} // namespace memreel::report

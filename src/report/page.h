@@ -3,9 +3,9 @@
 
 #include <string>
 
-namespace memreel::cli {
+namespace memreel::report {
 
 /// The whole file, for the JSON of a report.
-std::string reportPage(std::string_view json);
+std::string pageAround(std::string_view json);
 
-} // namespace memreel::cli
+} // namespace memreel::report

@@ -1,11 +1,13 @@
 #include "report/sources.h"
 
+#include "analysis/page_json.h"
 #include "names/names.h"
-#include "report/json_size.h"
 
-namespace memreel::cli {
+namespace memreel::report {
 namespace {
 
+using analysis::clipped;
+using analysis::sizeInPage;
 using output::Json;
 
 constexpr uint32_t kLinesAround = 4;
@@ -19,27 +21,24 @@ constexpr size_t kFileBytes = 100;
 
 } // namespace
 
-Sources::Sources(const names::Names &names, const Results &results, size_t budget)
-    : names_(names), results_(results), room_(budget) {
-  for (const auto &[group, counts] : results.topByLine().rows) {
-    if (group.location->file.empty())
-      continue;
-    File &file = fileOf(*group.location);
-    Counts &line = file.counts[group.location->line];
-    line[0] += counts.reads;
-    line[1] += counts.writes;
-    file.accesses += counts.accesses();
-  }
-  for (const auto &[group, counts] : results.cacheByLine().rows) {
-    if (group.location->file.empty())
-      continue;
-    Counts &line = fileOf(*group.location).counts[group.location->line];
-    line[2] += counts.l1().misses();
-    line[3] += counts.ll().misses();
-  }
+SourceListing::SourceListing(const names::Names &names, const analysis::Overview &overview, size_t budget)
+    : names_(names), overview_(overview), room_(budget) {
+  for (const analysis::LineCounts &counts : overview.accessesByLine)
+    add(counts);
+  for (const analysis::LineCounts &counts : overview.missesByLine)
+    add(counts);
 }
 
-Sources::File &Sources::fileOf(const SourceLocation &location) {
+void SourceListing::add(const analysis::LineCounts &counts) {
+  if (counts.line->file.empty())
+    return;
+  File &file = fileOf(*counts.line);
+  Counts &sums = file.counts[counts.line->line];
+  sums = {sums[0] + counts.reads, sums[1] + counts.writes, sums[2] + counts.l1Misses, sums[3] + counts.llMisses};
+  file.accesses += counts.reads + counts.writes;
+}
+
+SourceListing::File &SourceListing::fileOf(const SourceLocation &location) {
   const auto [entry, isNew] =
       files_.try_emplace({location.file, location.file.starts_with('/') ? "" : location.directory});
   if (isNew)
@@ -47,18 +46,18 @@ Sources::File &Sources::fileOf(const SourceLocation &location) {
   return entry->second;
 }
 
-void Sources::know(const SourceLocation *location) {
+void SourceListing::know(const SourceLocation *location) {
   if (location && !location->file.empty())
     fileOf(*location);
 }
 
-std::optional<std::string> Sources::textOf(const File &file, uint32_t line) const {
+std::optional<std::string> SourceListing::textOf(const File &file, uint32_t line) const {
   SourceLocation location = file.sample;
   location.line = line;
   return names_.sourceLine(location);
 }
 
-bool Sources::take(File &file, uint32_t line) {
+bool SourceListing::take(File &file, uint32_t line) {
   if (file.taken.contains(line))
     return true;
   if (file.taken.empty())
@@ -78,7 +77,7 @@ bool Sources::take(File &file, uint32_t line) {
   return true;
 }
 
-void Sources::takeAround(File &file, uint32_t line) {
+void SourceListing::takeAround(File &file, uint32_t line) {
   if (!take(file, line) || line == 0)
     return;
   for (uint32_t distance = 1; distance <= kLinesAround; ++distance) {
@@ -88,7 +87,7 @@ void Sources::takeAround(File &file, uint32_t line) {
   }
 }
 
-void Sources::mention(const Json &json) {
+void SourceListing::mention(const Json &json) {
   if (!json.is_structured())
     return;
   const auto name = json.find("file");
@@ -102,7 +101,7 @@ void Sources::mention(const Json &json) {
     mention(part);
 }
 
-Json Sources::fileJson(const File &file) const {
+Json SourceListing::fileJson(const File &file) const {
   Json lines = Json::array();
   for (const auto &[line, text] : file.taken) {
     Json &entry = lines.emplace_back(Json::array({line, text}));
@@ -116,11 +115,11 @@ Json Sources::fileJson(const File &file) const {
           {"goes_on", goesOn},         {"lines", std::move(lines)}};
 }
 
-Json Sources::finish() {
-  for (const auto &[group, counts] : results_.topByLine().rows)
-    if (!group.location->file.empty())
-      if (File &file = fileOf(*group.location); file.taken.size() < kLongestWholeFile)
-        takeAround(file, group.location->line);
+Json SourceListing::finish() {
+  for (const analysis::LineCounts &counts : overview_.accessesByLine)
+    if (!counts.line->file.empty())
+      if (File &file = fileOf(*counts.line); file.taken.size() < kLongestWholeFile)
+        takeAround(file, counts.line->line);
 
   std::vector<File *> order;
   for (auto &[name, file] : files_)
@@ -140,4 +139,4 @@ Json Sources::finish() {
   return json;
 }
 
-} // namespace memreel::cli
+} // namespace memreel::report

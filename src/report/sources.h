@@ -1,15 +1,15 @@
 // Chooses the source lines that a page holds, and puts their counts beside them.
 #pragma once
 
-#include "report/results.h"
+#include "analysis/section.h"
 
 #include <map>
 
-namespace memreel::cli {
+namespace memreel::report {
 
-class Sources {
+class SourceListing {
 public:
-  Sources(const names::Names &names, const Results &results, size_t budget);
+  SourceListing(const names::Names &names, const analysis::Overview &overview, size_t budget);
 
   /// Makes its file one that `mention` can find, though no access was counted in it.
   void know(const SourceLocation *location);
@@ -28,6 +28,7 @@ private:
     std::map<uint32_t, std::string> taken;
   };
 
+  void add(const analysis::LineCounts &counts);
   File &fileOf(const SourceLocation &location);
   std::optional<std::string> textOf(const File &file, uint32_t line) const;
   /// False if the file has no such line, or the page no room.
@@ -36,9 +37,9 @@ private:
   output::Json fileJson(const File &file) const;
 
   const names::Names &names_;
-  const Results &results_;
+  const analysis::Overview &overview_;
   size_t room_;
   std::map<std::pair<std::string_view, std::string_view>, File> files_; // by name and folder
 };
 
-} // namespace memreel::cli
+} // namespace memreel::report

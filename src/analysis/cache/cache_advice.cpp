@@ -1,4 +1,7 @@
-#include "analysis/cache/cache.h"
+// Which lines of code deserve advice on their misses, and what it says.
+#include "analysis/cache/cache_answer.h"
+
+#include <fmt/core.h>
 
 namespace memreel::analysis {
 namespace {
@@ -31,7 +34,59 @@ std::optional<CacheAdvice> adviseOn(const Row<CacheCounts> &row, uint32_t lineBy
   return std::nullopt;
 }
 
+std::string adviceText(const CacheAdvice &advice, const CacheResult &result) {
+  const LevelCounts &l1 = advice.counts.l1();
+  const std::string share =
+      fmt::format("It has {} of the L1 misses.", percent(l1.misses(), result.total.l1().misses()));
+  const std::string use = fmt::format("only {} of each cache line that it fetches is used",
+                                      percent(advice.counts.usedBytes, l1.misses() * result.options.shape.l1.line));
+  const auto stride = static_cast<uint64_t>(advice.stride);
+  const std::string step = grouped(std::min(stride, -stride));
+  switch (advice.kind) {
+  case Kind::LoopOrder:
+    return fmt::format("{} Its inner loop steps {} bytes at a time while an outer loop moves on to the neighbouring "
+                       "bytes, so {}. Swap the loops, so that the inner one walks through neighbours.",
+                       share, step, use);
+  case Kind::Stride:
+    return fmt::format("{} It steps {} bytes at a time, and {}. Keep the data that it needs together; if that is a few "
+                       "fields of a struct, `memreel layout` suggests an order.",
+                       share, step, use);
+  case Kind::Scattered:
+    return fmt::format("{} It jumps about, and {}. Visit the data in the order in which it lies, or keep what is used "
+                       "together in one line; `memreel layout` shows how for a struct.",
+                       share, use);
+  case Kind::Conflict:
+    return fmt::format("{} Of those, {} are conflicts: the data would fit, but its addresses compete for a few sets. "
+                       "Pad rows or arrays by a cache line, so that they are not a power of two apart.",
+                       share, percent(l1.conflict, l1.misses()));
+  case Kind::Coherence:
+    break;
+  }
+  return fmt::format("{} Of those, {} follow another thread's write to the same cache line. `memreel sharing` tells "
+                     "whether padding would cure that.",
+                     share, percent(l1.coherence, l1.misses()));
+}
+
 } // namespace
+
+Finding findingOf(const CacheAdvice &advice, const CacheResult &result) {
+  constexpr std::array<std::pair<const char *, const char *>, 5> kKindsAndTitles = {{
+      {"loop_order", "The loops in {} are nested the slow way round"},
+      {"stride", "A loop in {} uses little of each cache line"},
+      {"scattered", "Accesses in {} jump about in memory"},
+      {"conflict", "Data in {} competes for a few cache sets"},
+      {"coherence", "Other threads keep taking the cache lines that {} uses"},
+  }};
+  const auto [kind, title] = kKindsAndTitles[static_cast<size_t>(advice.kind)];
+  const uint64_t misses = advice.counts.l1().misses();
+  return {.kind = kind,
+          .title = fmt::format(fmt::runtime(title), functionAsCode(*advice.line)),
+          .text = adviceText(advice, result),
+          .places = {advice.line},
+          .share = ratio(misses, result.total.l1().misses()),
+          .shareOf = "L1 misses",
+          .cost = kMissCost * static_cast<double>(misses)};
+}
 
 std::vector<CacheAdvice> adviseOn(const std::vector<Row<CacheCounts>> &lines, const CacheCounts &total,
                                   uint32_t lineBytes) {

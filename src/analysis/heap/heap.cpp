@@ -50,11 +50,10 @@ HeapFieldCounts &HeapFieldCounts::operator+=(const HeapFieldCounts &other) {
 
 class Heap::State {
 public:
-  State(const Replay &replay, HeapOptions options)
-      : replay_(replay), options_(std::move(options)), filter_(options_.blocks) {
+  State(const Run &run, HeapOptions options) : run_(run), options_(std::move(options)), filter_(options_.blocks) {
     options_.blocks.reads = options_.blocks.writes = false;
     blocks_.max_load_factor(kLoadFactor);
-    for (const Stream &stream : replay.trace().streams())
+    for (const Stream &stream : run.trace().streams())
       if (filter_.matchesThread(stream.pid, stream.thread))
         chosenStreams_.insert(stream.id);
   }
@@ -107,7 +106,7 @@ public:
         steps.pop_back();
       }
     if (options_.by == GroupBy::Field)
-      result.fields = Grouping(replay_.contexts(), GroupBy::Field).rank(byContext_, [](const HeapFieldCounts &counts) {
+      result.fields = Grouping(run_.contexts(), GroupBy::Field).rank(byContext_, [](const HeapFieldCounts &counts) {
         return counts.readBytes + counts.writtenBytes;
       });
     return result;
@@ -232,7 +231,7 @@ private:
   }
 
   uint32_t rowOf(const Allocator &allocator) {
-    const bool wantsOwn = !replay_.options().innermost;
+    const bool wantsOwn = !run_.options().innermost;
     const SourceLocation *line = wantsOwn ? ownLine(allocator.caller) : nullptr;
     if (wantsOwn && !line)
       line = ownLine(allocator.path);
@@ -244,7 +243,7 @@ private:
     auto matches = [&](const SourceLocation *at) { return filter_.matchesSite({.location = at ? at : &nowhere}); };
     if (!matches(allocator.caller) && !matches(line) && !matches(named))
       return kUnchosen;
-    if (line && named && options_.by != GroupBy::Stack && !replay_.options().innermost)
+    if (line && named && options_.by != GroupBy::Stack && !run_.options().innermost)
       line = named;
 
     // A path starts with the allocating call.
@@ -257,7 +256,7 @@ private:
     return entry->second;
   }
 
-  const Replay &replay_;
+  const Run &run_;
   HeapOptions options_;
   query::Filter filter_;
   tsl::robin_set<uint32_t> chosenStreams_;
@@ -279,7 +278,7 @@ private:
   std::vector<HeapFieldCounts> byContext_;
 };
 
-Heap::Heap(const Replay &replay, const HeapOptions &options) : state_(std::make_unique<State>(replay, options)) {}
+Heap::Heap(const Run &run, const HeapOptions &options) : state_(std::make_unique<State>(run, options)) {}
 Heap::~Heap() = default;
 void Heap::see(const Batch &batch) { state_->see(batch); }
 void Heap::seeHeap(const HeapChange &change) { state_->seeHeap(change); }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/grouping.h"
-#include "analysis/replay.h"
+#include "analysis/run.h"
 
 namespace memreel::analysis {
 
@@ -46,6 +46,9 @@ struct HeapRow {
   HeapCounts counts;
   /// How many accesses touched each byte. Empty unless all blocks have one size, of at most kMaxOffsetsBytes.
   std::vector<uint64_t> accessesByOffset;
+
+  /// False for blocks that were allocated while no traced code was running.
+  bool hasCaller() const { return group.location || group.declaration; }
 };
 
 struct HeapFieldCounts {
@@ -78,7 +81,7 @@ struct HeapResult {
 
 class Heap : public Analysis {
 public:
-  explicit Heap(const Replay &replay, const HeapOptions &options = {});
+  explicit Heap(const Run &run, const HeapOptions &options = {});
   ~Heap() override;
 
   Needs needs() const override { return {.objects = true}; }

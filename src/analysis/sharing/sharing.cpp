@@ -34,11 +34,10 @@ struct Piece {
 
 class Sharing::State {
 public:
-  State(Replay &replay, const SharingOptions &options)
-      : options_(options), shift_(std::countr_zero(options.lineBytes)), lanes_(replay.trace()),
-        tally_(replay, options) {
+  State(Run &run, const SharingOptions &options)
+      : options_(options), shift_(std::countr_zero(options.lineBytes)), lanes_(run.trace()), tally_(run, options) {
     std::map<uint32_t, std::set<uint32_t>> threads;
-    for (const Stream &stream : replay.trace().streams())
+    for (const Stream &stream : run.trace().streams())
       threads[stream.process].insert(stream.thread);
     for (const auto &[process, ids] : threads) {
       mostThreads_ = std::max<size_t>(mostThreads_, ids.size());
@@ -219,7 +218,7 @@ private:
   uint64_t unfollowed_ = 0;
 };
 
-Sharing::Sharing(Replay &replay, const SharingOptions &options) : state_(std::make_unique<State>(replay, options)) {}
+Sharing::Sharing(Run &run, const SharingOptions &options) : state_(std::make_unique<State>(run, options)) {}
 Sharing::~Sharing() = default;
 void Sharing::see(const Batch &batch) { state_->see(batch); }
 void Sharing::seeHeap(const HeapChange &change) { state_->seeHeap(change); }

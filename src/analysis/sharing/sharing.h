@@ -5,7 +5,7 @@
 #pragma once
 
 #include "analysis/grouping.h"
-#include "analysis/replay.h"
+#include "analysis/run.h"
 
 namespace memreel::analysis {
 
@@ -81,7 +81,7 @@ struct SharingResult {
 /// It costs nothing in a process with one thread.
 class Sharing : public Analysis {
 public:
-  explicit Sharing(Replay &replay, const SharingOptions &options = {});
+  explicit Sharing(Run &run, const SharingOptions &options = {});
   ~Sharing() override;
 
   Needs needs() const override { return {.objects = true}; }

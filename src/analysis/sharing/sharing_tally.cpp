@@ -19,7 +19,7 @@ uint32_t SharingTally::placeOf(uint32_t source) {
     byContext_.resize(source + 1);
   }
   if (places_[source] == 0) {
-    const Context &context = replay_.contexts()[source];
+    const Context &context = run_.contexts()[source];
     const std::string key = keyOf(groupOf(context, GroupBy::Line)) + keyOf(groupOf(context, GroupBy::Field));
     places_[source] = placesByKey_.try_emplace(key, placesByKey_.size() + 1).first->second;
   }
@@ -48,7 +48,7 @@ void SharingTally::add(LinePlace line, const std::vector<Conflict> &conflicts) {
 }
 
 SharingSide SharingTally::sideOf(const Party &party, LinePlace line) const {
-  const Context &context = replay_.contexts()[party.lead.source];
+  const Context &context = run_.contexts()[party.lead.source];
   SharingSide side{context.line,
                    groupOf(context, GroupBy::Field),
                    context.declaration,
@@ -64,7 +64,7 @@ SharingSide SharingTally::sideOf(const Party &party, LinePlace line) const {
   }
   // Only a global is sure to be still there, and to take no replay.
   if (side.object->kind == names::ObjectKind::Global)
-    side.name = replay_.names().describe(line.process, side.address, side.size, std::nullopt).name;
+    side.name = run_.names().describe(line.process, side.address, side.size, std::nullopt).name;
   if (!side.name.empty())
     return side;
   const int64_t offset = int64_t{party.firstByte()} - party.lead.objectStart;
@@ -81,7 +81,7 @@ SharingPair SharingTally::describe(const Pair &pair) const {
   if (std::pair(parties[1].firstByte(), parties[1].lead.thread) <
       std::pair(parties[0].firstByte(), parties[0].lead.thread))
     std::swap(parties[0], parties[1]);
-  const std::vector<Process> &processes = replay_.trace().processes();
+  const std::vector<Process> &processes = run_.trace().processes();
   const auto process = std::ranges::find(processes, pair.busiestLine.process, &Process::id);
   SharingPair described{pair.busiest.isFalse,
                         pair.possibleTransfers,

@@ -16,7 +16,7 @@ struct LinePlace {
 
 class SharingTally {
 public:
-  SharingTally(Replay &replay, const SharingOptions &options) : replay_(replay), options_(options) {}
+  SharingTally(Run &run, const SharingOptions &options) : run_(run), options_(options) {}
 
   void add(LinePlace line, const std::vector<Conflict> &conflicts);
   /// Fills in the total, the rows and the pairs.
@@ -38,7 +38,7 @@ private:
   SharingSide sideOf(const Party &party, LinePlace line) const;
   SharingPair describe(const Pair &pair) const;
 
-  Replay &replay_;
+  Run &run_;
   SharingOptions options_;
   uint64_t lines_ = 0;
   std::vector<SharingCounts> byContext_;

@@ -22,7 +22,7 @@ Range rangeOf(const HeapEvent &event, uint64_t size) {
 
 class Waste::State {
 public:
-  State(const Replay &replay, const WasteOptions &options) : replay_(replay), memory_(tally_, options.maxMemory) {}
+  State(const Run &run, const WasteOptions &options) : run_(run), memory_(tally_, options.maxMemory) {}
 
   void see(const Batch &batch) {
     settleReleases([&](const Release &release) { return release.position.stream == batch.start.stream; });
@@ -52,7 +52,7 @@ public:
 
   void finish() {
     settleReleases([](const Release &) { return true; });
-    for (const Process &process : replay_.trace().processes())
+    for (const Process &process : run_.trace().processes())
       if (const uint64_t first = globalAddress(process.id, 0); isSeenToTheEnd(process))
         memory_.forget(first, first + kAddressSpace, WasteMemory::Fate{WasteCause::Ended});
     tally_.flush();
@@ -102,7 +102,7 @@ private:
       return WasteTally::kNoContext;
     const auto [entry, isNew] = releaserIds_.try_emplace(caller, releasers_.size());
     if (isNew) {
-      const SourceLocation *own = replay_.options().innermost ? nullptr : ownLine(caller);
+      const SourceLocation *own = run_.options().innermost ? nullptr : ownLine(caller);
       releasers_.push_back(own ? own : caller);
     }
     return entry->second;
@@ -110,12 +110,12 @@ private:
 
   /// Otherwise its last stores may be read where the replay does not look.
   bool isSeenToTheEnd(const Process &process) const {
-    const Trace &trace = replay_.trace();
-    return !replay_.options().filters.to && trace.gaps().empty() && !trace.recording().startedPaused &&
+    const Trace &trace = run_.trace();
+    return !run_.options().filters.to && trace.gaps().empty() && !trace.recording().startedPaused &&
            std::ranges::find(trace.processes(), process.id, &Process::forkedFrom) == trace.processes().end();
   }
 
-  const Replay &replay_;
+  const Run &run_;
   WasteTally tally_;
   WasteMemory memory_;
   std::vector<Release> releases_;
@@ -123,7 +123,7 @@ private:
   query::PointerMap<SourceLocation, uint32_t> releaserIds_;
 };
 
-Waste::Waste(const Replay &replay, const WasteOptions &options) : state_(std::make_unique<State>(replay, options)) {}
+Waste::Waste(const Run &run, const WasteOptions &options) : state_(std::make_unique<State>(run, options)) {}
 Waste::~Waste() = default;
 void Waste::see(const Batch &batch) { state_->see(batch); }
 void Waste::seeHeap(const HeapChange &change) { state_->seeHeap(change); }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/grouping.h"
-#include "analysis/replay.h"
+#include "analysis/run.h"
 
 namespace memreel::analysis {
 
@@ -62,7 +62,7 @@ struct WasteResult {
 
 class Waste : public Analysis {
 public:
-  explicit Waste(const Replay &replay, const WasteOptions &options = {});
+  explicit Waste(const Run &run, const WasteOptions &options = {});
   ~Waste() override;
 
   Needs needs() const override { return {.objects = true, .values = true, .history = true}; }

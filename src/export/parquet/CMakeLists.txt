@@ -37,7 +37,7 @@ set_target_properties(memreel-parquet-cli PROPERTIES LINKER_LANGUAGE CXX)
 add_dependencies(memreel-parquet-cli memreel)
 
 add_executable(memreel-parquet access_table.cpp dataset_folder.cpp lookup_tables.cpp main.cpp)
-target_link_libraries(memreel-parquet PRIVATE memreel-parquet-cli memreel-output memreel-parquet-file)
+target_link_libraries(memreel-parquet PRIVATE memreel-parquet-cli memreel-analysis memreel-parquet-file)
 set_target_properties(memreel-parquet PROPERTIES BUILD_WITH_INSTALL_RPATH ON
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${MEMREEL_PARTS_DIR})
 # memreel looks in the cache folder of whoever runs it, and never in its builder's.

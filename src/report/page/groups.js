@@ -52,3 +52,9 @@ function groupedTables(command, tables, columns, sortedBy, sources) {
   });
   return switcher("What a row is", Object.fromEntries(views));
 }
+
+/** @param {number} accesses @param {string} command */
+function unfollowedNotice(accesses, command) {
+  return accesses > 0 && paragraph("notice", `To limit its memory, the report left ${brief(accesses)} accesses out ` +
+    `here. \`memreel ${command} --max-memory SIZE\` follows more.`);
+}
