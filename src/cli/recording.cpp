@@ -51,7 +51,7 @@ int recordCommand(const record::Options &options, const std::function<void(recor
       throw Error(outcome.failure);
     if (outcome.traceBytes != 0 && isatty(STDERR_FILENO) != 0)
       say(fmt::format("wrote {}; see `{}`", output::byteSize(outcome.traceBytes),
-                      output::commandLine({"memreel", "info", options.output})));
+                      output::commandLine({"memreel", "info", outcome.tracePath})));
     return outcome.exitStatus;
   } catch (const record::StartError &error) {
     say(error.what());

@@ -14,29 +14,77 @@
 
 namespace memreel::format {
 
-/// Holds "NONCE:PATH": Session::nonce in hexadecimal, and a file to map.
+/// Holds "KEY:PATH". KEY is hexadecimal: its low 64 bits are the nonce, and the rest counts the seccomp filters that
+/// the recorder runs under. PATH is a file to map.
 inline constexpr const char *kSessionVariable = "MEMREEL_SESSION";
 inline constexpr uint32_t kSessionVersion = 2;
+
+/// A program that cannot open PATH gets the file from an abstract Unix socket. Anyone can see its name, so that shows
+/// too little of the nonce to forge a session with. Returns the name's length, which is at most 64.
+inline size_t writeSocketName(char *name, uint64_t nonce, const char *path) {
+  size_t length = 0;
+  name[length++] = 0;
+  for (unsigned digit = 0; digit < 4; ++digit)
+    name[length++] = static_cast<char>('a' + (nonce >> 4 * digit & 15));
+  for (; *path != 0 && length < 64; ++path)
+    name[length++] = *path;
+  return length;
+}
 
 /// The largest page size in use, so that parts can be mapped on their own.
 inline constexpr size_t kGranule = 64U << 10;
 
 /// Orders atomics and the reuse of heap blocks among the addresses that hash to it. Only programs use it.
 struct alignas(64) Stripe {
-  std::atomic<uint32_t> holder;
+  std::atomic<uint32_t> holder; // a thread's id, perhaps with kParkedHolder, or zero
   std::atomic<uint64_t> stamp;
 };
 inline constexpr uint32_t kStripes = 2048;
+/// The holder is in a signal handler, and may not let go soon.
+inline constexpr uint32_t kParkedHolder = 1U << 31;
 
-struct Session {
-  // Set by the recorder before any program starts.
+/// Set by the recorder before any program starts.
+struct SessionSettings {
   uint64_t nonce;
   uint32_t version;
   uint32_t slotCount;      // at most kMaxLiveStreams
   uint32_t buffersPerSlot; // at least 2
   uint32_t startPaused;
-  uint64_t epochTicks; // an epoch's length; zero lets the runtime choose
-  uint64_t epochBytes; // a bound on an epoch's log; zero lets the runtime choose
+  uint64_t epochTicks;       // an epoch's length; zero lets the runtime choose
+  uint64_t epochBytes;       // a bound on an epoch's log; zero lets the runtime choose
+  uint32_t forbiddenCalls;   // a bit for each of kOptionalCalls that the recorder's own seccomp filters punish
+  uint32_t strictOvercommit; // the first touch of a shared page may then fail, with SIGBUS
+};
+
+enum class SlotStatus : uint8_t {
+  Free,     // all of the StreamSlot but its `definitions` is zero
+  Claimed,  // by a program, which is filling in `pid`, `process`, `stream` and `thread`
+  Active,   // until the program finishes it or the recorder sees that its process is gone
+  Finished, // the recorder takes what is left, as for a dead process, and frees the slot
+  Leaving,  // as Finished, but the program could not unmap the StreamSlot, and waits to go on using it
+  Left,     // the recorder has taken the rest, and frees the slot when the process is gone
+};
+
+/// A bit for each slot, which programs set and the recorder clears.
+struct SlotSet {
+  std::atomic<uint64_t> words[kMaxLiveStreams / 64];
+
+  void add(uint32_t slot) { words[slot / 64] |= 1ULL << slot % 64; }
+};
+
+/// The fields of a GapDefinition. Whoever raises `count` from zero fills in the others.
+struct GapReport {
+  std::atomic<uint32_t> count;
+  uint32_t process;
+  uint32_t pid;
+  uint64_t stamp;
+  char program[232];
+};
+
+inline constexpr uint32_t kRememberedJoins = 4096;
+
+struct Session {
+  SessionSettings settings;
 
   /// The recorder holds a robust, process-shared pthread mutex here, whose first word the kernel marks if it dies.
   alignas(64) std::atomic<uint32_t> recorderLock[16];
@@ -44,16 +92,29 @@ struct Session {
   std::atomic<uint32_t> stopped;
   /// Raised by a program that was built for another kSessionVersion. The fields up to here never move.
   std::atomic<uint32_t> incompatiblePrograms;
-  /// Threads that could not be recorded, for lack of a slot or of memory.
-  std::atomic<uint32_t> lostStreams;
+  /// Not zero if a program could not map this much.
+  std::atomic<uint32_t> unmappedPrograms;
+  /// Counts the programs that traced processes have started, instrumented or not.
+  std::atomic<uint32_t> launches;
 
   /// Raised after a buffer is handed over or a slot changes status. A futex, woken if `recorderAsleep`.
   alignas(64) std::atomic<uint32_t> doorbell;
   std::atomic<uint32_t> recorderAsleep;
-  /// Raised after definitions are sent. The recorder drains every slot's when it changes, before writing any log.
+  /// Set by a program that may not use futexes. The recorder then sleeps only briefly.
+  std::atomic<uint32_t> cannotWake;
+  /// Raised after definitions are sent. The recorder drains them all when it changes, before writing any log.
   std::atomic<uint32_t> definitionsSent;
   /// No slot from this index on has ever been claimed.
   std::atomic<uint32_t> slotsUsed;
+
+  // These spare the recorder a look at every slot. A program sets its bit before it raises the count above.
+  alignas(64) SlotSet rangDoorbell;
+  SlotSet sentDefinitions;
+  std::atomic<SlotStatus> slotStatus[kMaxLiveStreams];
+  GapReport gaps[kGapKinds];
+  /// Each process adds its pid to this ring, whether or not it goes on to run traced code.
+  std::atomic<uint32_t> joins;
+  std::atomic<uint32_t> joinedPids[kRememberedJoins];
 
   // The last id of each kind that was given out.
   alignas(64) std::atomic<uint32_t> lastProcess;
@@ -66,16 +127,13 @@ struct Session {
   Stripe stripes[kStripes];
 };
 
-enum class SlotStatus : uint32_t {
-  Free,     // all of the StreamSlot but its `definitions` is zero
-  Claimed,  // by a program, which is filling in `pid`, `process` and `stream`
-  Active,   // until the program finishes it or the recorder sees that its process is gone
-  Finished, // the recorder takes what is left, as for a dead process, and frees the slot
-};
-
 inline constexpr uint32_t kDefinitionRingBytes = 32U << 10;
 
 struct StreamSlot {
+  /// Pointers to the slot linger on the stack, where a program that uses a dead local finds them and writes through
+  /// them.
+  uint8_t strayWrites[64];
+
   // Instrumented code uses these; see abi.h.
   uint64_t progress;  // ticks, counting the whole segment that is running
   uint64_t pollAt;    // code calls the runtime when progress reaches this
@@ -86,8 +144,8 @@ struct StreamSlot {
   uint32_t missSum;
   uint32_t noteCount; // in the open buffer
 
-  alignas(64) std::atomic<SlotStatus> status;
-  uint32_t pid;
+  alignas(64) uint32_t pid; // in the recorder's PID namespace
+  uint32_t thread;
   uint32_t process;
   uint32_t stream;
   uint64_t ringAddress; // where the program sees buffer 0

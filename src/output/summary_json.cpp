@@ -58,6 +58,7 @@ std::string infoJson(const Trace &trace, const query::Census &census) {
   json["command"] = recording.command;
   json["exit_status"] = orNull(recording.exitStatus);
   json["started_paused"] = recording.startedPaused;
+  json["may_lack_programs"] = mayLackPrograms(trace);
   json["only_end"] = recording.onlyEnd;
   json["format_version"] = recording.formatVersion;
   json["file_bytes"] = recording.fileBytes;

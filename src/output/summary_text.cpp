@@ -1,5 +1,6 @@
 #include "output/summary.h"
 #include "output/text.h"
+#include "replay/contents.h"
 
 #include <algorithm>
 #include <cstring>
@@ -124,7 +125,21 @@ std::string describeUntracedCode(const Trace &trace) {
   return text;
 }
 
+std::string_view completeness(const Trace &trace, const query::Census &census) {
+  if (!census.complete)
+    return "incomplete, as said below";
+  return mayLackPrograms(trace) ? "complete as far as is known; an untraced launcher that drops MEMREEL_SESSION would "
+                                  "have hidden what it started"
+                                : "complete";
+}
+
 } // namespace
+
+bool mayLackPrograms(const Trace &trace) {
+  return std::ranges::any_of(trace.contents().index().recordedGaps, [](const auto &gap) {
+    return gap.definition.kind == format::GapKind::HiddenProgram && gap.definition.count == 0;
+  });
+}
 
 std::string infoText(const Trace &trace, const query::Census &census) {
   const Recording &recording = trace.recording();
@@ -134,7 +149,7 @@ std::string infoText(const Trace &trace, const query::Census &census) {
                         static_cast<double>(recording.fileBytes) / static_cast<double>(census.accesses()));
   std::string text = row("Command", commandLine(recording.command));
   text += row("Status", recording.exitStatus ? std::to_string(*recording.exitStatus) : "not known");
-  text += row("Trace", fmt::format("{}{}{}", census.complete ? "complete" : "incomplete, as said below",
+  text += row("Trace", fmt::format("{}{}{}", completeness(trace, census),
                                    recording.onlyEnd ? "; only the end of the run was kept" : "",
                                    recording.startedPaused ? "; started paused" : ""));
   text += row("File",

@@ -28,6 +28,8 @@ public:
   /// Fills in `offset` and `reason`.
   void writeEnd(format::EndBody end);
   void fail(int error);
+  /// Goes on in another file, which holds a copy of all that has been handed to the kernel.
+  void continueIn(int descriptor) { descriptor_ = descriptor; }
 
   uint64_t size() const { return written_ + pending_.size(); }
   /// Finished as long as it takes more.

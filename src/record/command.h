@@ -1,10 +1,9 @@
-// Runs the command, and stands between it and the signals that would end the recorder.
+// Runs the command.
 #pragma once
 
 #include "memreel/trace.h"
+#include "record/signal_relay.h"
 
-#include <atomic>
-#include <csignal>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,26 +21,17 @@ private:
   int status_;
 };
 
-/// At most one may exist at a time. The command starts with the signal handling that the recorder was given.
+/// The command starts with the signal handling that the recorder was given.
 class Command {
 public:
-  /// `doorbell` is raised whenever a signal arrives, the command's end among them.
-  Command(const std::vector<std::string> &arguments, const std::string &environmentEntry,
-          std::atomic<uint32_t> &doorbell);
-  Command(const Command &) = delete;
-  Command &operator=(const Command &) = delete;
-  ~Command();
+  Command(const std::vector<std::string> &arguments, const std::string &environmentEntry, SignalRelay &signals);
 
   /// As a shell reports it, once the command has ended.
   std::optional<int> exitStatus();
-  /// Whether Ctrl-C or its like has come since the last call.
-  bool takeInterruption();
 
 private:
-  void start(const std::vector<std::string> &arguments, const std::string &environmentEntry, const sigset_t &mask);
-  void restoreHandlers() const;
-
-  std::vector<std::pair<int, struct sigaction>> earlierHandlers_;
+  SignalRelay &signals_;
+  pid_t pid_ = 0;
   std::optional<int> exitStatus_;
 };
 

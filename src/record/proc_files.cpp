@@ -38,6 +38,15 @@ std::string readProcFile(uint32_t pid, const char *name) {
   return text;
 }
 
+uint32_t statusNumber(uint32_t pid, std::string_view field) {
+  const std::string status = readProcFile(pid, "status");
+  const std::string label = fmt::format("\n{}:\t", field);
+  uint32_t number = 0;
+  if (const size_t at = status.find(label); at != std::string::npos)
+    std::from_chars(status.data() + at + label.size(), status.data() + status.size(), number);
+  return number;
+}
+
 bool hasExited(uint32_t pid) {
   if (static_cast<pid_t>(pid) <= 0 || (kill(static_cast<pid_t>(pid), 0) != 0 && errno == ESRCH))
     return true;

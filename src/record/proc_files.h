@@ -10,6 +10,8 @@ namespace memreel::record {
 
 /// Empty if it cannot be read.
 std::string readProcFile(uint32_t pid, const char *name);
+/// The number after "FIELD:" in the process's status, or zero.
+uint32_t statusNumber(uint32_t pid, std::string_view field);
 /// True of a zombie too.
 bool hasExited(uint32_t pid);
 /// In rising order.

@@ -28,7 +28,8 @@ bool ProcessWatch::isRunning(uint32_t process, uint32_t pid) {
   return true;
 }
 
-void ProcessWatch::refresh() {
+bool ProcessWatch::refresh() {
+  const size_t before = byPid_.size();
   std::array<epoll_event, 64> events{};
   for (int count = events.size(); count == static_cast<int>(events.size());) {
     count = epoll_wait(epoll_.number(), events.data(), events.size(), 0);
@@ -36,6 +37,7 @@ void ProcessWatch::refresh() {
       byPid_.erase(uint32_t{events[i].data.u32});
   }
   std::erase_if(byPid_, [](const auto &entry) { return !entry.second.pidfd && hasExited(entry.first); });
+  return byPid_.size() != before;
 }
 
 void ProcessWatch::dropUnmapped(const std::string &memoryName) {

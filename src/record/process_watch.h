@@ -16,8 +16,8 @@ public:
 
   /// Starts to watch the process if it is new. One that a later process shares a pid with has ended, or called exec.
   bool isRunning(uint32_t process, uint32_t pid);
-  /// Learns of the deaths since the last call.
-  void refresh();
+  /// Learns of the deaths since the last call. Returns whether there were any.
+  bool refresh();
   /// Also gives up those that have called exec for a program that is not traced. Slower.
   void dropUnmapped(const std::string &memoryName);
   std::set<uint32_t> runningProcesses() const;

@@ -1,10 +1,13 @@
 #include "record/recorder.h"
 
+#include "format/gap_text.h"
 #include "record/command.h"
 #include "record/core_choice.h"
+#include "record/launch_watch.h"
 #include "record/process_watch.h"
 #include "record/slot_reader.h"
 #include "record/stragglers.h"
+#include "support/programs.h"
 
 #include <algorithm>
 #include <deque>
@@ -42,11 +45,32 @@ void raiseDescriptorLimit() {
   }
 }
 
+struct Gap {
+  format::GapDefinition definition;
+  std::string program;
+};
+
+/// What the programs have reported. Any of it may be garbage.
+std::vector<Gap> reportedGaps(const format::Session &session) {
+  std::vector<Gap> gaps;
+  for (uint32_t kind = 0; kind < format::kGapKinds; ++kind) {
+    const format::GapReport &report = session.gaps[kind];
+    if (report.count != 0)
+      gaps.push_back({{format::GapKind{kind}, report.count, report.process, report.pid, report.stamp},
+                      {report.program, strnlen(report.program, sizeof report.program)}});
+  }
+  if (session.unmappedPrograms != 0)
+    gaps.push_back({{.kind = format::GapKind::NoMemory}, {}});
+  return gaps;
+}
+
 class Recorder {
 public:
   Recorder(const Options &options, const std::function<void(const std::string &)> &warn)
       : options_(options), warn_(warn), trace_(options), session_(options), stragglers_(session_),
-        command_(options.command, session_.environmentEntry(), session_.header().doorbell) {}
+        launches_(session_.header()), signals_(witness_, [this] { session_.ringDoorbell(); }),
+        commandIsInstrumented_(isInstrumented(support::findProgram(options.command.front()).value_or(""))),
+        command_(startCommand()) {}
 
   Outcome run() {
     raiseDescriptorLimit();
@@ -64,15 +88,41 @@ public:
       slot->cutOff();
     stopPrograms();
 
-    end.lostStreams = session_.header().lostStreams;
     end.incompatiblePrograms = session_.header().incompatiblePrograms;
     for (const SlotReader &slot : slots_)
       end.overwrittenStreams += slot.overwrittenStreams();
-    trace_.finish(end);
-    return report(end);
+    const std::vector<Gap> gaps = findGaps();
+    for (const Gap &gap : gaps)
+      trace_.defineGap(gap.definition, gap.program);
+    trace_.finish(end, session_.header().lastStamp);
+    return report(end, gaps);
   }
 
 private:
+  /// Watching slows the start of the recording and of each thread, so it is kept for commands that are launchers.
+  Command startCommand() {
+    if (!commandIsInstrumented_ && !session_.isSandboxed())
+      launches_.start();
+    return {options_.command, session_.environmentEntry(), signals_};
+  }
+
+  std::vector<Gap> findGaps() {
+    std::vector<Gap> gaps = reportedGaps(session_.header());
+    launches_.catchUp();
+    const bool explainsHidden = std::ranges::any_of(
+        gaps, [](const Gap &gap) { return gap.definition.kind == format::GapKind::NestedRecording; });
+    const std::map<uint32_t, std::string> hidden = launches_.hiddenPrograms();
+    format::GapDefinition gap{format::GapKind::HiddenProgram, static_cast<uint32_t>(hidden.size())};
+    if (!hidden.empty() && !explainsHidden) {
+      gap.pid = hidden.begin()->first;
+      gaps.push_back({gap, hidden.begin()->second});
+    } else if (hidden.empty() && !launches_.hasSeenAll() &&
+               (!commandIsInstrumented_ || session_.header().launches != 0)) {
+      gaps.push_back({gap, {}}); // a count of zero says that there may have been some
+    }
+    return gaps;
+  }
+
   /// A copy, since taking a buffer may find new slots.
   std::vector<SlotReader *> slotsInUse() {
     std::vector<SlotReader *> used;
@@ -82,16 +132,33 @@ private:
     return used;
   }
 
-  /// One round over the slots.
-  void serve() {
-    if (command_.takeInterruption())
-      interruptedAt_ = Clock::now();
-    processes_.refresh();
-    cores_.avoid(processes_);
+  /// Those that have rung. After a death, and now and then in case a stray write has hit the set, all that are in use.
+  std::vector<SlotReader *> slotsToServe(bool all) {
+    const std::vector<uint32_t> rung = takeSlots(session_.header().rangDoorbell);
     takeDefinitions();
+    if (all || Clock::now() >= nextSweep_) {
+      nextSweep_ = Clock::now() + kIdleWait;
+      launches_.catchUp();
+      return slotsInUse();
+    }
+    std::vector<SlotReader *> slots;
+    for (const uint32_t index : rung)
+      if (index < slots_.size() && slots_[index].owner())
+        slots.push_back(&slots_[index]);
+    return slots;
+  }
+
+  bool isRunning(SlotReader &slot) { return processes_.isRunning(slot.owner()->process, slot.owner()->pid); }
+
+  /// One round over the slots.
+  void serve(bool all = false) {
+    if (signals_.takeInterruption())
+      interruptedAt_ = Clock::now();
+    all |= processes_.refresh();
+    cores_.avoid(processes_);
     std::vector<SlotReader *> ended;
-    for (SlotReader *slot : slotsInUse()) {
-      if (!processes_.isRunning(slot->owner()->process, slot->owner()->pid) || slot->isFinished())
+    for (SlotReader *slot : slotsToServe(all)) {
+      if (!isRunning(*slot) || slot->isFinished())
         ended.push_back(slot);
       else
         slot->takeBuffers();
@@ -101,7 +168,7 @@ private:
     if (!ended.empty())
       takeDefinitions();
     for (SlotReader *slot : ended)
-      slot->retire();
+      slot->retire(isRunning(*slot));
     if (!trace_.isPublished())
       trace_.flush();
     if (trace_.wantsTrim())
@@ -112,6 +179,7 @@ private:
 
   void takeDefinitions() {
     definitionsSeen_ = session_.header().definitionsSent;
+    const std::vector<uint32_t> senders = takeSlots(session_.header().sentDefinitions);
     uint32_t used = std::min(session_.header().slotsUsed.load(), session_.slotCount());
     try {
       while (slots_.size() < used)
@@ -122,15 +190,16 @@ private:
     } catch (const Error &) {
       trace_.chunks().fail(ENOMEM);
     }
-    for (SlotReader &slot : slots_)
-      slot.takeDefinitions();
+    for (const uint32_t index : senders)
+      if (index < slots_.size())
+        slots_[index].takeDefinitions();
   }
 
   void trim() {
     // A block's release must not be judged while its allocation still lies in the buffer of an idle thread.
     for (SlotReader *slot : slotsInUse())
       slot->takeAllNotes();
-    trace_.trim(processes_.runningProcesses());
+    trace_.trim(processes_.runningProcesses(), session_.header().lastStamp);
   }
 
   void sleep(uint32_t doorbell, std::chrono::milliseconds limit) {
@@ -163,7 +232,7 @@ private:
         nextLook = now + (inGrace ? kGraceStep : kIdleWait);
         Stragglers left = stragglers_.find();
         processes_.dropUnmapped(session_.name());
-        serve();
+        serve(true);
         left.traced.merge(processes_.runningPids());
         if (giveUp || (left.traced.empty() && (!left.mayStartMore || now >= lastTraced + kGrace)))
           return left.traced.size();
@@ -180,18 +249,20 @@ private:
     return 0;
   }
 
-  Outcome report(const format::EndBody &end) {
+  Outcome report(const format::EndBody &end, std::vector<Gap> gaps) {
+    std::erase_if(gaps, [](const Gap &gap) { return gap.definition.count == 0; });
     const ChunkWriter &chunks = trace_.chunks();
-    Outcome outcome{end.exitStatus, chunks.size(), {}};
+    Outcome outcome{end.exitStatus, chunks.size(), trace_.otherPath().value_or(options_.output), {}};
     if (!trace_.hasProcesses()) {
       outcome.failure = "nothing was recorded: ";
       if (end.incompatiblePrograms != 0)
         outcome.failure += "another version of memreel built the program; rebuild it with this one's memreel-cc";
-      else if (end.lostStreams != 0)
-        outcome.failure += "the program could not map its buffers; check `ulimit -v` and free memory";
+      else if (!gaps.empty())
+        outcome.failure += format::describeGap(gaps.front().definition, gaps.front().program);
       else
-        outcome.failure += fmt::format("{} ran no instrumented code; build it with memreel-cc or memreel-c++",
-                                       options_.command.front());
+        outcome.failure += fmt::format("{} ran no instrumented code; build it with memreel-cc or memreel-c++{}",
+                                       options_.command.front(),
+                                       launches_.hasSeenAll() ? "" : ", and have any launcher pass on MEMREEL_SESSION");
       return outcome;
     }
     if (chunks.error() != 0)
@@ -201,9 +272,11 @@ private:
                       trace_.isPublished() ? "the trace is cut short" : "nothing was recorded");
     if (chunks.state() == format::EndReason::SizeLimit)
       warn_("the trace reached --max-size and is cut short; to keep the end of the run instead, use --last");
-    if (end.lostStreams != 0)
-      warn_(fmt::format("for lack of memory, or because over {} ran at once, threads went unrecorded: {}",
-                        session_.slotCount(), end.lostStreams));
+    if (trace_.otherPath())
+      warn_(fmt::format("{} was deleted or taken by another file during the recording, so the trace is in {}",
+                        support::visible(options_.output), support::visible(outcome.tracePath)));
+    for (const Gap &gap : gaps)
+      warn_(format::describeGap(gap.definition, gap.program));
     if (end.incompatiblePrograms != 0)
       warn_("programs built by another version of memreel went unrecorded; rebuild them with this one's memreel-cc");
     if (end.overwrittenStreams != 0)
@@ -213,14 +286,19 @@ private:
 
   const Options &options_;
   const std::function<void(const std::string &)> &warn_;
+  GroupWitness witness_;
   TraceWriter trace_;
   SharedSession session_;
   StragglerSearch stragglers_;
   ProcessWatch processes_;
+  LaunchWatch launches_;
+  SignalRelay signals_;
+  bool commandIsInstrumented_;
   Command command_;
   CoreChoice cores_;
   std::deque<SlotReader> slots_;
   uint32_t definitionsSeen_ = 0;
+  Clock::time_point nextSweep_;
   std::optional<Clock::time_point> interruptedAt_;
   bool stopped_ = false;
 };
@@ -229,6 +307,8 @@ private:
 
 Outcome record(const Options &options, const std::function<void(const std::string &)> &warn) {
   occupyStandardDescriptors();
+  refuseToReplaceProgram(options);
+  tellOuterRecorder();
   return Recorder(options, warn).run();
 }
 

@@ -10,6 +10,7 @@ namespace memreel::record {
 struct Outcome {
   int exitStatus = 0; // the command's, as a shell reports it
   uint64_t traceBytes = 0;
+  std::string tracePath; // the one that was asked for, unless that was lost during the recording
   /// Why the recording failed, with the next step; empty if it did not.
   std::string failure;
 };

@@ -3,6 +3,7 @@
 
 #include "format/session.h"
 #include "record/options.h"
+#include "record/session_socket.h"
 #include "support/descriptor.h"
 
 #include <chrono>
@@ -47,6 +48,11 @@ public:
   /// What /proc/PID/maps calls the memory.
   const std::string &name() const { return name_; }
 
+  /// Whether the recorder itself runs under a seccomp filter.
+  bool isSandboxed() const { return filters_ != 0; }
+
+  /// Ends a `wait` on another thread.
+  void ringDoorbell() const;
   /// Sleeps unless the doorbell has changed from `seen`.
   void wait(uint32_t seen, std::chrono::milliseconds limit) const;
 
@@ -58,12 +64,21 @@ private:
   static Layout chooseLayout();
 
   uint64_t nonce_;
+  uint32_t filters_;
   std::string name_;
   Layout layout_;
   support::Descriptor memory_;
   Mapping header_;
+  std::string path_;
   std::string environmentEntry_;
+  SessionSocket socket_;
 };
+
+/// If this recorder was started under another, tells that one that it will not see what this one records.
+void tellOuterRecorder();
+
+/// Empties the set, and returns the slots that were in it.
+std::vector<uint32_t> takeSlots(format::SlotSet &set);
 
 void wakeAll(std::atomic<uint32_t> &futex);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <ranges>
 
 namespace memreel::record {
 namespace {
@@ -37,18 +38,25 @@ uint32_t countKeysUpTo(std::span<const uint32_t> backward, const LogSpan &span) 
   return count;
 }
 
+uint64_t tickOfLastKey(std::span<const uint32_t> backward, uint64_t firstTick) {
+  uint64_t tick = firstTick;
+  for (const uint32_t key : std::views::reverse(backward))
+    tick += ((key >> kKeyCodeBits) - tick) & kKeyTickMask;
+  return tick;
+}
+
 } // namespace
 
 SlotReader::SlotReader(const SharedSession &session, uint32_t index, TraceWriter &trace, std::function<void()> catchUp)
-    : area_(session.mapSlot(index)), slot_(*area_.at<StreamSlot>(0)), index_(index),
-      bufferCount_(session.buffersPerSlot()), trace_(trace), catchUp_(std::move(catchUp)) {}
+    : area_(session.mapSlot(index)), session_(session.header()), status_(session_.slotStatus[index]),
+      slot_(*area_.at<StreamSlot>(0)), index_(index), bufferCount_(session.buffersPerSlot()), trace_(trace),
+      catchUp_(std::move(catchUp)) {}
 
 const SlotReader::Owner *SlotReader::owner() {
   if (!current_.owner) {
-    SlotStatus status = slot_.status.load();
-    if (status != SlotStatus::Active && status != SlotStatus::Finished)
+    if (status_ != SlotStatus::Active && !isFinished())
       return nullptr;
-    current_.owner = {readOnce(slot_.pid), readOnce(slot_.process), readOnce(slot_.stream)};
+    current_.owner = {readOnce(slot_.pid), readOnce(slot_.process), readOnce(slot_.stream), readOnce(slot_.thread)};
   }
   return &*current_.owner;
 }
@@ -88,6 +96,7 @@ void SlotReader::parseDefinitions() {
   while (list.rest().size() >= sizeof(DefinitionHeader)) {
     auto header = BodyReader(list.rest()).fixed<DefinitionHeader>();
     if (header.kind < DefinitionKind::Process || header.kind == DefinitionKind::StreamEnd ||
+        header.kind == DefinitionKind::Gap ||
         header.bytes > (header.kind == DefinitionKind::Module ? kMaxModuleBytes : kMaxDefinitionBytes))
       throw BadChunk("no runtime sends this");
     if (list.rest().size() - sizeof header < header.bytes)
@@ -149,14 +158,29 @@ void SlotReader::writeNotes(const LogSpan &span, uint32_t noteCount, Effort effo
   current_.notesTaken = noteCount;
 }
 
+/// The count of ticks has been overwritten. The events are still sound: code takes a new buffer before it logs one
+/// whose tick is that far off. So the stream ends as if it had been killed at the last of them.
+void SlotReader::endAtLastEvent(Snapshot buffer) {
+  if (!current_.overwritten) {
+    const std::span<const uint32_t> keys = backwardKeys(nextBuffer(), buffer.keyCount);
+    buffer.span.endTick = tickOfLastKey(keys, buffer.span.firstTick);
+    buffer.span.endsEpoch = 1;
+    trace_.chunks().writeLog(buffer.span, kLastLog, keys, {nextBuffer().events, buffer.payloadBytes}, Effort::Normal);
+    const StreamEndDefinition end{current_.owner->stream, 0, buffer.span.endTick, {}, session_.lastStamp};
+    trace_.define({DefinitionKind::StreamEnd, bytesOf(end)});
+  }
+  noteOverwritten();
+}
+
 void SlotReader::writeBuffer(const Snapshot &buffer, uint16_t flags, Effort effort) {
   const LogSpan &span = buffer.span;
   writeNotes(span, buffer.noteCount, effort);
   if (span.sequence == kOutsideEpoch)
     return;
-  if (buffer.payloadBytes + uint64_t{buffer.keyCount} * sizeof(uint32_t) > kEventBytes ||
-      span.endTick - span.firstTick > kMaxEpochTicks)
+  if (buffer.payloadBytes + uint64_t{buffer.keyCount} * sizeof(uint32_t) > kEventBytes)
     noteOverwritten();
+  if (span.endTick - span.firstTick > kMaxEpochTicks)
+    endAtLastEvent(buffer);
   bool isEmptyEpoch = span.sequence == 0 && span.endsEpoch != 0 && span.endTick == span.firstTick;
   if (!current_.overwritten && !isEmptyEpoch)
     trace_.chunks().writeLog(span, flags, backwardKeys(nextBuffer(), buffer.keyCount),
@@ -189,6 +213,8 @@ std::optional<SlotReader::Snapshot> SlotReader::snapshot() const {
 }
 
 void SlotReader::takeAllNotes() {
+  if (current_.ended)
+    return;
   takeBuffers();
   std::optional<Snapshot> open = snapshot();
   catchUp_();
@@ -199,6 +225,8 @@ void SlotReader::takeAllNotes() {
 }
 
 void SlotReader::cutOff() {
+  if (current_.ended)
+    return;
   // A program that gets no buffer back soon stands still.
   std::optional<Snapshot> open;
   for (uint32_t tries = 0; !open && tries <= bufferCount_ + 1; ++tries) {
@@ -212,7 +240,7 @@ void SlotReader::cutOff() {
 }
 
 void SlotReader::endStream(std::optional<Snapshot> open) {
-  StreamEndDefinition end{current_.owner->stream, 0, open ? open->progress : 0, slot_.stop};
+  StreamEndDefinition end{current_.owner->stream, 0, open ? open->progress : 0, slot_.stop, session_.lastStamp};
   if (!open || end.stop.kind > StopKind::Derailed || end.stop.access > FaultAccess::NoAddress)
     return noteOverwritten();
   if (end.stop.kind == StopKind::Unknown && open->betweenSegments)
@@ -225,16 +253,30 @@ void SlotReader::endStream(std::optional<Snapshot> open) {
     trace_.define({DefinitionKind::StreamEnd, bytesOf(end)});
 }
 
-void SlotReader::retire() {
-  takeFilled(slot_.filled.load(), false);
-  endStream(snapshot());
+/// A thread that was killed in an atomic operation would stall other processes.
+void SlotReader::releaseAtomicLocks() const {
+  for (Stripe &stripe : session_.stripes)
+    if (uint32_t holder = current_.owner->thread; stripe.holder.load(std::memory_order_relaxed) == holder)
+      stripe.holder.compare_exchange_strong(holder, 0);
+}
+
+void SlotReader::retire(bool processIsRunning) {
+  if (!std::exchange(current_.ended, true)) {
+    takeDefinitions();
+    takeFilled(slot_.filled.load(), false);
+    endStream(snapshot());
+    if (!processIsRunning && readOnce(slot_.announced) == 0)
+      releaseAtomicLocks();
+  }
+  if (processIsRunning && status_ == SlotStatus::Leaving) {
+    status_ = SlotStatus::Left;
+    return;
+  }
   if (index_ >= kWarmSlots)
     area_.discardFrom(kGranule);
-  constexpr size_t kStatusEnd = offsetof(StreamSlot, status) + sizeof slot_.status;
-  std::memset(area_.at<char>(0), 0, offsetof(StreamSlot, status));
-  std::memset(area_.at<char>(kStatusEnd), 0, offsetof(StreamSlot, definitions) - kStatusEnd);
+  std::memset(area_.at<char>(0), 0, offsetof(StreamSlot, definitions));
   current_ = {};
-  slot_.status = SlotStatus::Free;
+  status_ = SlotStatus::Free;
 }
 
 void SlotReader::wakeProgram() {

@@ -15,6 +15,7 @@ public:
     uint32_t pid;
     uint32_t process;
     uint32_t stream;
+    uint32_t thread;
   };
 
   /// `catchUp` must bring the definitions of every slot into the trace.
@@ -22,7 +23,7 @@ public:
 
   /// Null until a program has filled in the slot.
   const Owner *owner();
-  bool isFinished() const { return slot_.status.load() == format::SlotStatus::Finished; }
+  bool isFinished() const { return status_ == format::SlotStatus::Finished || status_ == format::SlotStatus::Leaving; }
   bool hasFaulted() const { return slot_.stop.kind == format::StopKind::Fault || slot_.stop.signal != 0; }
   /// How many streams have been cut short because the slot made no sense.
   uint32_t overwrittenStreams() const { return overwrittenStreams_; }
@@ -32,8 +33,9 @@ public:
   void takeBuffers();
   /// Also takes the heap notes that are in the open buffer so far.
   void takeAllNotes();
-  /// Takes the rest of a stream that had ended when definitions were last taken, and frees the slot.
-  void retire();
+  /// Takes the rest of a stream that had ended when definitions were last taken, and frees the slot unless its
+  /// program still writes to it.
+  void retire(bool processIsRunning);
   /// Ends a stream where it stands, though its program may still be running.
   void cutOff();
   void wakeProgram();
@@ -58,10 +60,15 @@ private:
   format::Effort chooseEffort();
   void writeNotes(const format::LogSpan &span, uint32_t noteCount, format::Effort effort);
   void writeBuffer(const Snapshot &buffer, uint16_t flags, format::Effort effort);
+  void endAtLastEvent(Snapshot buffer);
   void parseDefinitions();
   void noteOverwritten();
 
+  void releaseAtomicLocks() const;
+
   Mapping area_;
+  format::Session &session_;
+  std::atomic<format::SlotStatus> &status_;
   format::StreamSlot &slot_;
   uint32_t index_;
   uint32_t bufferCount_;
@@ -77,6 +84,7 @@ private:
     uint32_t notesTaken = 0; // from the next buffer
     std::vector<uint8_t> definitionBytes;
     bool overwritten = false;
+    bool ended = false; // the slot means nothing any more, but is not free yet
   } current_;
 };
 

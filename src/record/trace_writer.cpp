@@ -22,7 +22,8 @@ uint32_t startFlags(const Options &options) { return options.paused ? uint32_t{k
 } // namespace
 
 TraceWriter::TraceWriter(const Options &options)
-    : options_(options), file_(std::make_unique<support::OutputFile>(options.output)),
+    : options_(options), file_(std::make_unique<support::OutputFile>(options.output)), wantedPath_(file_->target()),
+      replaced_(identityOf(wantedPath_)),
       chunks_(std::make_unique<ChunkWriter>(file_->descriptor(), options.maxBytes ? options.maxBytes : UINT64_MAX)),
       trimAt_(options.lastBytes + std::max(options.lastBytes, kLeastTrimStep)) {
   if (options.lastBytes != 0 && !file_->isRegular())
@@ -44,22 +45,55 @@ void TraceWriter::define(const Definition &definition) {
   chunks_->define({DefinitionKind::Module, bytesOf(stored)});
 }
 
+void TraceWriter::defineGap(const GapDefinition &gap, std::string_view program) {
+  std::vector<uint8_t> bytes;
+  appendBytes(bytes, bytesOf(gap));
+  bytes.insert(bytes.end(), program.begin(), program.end());
+  chunks_->define({DefinitionKind::Gap, bytes});
+}
+
 void TraceWriter::flush() {
   if (!hasProcesses_)
     return;
   chunks_->flush();
-  if (chunks_->error() == 0 && !file_->publish())
+  if (chunks_->error() == 0 && !isPublished())
+    publish();
+}
+
+void TraceWriter::publish() {
+  if (const std::optional<FileIdentity> found = identityOf(wantedPath_); found && found != replaced_)
+    return moveAside();
+  removeIndexOf(wantedPath_);
+  if (file_->publish())
+    return;
+  if (errno == ENOENT) // its folder is gone
+    moveAside();
+  else
     chunks_->fail(errno);
 }
 
-void TraceWriter::trim(const std::set<uint32_t> &liveProcesses) {
+void TraceWriter::moveAside() {
+  try {
+    file_ = copyBeside(*file_, wantedPath_);
+    chunks_->continueIn(file_->descriptor());
+  } catch (const Error &) {
+    chunks_->fail(errno != 0 ? errno : EIO);
+  }
+}
+
+std::optional<std::string> TraceWriter::otherPath() const {
+  return file_->target() != wantedPath_ ? std::optional(file_->target()) : std::nullopt;
+}
+
+void TraceWriter::trim(const std::set<uint32_t> &liveProcesses, uint64_t lastStamp) {
   flush();
   if (!chunks_->isOpen())
     return;
   try {
-    Trim trim(file_->pathForReading(), options_.lastBytes, liveProcesses);
+    Trim trim(file_->pathForReading(), options_.lastBytes, liveProcesses, lastStamp);
     if (trim.dropsAnything()) {
-      auto file = std::make_unique<support::OutputFile>(file_->target());
+      auto file =
+          isAtItsPath(*file_) ? std::make_unique<support::OutputFile>(file_->target()) : openBeside(wantedPath_);
       auto chunks = std::make_unique<ChunkWriter>(file->descriptor());
       chunks->writeStart(startFlags(options_) | kOnlyEnd, options_.command);
       trim.copyTo(*chunks);
@@ -78,12 +112,15 @@ void TraceWriter::trim(const std::set<uint32_t> &liveProcesses) {
   trimAt_ = chunks_->size() + std::max({chunks_->size(), options_.lastBytes, kLeastTrimStep});
 }
 
-void TraceWriter::finish(const EndBody &end) {
+void TraceWriter::finish(const EndBody &end, uint64_t lastStamp) {
   flush();
   if (options_.lastBytes != 0 && chunks_->size() > options_.lastBytes)
-    trim({});
-  if (isPublished())
-    chunks_->writeEnd(end);
+    trim({}, lastStamp);
+  if (!isPublished())
+    return;
+  chunks_->writeEnd(end);
+  if (!isAtItsPath(*file_))
+    moveAside();
 }
 
 } // namespace memreel::record

@@ -8,6 +8,14 @@ namespace memreel::record {
 
 using namespace format;
 
+namespace {
+
+bool isDroppedGap(const Definition &definition) {
+  return definition.kind == DefinitionKind::Gap && definition.as<GapDefinition>().kind == GapKind::Dropped;
+}
+
+} // namespace
+
 template <class Visit>
 void Trim::forEachDefinition(const Visit &visit) const {
   std::vector<uint8_t> body;
@@ -21,19 +29,33 @@ void Trim::forEachDefinition(const Visit &visit) const {
   }
 }
 
-Trim::Trim(const std::string &path, uint64_t budget, const std::set<uint32_t> &liveProcesses) : file_(path) {
+Trim::Trim(const std::string &path, uint64_t budget, const std::set<uint32_t> &liveProcesses, uint64_t lastStamp)
+    : file_(path) {
   for (auto place = file_.findChunk(sizeof(FileHeader)); place; place = file_.findChunk(place->end()))
     addChunk(*place);
+  std::vector<GapDefinition> droppedEarlier;
   forEachDefinition([&](const Definition &definition) {
     if (definition.kind == DefinitionKind::Process)
       processes_[definition.as<ProcessDefinition>().id] = definition.as<ProcessDefinition>();
     else if (definition.kind == DefinitionKind::Stream)
       streams_[definition.as<StreamDefinition>().id].process = definition.as<StreamDefinition>().process;
     else if (definition.kind == DefinitionKind::StreamEnd)
-      streams_[definition.as<StreamEndDefinition>().stream].ended = true;
+      streams_[definition.as<StreamEndDefinition>().stream].end(definition.as<StreamEndDefinition>().stamp);
+    else if (isDroppedGap(definition))
+      droppedEarlier.push_back(definition.as<GapDefinition>());
   });
   chooseParts(budget - std::min(fixedBytes_, budget / 2));
   chooseProcesses(liveProcesses);
+  for (const GapDefinition &gap : droppedEarlier)
+    noteDropped(gap.process, gap.stamp);
+  for (const auto &[id, stream] : streams_)
+    if (stream.cutStamp() != 0)
+      noteDropped(stream.process, std::min(stream.cutStamp(), lastStamp));
+}
+
+void Trim::noteDropped(uint32_t process, uint64_t stamp) {
+  uint64_t &upTo = droppedUpTo_[keptProcesses_.contains(process) ? process : 0];
+  upTo = std::max(upTo, stamp);
 }
 
 void Trim::addChunk(const ChunkPlace &place) {
@@ -57,6 +79,8 @@ void Trim::addChunk(const ChunkPlace &place) {
   part.ended |= header.span.endsEpoch != 0 || header.span.epoch == kOutsideEpoch;
   if (header.kind == ChunkKind::Heap)
     part.heapChunks.push_back(place.offset);
+  else if (part.firstStamp == 0)
+    part.firstStamp = header.span.stamp;
 }
 
 void Trim::chooseParts(uint64_t budget) {
@@ -100,6 +124,15 @@ uint64_t Trim::StreamParts::cutTick() const {
   for (size_t i = 0; i < firstKept; ++i)
     tick = std::max(tick, parts[i].endTick);
   return tick;
+}
+
+uint64_t Trim::StreamParts::cutStamp() const {
+  const auto kept = parts.begin() + static_cast<ptrdiff_t>(firstKept);
+  const auto hasLog = [](const Part &part) { return part.firstStamp != 0; };
+  if (std::none_of(parts.begin(), kept, hasLog))
+    return 0;
+  const auto next = std::find_if(kept, parts.end(), hasLog);
+  return next != parts.end() ? next->firstStamp - 1 : lastStamp;
 }
 
 NotesByStream Trim::liveBlocks() const {
@@ -157,7 +190,7 @@ bool Trim::isNeeded(const Definition &definition, const NotesByStream &blocks) c
   case DefinitionKind::SharedMapping:
     return processStays(definition.as<SharedMappingDefinition>().process);
   case DefinitionKind::Gap:
-    break;
+    return !isDroppedGap(definition);
   }
   return true;
 }
@@ -177,6 +210,8 @@ void Trim::copyTo(ChunkWriter &out) const {
     if (isNeeded(definition, blocks))
       out.define(definition);
   });
+  for (const auto &[process, stamp] : droppedUpTo_)
+    out.define({DefinitionKind::Gap, bytesOf(GapDefinition{GapKind::Dropped, 1, process, 0, stamp})});
   for (const auto &[stream, notes] : blocks)
     for (size_t first = 0; first < notes.size(); first += kNotesPerBuffer)
       out.writeHeapNotes(stream, kOutsideEpoch,

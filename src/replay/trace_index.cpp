@@ -1,6 +1,7 @@
 #include "replay/trace_index.h"
 
 #include "format/definition_list.h"
+#include "format/gap_text.h"
 #include "format/lift.h"
 #include "format/section.h"
 
@@ -37,6 +38,7 @@ public:
     linkEpochs();
     std::ranges::sort(index_.sharedMappings, {}, &SharedMappingDefinition::stamp);
     describeGaps();
+    describeRecordedGaps();
     index_.recording.damaged =
         !started_ || !end_ || moved_ || damagedPlaces_ + lostModules_ + unusableChunks_ + orphans_ != 0;
     return std::move(index_);
@@ -311,6 +313,14 @@ private:
     gap(end_->incompatiblePrograms, "program", "programs", "Another version of memreel built {} that went unrecorded.");
     gap(end_->overwrittenStreams, "thread", "threads", "A stray write reached the buffers of {}; the rest is missing.");
     gap(end_->runningProcesses, "process", "processes", "The recording was ended with {} still running.");
+  }
+
+  /// A count of zero is only a doubt. --last leaves one gap for each process, and they read the same.
+  void describeRecordedGaps() {
+    for (const GapEntry &entry : index_.recordedGaps)
+      if (std::string sentence = describeGap(entry.definition, entry.program);
+          entry.definition.count != 0 && (index_.gaps.empty() || index_.gaps.back() != sentence))
+        index_.gaps.push_back(std::move(sentence));
   }
 
   const ChunkFile &file_;

@@ -67,7 +67,7 @@ void AllocatorCall::note(HeapAction action, const void *block, uint64_t size) co
     if (isBetweenSegments())
       switchBuffer(*thread_, slot.progress);
     else if (slot.noteCount >= format::kNotesPerBuffer)
-      return;
+      return reportGap(format::GapKind::DroppedHeapNote);
   }
   const abi::Frame *caller = callingFrame(*thread_);
   const abi::Frame *receiver = firstWithout(abi::kPointReturnsBlock, caller, *thread_);

@@ -6,20 +6,6 @@
 
 namespace memreel::runtime {
 
-/// The calling thread, if it is recorded. Starts none in a program that runs on its own.
-inline Thread *recordedThread() {
-  if (!hasSession())
-    return nullptr;
-  Thread *thread = &runningThread();
-  if (!headOf(__memreel_state_v2).alive) [[unlikely]] {
-    // This may be the C library cleaning up after a thread, when it is too late to be told of its exit.
-    const bool late = !threadHasStarted();
-    thread = &startThread();
-    thread->carrier.mayBeGone |= late;
-  }
-  return thread->sharedSlot ? thread : nullptr;
-}
-
 /// One call of an allocator. Whatever that allocates or maps in turn is its own business, and is not noted.
 class AllocatorCall {
 public:

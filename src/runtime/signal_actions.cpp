@@ -1,5 +1,6 @@
 #include "runtime/signal_actions.h"
 
+#include "runtime/core/atomic_lock.h"
 #include "runtime/core/fork.h"
 #include "runtime/core/handlers.h"
 #include "runtime/core/process.h"
@@ -31,25 +32,46 @@ std::array<ProgramAction, NSIG> programActions;
 
 bool isFatal(int signal) { return std::ranges::find(kFatalSignals, signal) != kFatalSignals.end(); }
 
+/// Whether a sandbox lets onFatalSignal hand the signal back to the kernel. A SIGSEGV needs no system call for that.
+template <class Allows>
+bool canEndBy(int signal, Allows allows) {
+  return signal == SIGSEGV ||
+         (allows(describeCall(SYS_rt_sigaction, signal)) && allows(describeCall(SYS_getpid)) &&
+          allows(describeCall(SYS_gettid)) && allows(describeCall(SYS_tgkill, process.pid, process.pid, signal)) &&
+          allows(describeCall(SYS_rt_sigreturn)));
+}
+
+bool maySetAction(int signal) { return sandboxAllows(describeCall(SYS_rt_sigaction, signal)); }
+
+bool raiseAgain(int signal, siginfo_t *info) {
+  const Action byDefault{};
+  if (!maySetAction(signal) || !sandboxAllows(describeCall(SYS_rt_sigreturn)) ||
+      __sigaction(signal, &byDefault, nullptr) != 0)
+    return false;
+  const long pid = systemCall(SYS_getpid);
+  const long thread = systemCall(SYS_gettid);
+  // qemu would take a queued fault for one of its own.
+  return (!isEmulated() && systemCall(SYS_rt_tgsigqueueinfo, pid, thread, signal, info) == 0) ||
+         systemCall(SYS_tgkill, pid, thread, signal) == 0;
+}
+
 /// Notes how the thread stopped. The signal comes again as this returns, so the core dump is as it would have been.
 void onFatalSignal(int signal, siginfo_t *info, void *opaque) {
   auto &context = *static_cast<ucontext_t *>(opaque);
   if (!borrowsAddressSpace() && threadHasStarted())
     runningThread().slot().stop = describeStop(runningThread(), *info, context);
-
-  const Action byDefault{};
-  __sigaction(signal, &byDefault, nullptr);
   sigdelset(&context.uc_sigmask, signal);
-  const long pid = systemCall(SYS_getpid);
-  const long thread = systemCall(SYS_gettid);
-  // qemu would take a queued fault for one of its own.
-  if (isEmulated() || systemCall(SYS_rt_tgsigqueueinfo, pid, thread, signal, info) != 0)
-    systemCall(SYS_tgkill, pid, thread, signal);
+  if (raiseAgain(signal, info) || (signal != SIGSEGV && isSynchronous(*info)))
+    return;
+  // A fault while SIGSEGV is blocked ends the process.
+  volatile int *volatile nowhere = nullptr;
+  *nowhere = 0; // NOLINT(clang-analyzer-core.NullDereference)
 }
 
 void catchIfFatal(int signal) {
   Action current{};
-  if (!isFatal(signal) || __sigaction(signal, nullptr, &current) != 0 || current.sa_handler != SIG_DFL)
+  if (!isFatal(signal) || !maySetAction(signal) || !canEndBy(signal, sandboxAllows) ||
+      __sigaction(signal, nullptr, &current) != 0 || current.sa_handler != SIG_DFL)
     return;
   programActions[signal].byDefault = current;
   Action catching{};
@@ -73,11 +95,14 @@ void onSignal(int signal, siginfo_t *info, void *opaque) {
     const ProcessLock lock;
     catchIfFatal(signal);
   }
-  if (!threadHasStarted())
+  if (!threadHasStarted() || runningThread().isSpare)
     return handler(signal, info, opaque);
 
-  noticeFork();
-  const auto &context = *static_cast<ucontext_t *>(opaque);
+  if (!BlockedSignals::areActive())
+    noticeFork();
+  auto &context = *static_cast<ucontext_t *>(opaque);
+  if (!isSynchronous(*info) && !programActions[signal].runsOnce && postponeSignal(runningThread(), *info, context))
+    return;
   const uint64_t instruction = instructionOf(context);
   Interruption interruption(stackPointerOf(context), handlerStackOf(context),
                             isSynchronous(*info) ? describeStop(runningThread(), *info, context) : format::Stop{});
@@ -126,6 +151,15 @@ __attribute__((constructor(101))) void catchFatalSignals() {
 }
 
 } // namespace
+
+void fitSignalActionsTo(const NewFilter &filter) {
+  for (const int signal : kFatalSignals) {
+    Action current{};
+    if (!canEndBy(signal, [&](const SystemCall &call) { return filter.allows(call); }) && maySetAction(signal) &&
+        __sigaction(signal, nullptr, &current) == 0 && current.sa_sigaction == onFatalSignal)
+      __sigaction(signal, &programActions[signal].byDefault, nullptr);
+  }
+}
 
 int changeSignalAction(int signal, const Action *action, Action *previous) {
   if (signal <= 0 || signal >= NSIG || !hasSession())

@@ -1,5 +1,6 @@
 #include "runtime/stack_room.h"
 
+#include "runtime/core/process.h"
 #include "runtime/core/system.h"
 
 #include <algorithm>
@@ -36,7 +37,8 @@ uint64_t mainStackTop(uint64_t pageBytes) {
 } // namespace
 
 size_t recordedStackBytes(size_t bytes) {
-  const bool isLimited = softLimit(RLIMIT_AS) != RLIM_INFINITY || softLimit(RLIMIT_DATA) != RLIM_INFINITY;
+  const bool isLimited = process.locksNewMemory || process.settings.strictOvercommit ||
+                         softLimit(RLIMIT_AS) != RLIM_INFINITY || softLimit(RLIMIT_DATA) != RLIM_INFINITY;
   return bytes + std::min((kStackFactor - 1) * bytes, isLimited ? kGainUnderLimit : kLargestExtendedStack);
 }
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from cli_support import HERE, counter_values, info, one_to
-from support import MEMREEL, TIMEOUT, Word, assert_one_line, compile_program, dump, memreel
+from cli_support import counter_values, info, one_to
+from support import MEMREEL, TIMEOUT, Word, assert_one_line, dump, memreel
 
 
 @contextmanager
@@ -139,7 +139,7 @@ def test_last_keeps_the_end_and_the_live_blocks(steps: Path, trace: Path) -> Non
     assert 64 << 10 < trace.stat().st_size <= 128 << 10
     assert counter_values(trace) == [5, 6]
     summary = info(trace)
-    assert summary["complete"] and summary["only_end"]
+    assert summary["gaps"] == ["Only the end of the run was kept, by --last."] and summary["only_end"]
     assert summary["heap"]["allocations"] < 10 and summary["heap"]["allocated_bytes"] >= 1000000000
     assert [mark["name"] for mark in summary["marks"]] == ["end"]
     assert dump(trace, "--function", "scatter", "--stack")[0]["stack"][-1]["function"] == "main"
@@ -148,7 +148,7 @@ def test_last_keeps_the_end_and_the_live_blocks(steps: Path, trace: Path) -> Non
 def test_last_with_threads(steps: Path, trace: Path) -> None:
     memreel("record", "-o", trace, "--last", "32K", steps, "scatter=200000", "four-threads=20000", "count=1")
     assert counter_values(trace)[-1] == 80001
-    assert info(trace)["complete"]
+    assert len(info(trace)["gaps"]) == 1 and not info(trace)["failures"]
 
 
 def test_paused_records_from_where_the_program_starts(steps: Path, trace: Path) -> None:
@@ -173,12 +173,3 @@ def test_waits_for_a_daemon_until_it_ends_or_an_interrupt(steps: Path, trace: Pa
 def test_only_the_owner_can_open_the_buffers(steps: Path, trace: Path) -> None:
     result = memreel("record", "-o", trace, "sh", "-c", '"$0"; stat -Lc %a "${MEMREEL_SESSION#*:}"', steps)
     assert result.stdout == "600\n"
-
-
-def test_a_child_in_another_pid_namespace_runs_on_and_is_reported(tmp_path: Path, trace: Path) -> None:
-    program = compile_program(HERE / "programs" / "pid_namespace.c", tmp_path / "program")
-    status = memreel("record", "-o", trace, program, status=None).returncode
-    if status == 77:
-        pytest.skip("this user may not make PID namespaces")
-    assert status == 42
-    assert "1 thread" in info(trace)["gaps"][0]

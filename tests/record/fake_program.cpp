@@ -18,6 +18,7 @@ using namespace memreel::format;
 
 Session *session;
 StreamSlot *slot;
+uint32_t slotIndex;
 uint32_t process;
 
 void attach() {
@@ -31,6 +32,8 @@ void attach() {
 }
 
 void ring() {
+  session->sentDefinitions.add(slotIndex);
+  session->rangDoorbell.add(slotIndex);
   ++session->doorbell;
   if (session->recorderAsleep)
     syscall(SYS_futex, &session->doorbell, FUTEX_WAKE, 1, nullptr, nullptr, 0);
@@ -58,12 +61,13 @@ void define(DefinitionKind kind, const T &fixed, const std::string &trailing = {
     slot->definitions[slot->definitionBytesSent % kDefinitionRingBytes] = byte;
     ++slot->definitionBytesSent;
   }
+  session->sentDefinitions.add(slotIndex);
   ++session->definitionsSent;
   ring();
 }
 
 Buffer &currentBuffer() {
-  return reinterpret_cast<Buffer *>(slot->ringAddress)[slot->filled % session->buffersPerSlot];
+  return reinterpret_cast<Buffer *>(slot->ringAddress)[slot->filled % session->settings.buffersPerSlot];
 }
 
 /// Each buffer is an epoch.
@@ -82,15 +86,17 @@ void handOver() {
   buffer.payloadBytes = buffer.keyCount * sizeof(uint64_t);
   ++slot->filled;
   ring();
-  for (uint32_t drained = 0; slot->filled - (drained = slot->drained) == session->buffersPerSlot;)
+  for (uint32_t drained = 0; slot->filled - (drained = slot->drained) == session->settings.buffersPerSlot;)
     waitForRecorder(slot->drained, drained);
 }
 
 void openStream() {
-  for (uint32_t index = 0;; index = (index + 1) % session->slotCount) {
-    slot =
-        reinterpret_cast<StreamSlot *>(reinterpret_cast<char *>(session) + slotOffset(index, session->buffersPerSlot));
-    if (SlotStatus free = SlotStatus::Free; slot->status.compare_exchange_strong(free, SlotStatus::Claimed)) {
+  for (uint32_t index = 0;; index = (index + 1) % session->settings.slotCount) {
+    slotIndex = index;
+    slot = reinterpret_cast<StreamSlot *>(reinterpret_cast<char *>(session) +
+                                          slotOffset(index, session->settings.buffersPerSlot));
+    if (SlotStatus free = SlotStatus::Free;
+        session->slotStatus[slotIndex].compare_exchange_strong(free, SlotStatus::Claimed)) {
       for (uint32_t used = session->slotsUsed;
            used <= index && !session->slotsUsed.compare_exchange_weak(used, index + 1);) {
       }
@@ -104,7 +110,7 @@ void openStream() {
   slot->process = process;
   slot->stream = ++session->lastStream;
   slot->ringAddress = reinterpret_cast<uint64_t>(slot) + kGranule;
-  slot->status = SlotStatus::Active;
+  session->slotStatus[slotIndex] = SlotStatus::Active;
   if (isNewProcess)
     define(DefinitionKind::Process, ProcessDefinition{process, 0, slot->pid, Architecture::X86_64, 0});
   define(DefinitionKind::Stream, StreamDefinition{slot->stream, process, slot->stream, slot->pid});
@@ -128,7 +134,7 @@ void logTicks(uint64_t count) {
 
 void finishStream() {
   slot->announced = 1;
-  slot->status = SlotStatus::Finished;
+  session->slotStatus[slotIndex] = SlotStatus::Finished;
   ring();
 }
 
@@ -148,11 +154,11 @@ void becomeDaemon() {
   process = 0;
 }
 
-/// Fills the slot but for its status with noise, as a wild store might.
+/// Fills the slot with noise, as a wild store might.
 void scribble(uint64_t seed) {
   for (size_t at = 0; at < offsetof(StreamSlot, definitions) + 64; ++at) {
     seed = seed * 6364136223846793005 + 1442695040888963407;
-    if (at / 4 != offsetof(StreamSlot, status) / 4 && seed >> 62 == 0)
+    if (seed >> 62 == 0)
       reinterpret_cast<char *>(slot)[at] = static_cast<char>(seed >> 40);
   }
   ring();

@@ -2,6 +2,7 @@
 //
 // Threads and signal handlers add entries to one batch without a lock, so a handler that never returns blocks no
 // one. Whoever finds the batch full writes it out, with signals blocked. No descriptor is kept open.
+#include "crash_signals.h"
 #include "system_calls.h"
 
 #include <stdatomic.h>
@@ -10,6 +11,7 @@
 
 // Declared here so that building for another architecture needs no headers of its libc.
 extern char **environ;
+__attribute__((weak)) unsigned long getauxval(unsigned long type);
 unsigned long pthread_self(void);
 int pthread_getcpuclockid(unsigned long thread, int *clock);
 typedef void ForkHandler(void);
@@ -71,7 +73,11 @@ static char *putLine(char *out, const Entry *entry) {
   return putText(out, "\n");
 }
 
+// A program that has gained privileges obeys no variable.
 static bool isSwitchedOn(const char *nameAndEquals) {
+  enum { kAtSecure = 23 };
+  if (getauxval && getauxval(kAtSecure))
+    return false;
   for (char **variable = environ; variable && *variable; variable++) {
     const char *wanted = nameAndEquals;
     const char *found = *variable;
@@ -103,6 +109,16 @@ static void claimSharedLog(void) {
   systemCall(kClose, file, 0, 0, 0);
 }
 
+static void flush(bool onlyIfFull);
+
+// Other threads may run on until the signal takes its course.
+static void onCrash(int signal, SignalInfo *info, void *context) {
+  (void)context;
+  unbuffered = true;
+  flush(false);
+  endBySignal(signal, info);
+}
+
 static void start(void) {
   const long length = systemCall(kGetcwd, (long)path, kLongestDirectory, 0, 0);
   fileName = length > 0 ? putText(path + length - 1, "/") : path;
@@ -112,6 +128,10 @@ static void start(void) {
     unbuffered = true;
   if (!perThread)
     claimSharedLog();
+  if (!unbuffered) {
+    replaceCrashHandlers(0, onCrash);
+    offerSignalStack();
+  }
   started = true;
 }
 
@@ -121,7 +141,9 @@ static void complain(long error) {
   complained = true;
   char *out = putText(putText(text, "memreel: cannot write "), path);
   out = putDecimal(putText(out, " (errno "), (unsigned)-error);
-  out = putText(out, "), so the log is incomplete; run in a writable directory with free space\n");
+  out = putText(putText(out, "), so the log is incomplete; "), error == kIsLink
+                                                                   ? "it is a symbolic link, so remove it\n"
+                                                                   : "run in a writable directory with free space\n");
   systemCall(kWrite, 2, (long)text, out - text, 0);
 }
 
@@ -240,4 +262,8 @@ void watchForks(void) {
 void stopBuffering(void) {
   unbuffered = true;
   flushIfUsed();
+  if (started) {
+    replaceCrashHandlers(onCrash, 0);
+    withdrawSignalStack();
+  }
 }

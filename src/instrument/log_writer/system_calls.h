@@ -13,7 +13,11 @@ enum {
   kFlock = 73,
   kFtruncate = 77,
   kGetcwd = 79,
+  kSigaltstack = 131,
+  kGettid = 186,
+  kTgkill = 234,
   kOpenat = 257,
+  kNoFollow = 0400000,
 };
 
 static inline long systemCall6(long number, long a, long b, long c, long d, long e, long f) {
@@ -35,9 +39,13 @@ enum {
   kClose = 57,
   kWrite = 64,
   kSchedYield = 124,
+  kTgkill = 131,
+  kSigaltstack = 132,
   kSigprocmask = 135,
   kGetpid = 172,
+  kGettid = 178,
   kMmap = 222,
+  kNoFollow = 0100000,
 };
 
 static inline long systemCall6(long number, long a, long b, long c, long d, long e, long f) {
@@ -60,10 +68,11 @@ static inline long systemCall(long number, long a, long b, long c, long d) {
 // The same on both architectures.
 enum {
   kCurrentDirectory = -100,
-  kOpenToAppend = 02 | 0100 | 02000 | 02000000, // O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC
+  kOpenToAppend = 02 | 0100 | 02000 | 02000000 | kNoFollow, // O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC
   kLockShared = 1,
   kLockAloneOrFail = 2 | 4,
   kMapShared = 1,
   kSetSignalMask = 2,
   kInterrupted = -4,
+  kIsLink = -40,
 };

@@ -8,6 +8,11 @@
 namespace memreel::runtime {
 namespace {
 
+void announceSent(Thread &thread) {
+  process.session->sentDefinitions.add(thread.slotIndex);
+  ++process.session->definitionsSent;
+}
+
 void send(Thread &thread, const void *data, size_t bytes) {
   format::StreamSlot &slot = thread.slot();
   const auto *rest = static_cast<const uint8_t *>(data);
@@ -17,8 +22,8 @@ void send(Thread &thread, const void *data, size_t bytes) {
     const uint32_t start = sent % format::kDefinitionRingBytes;
     const size_t room = format::kDefinitionRingBytes - std::max(sent - taken, start);
     if (room == 0) {
-      ++process.session->definitionsSent;
-      ringDoorbell();
+      announceSent(thread);
+      ringDoorbell(thread.slotIndex);
       waitForRecorder(thread, slot.definitionBytesTaken, taken);
       continue;
     }
@@ -40,7 +45,7 @@ void sendDefinition(Thread &thread, format::DefinitionKind kind, const void *fie
   send(thread, &header, sizeof header);
   send(thread, fields, fieldBytes);
   send(thread, trailing, trailingBytes);
-  ++process.session->definitionsSent;
+  announceSent(thread);
 }
 
 } // namespace memreel::runtime

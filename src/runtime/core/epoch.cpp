@@ -6,6 +6,7 @@
 #include "runtime/core/stream.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace memreel::runtime {
 namespace {
@@ -24,14 +25,14 @@ constexpr uint64_t kEpochBytes = 128U << 20;
 constexpr uint64_t kHugePagesAfterTicks = 2U << 20;
 
 bool epochIsFull(Thread &thread) {
-  const format::Session &session = *process.session;
+  const format::SessionSettings &settings = process.settings;
   const format::StreamSlot &slot = thread.slot();
   const uint64_t ticks = slot.progress - thread.epochFirstTick + thread.rangeWork;
   const uint64_t bytes = thread.epochBytes + format::kEventBytes - (slot.keyCursor - slot.payloadCursor);
-  if (bytes >= (session.epochBytes ? session.epochBytes : kEpochBytes) || ticks >= kLongEpochTicks)
+  if (bytes >= (settings.epochBytes ? settings.epochBytes : kEpochBytes) || ticks >= kLongEpochTicks)
     return true;
-  if (session.epochTicks)
-    return ticks >= session.epochTicks;
+  if (settings.epochTicks)
+    return ticks >= settings.epochTicks;
   return ticks >= kShortEpochTicks && ticks >= bytes * kTicksPerLoggedByte;
 }
 
@@ -59,10 +60,10 @@ void beginEpoch(Thread &thread) {
 
 void scheduleNextPoll(Thread &thread) {
   uint64_t longest = kMaxPollInterval;
-  if (thread.inEpoch && process.session->epochTicks)
-    longest = std::min(longest, process.session->epochTicks / 2 + 1);
-  if (thread.inEpoch && process.session->epochBytes)
-    longest = std::min(longest, process.session->epochBytes / 16 + 1);
+  if (thread.inEpoch && process.settings.epochTicks)
+    longest = std::min(longest, process.settings.epochTicks / 2 + 1);
+  if (thread.inEpoch && process.settings.epochBytes)
+    longest = std::min(longest, process.settings.epochBytes / 16 + 1);
   thread.pollInterval = std::min(std::max(2 * thread.pollInterval, kFirstPollInterval), longest);
   __atomic_store_n(&thread.slot().pollAt, thread.slot().progress + thread.pollInterval, __ATOMIC_SEQ_CST);
 }
@@ -102,7 +103,7 @@ void logFloatModeChange(Thread &thread) {
 }
 
 void settleThread(Thread &thread) {
-  if (thread.inEpoch)
+  if (thread.inEpoch && std::exchange(thread.settledTick, thread.slot().progress) != thread.slot().progress)
     logMirrorSum(thread, AfterSum::Keep);
   thread.slot().announced = abi::kAnnounceLibrary;
 }

@@ -5,6 +5,7 @@
 #include "runtime/core/stream.h"
 
 #include <pthread.h>
+#include <utility>
 
 namespace memreel::runtime {
 namespace {
@@ -13,7 +14,17 @@ namespace {
 volatile uint8_t *mark;
 bool emulated;
 
-bool hasForked() { return process.attached && (mark ? *mark == 0 : systemCall(SYS_getpid) != process.pid); }
+bool hasOtherPid() {
+  const long pid = systemCall(SYS_getpid);
+  return pid > 0 && pid != process.pid;
+}
+
+bool hasForked() { return process.attached && process.session && (mark ? *mark == 0 : hasOtherPid()); }
+
+[[noreturn]] void dieSharingWithParent() {
+  reportGap(format::GapKind::Sandboxed);
+  die("memreel: a forked child can use neither mmap nor mremap to part from its parent's trace; allow one of them\n");
+}
 
 /// Only the forking thread lives on in a child, with whatever streams its signal handlers have interrupted.
 void adoptForkedThread(Thread *survivor) {
@@ -21,18 +32,17 @@ void adoptForkedThread(Thread *survivor) {
   if (mark)
     *mark = 1;
   for (Thread *thread = survivor ? survivor->interrupted : nullptr; thread; thread = thread->interrupted)
-    cutOffBuffers(*thread);
+    if (!cutOffBuffers(*thread))
+      dieSharingWithParent();
   for (Thread *thread = firstThread(); thread; thread = thread->next) {
-    disownStream(*thread);
     thread->heldStripe = nullptr;
-    thread->inUse = false;
+    thread->carrier.exitingThreadPointer = 0;
+    thread->inUse = !disownStream(*thread); // which keeps it from being used again
   }
-  if (!survivor)
-    return;
-  survivor->handler = nullptr;
-  const uint32_t id = newThreadId();
+  const uint32_t id = survivor ? newThreadId() : 0;
   for (Thread *thread = survivor; thread; thread = thread->interrupted) {
-    thread->inUse = true;
+    if (std::exchange(thread->inUse, true))
+      dieSharingWithParent();
     thread->id = id;
     thread->systemId = process.pid;
     thread->head().alive = 0;
@@ -41,12 +51,19 @@ void adoptForkedThread(Thread *survivor) {
     thread->slot().progress = 0;
     thread->slot().pollAt = 0;
   }
+  if (survivor)
+    survivor->handler = nullptr;
+  relistThreads();
+}
+
+void adoptCallingThread() {
+  adoptForkedThread(threadHasStarted() && !runningThread().isSpare ? &runningThread() : nullptr);
 }
 
 /// Whatever the parent does after the fork then has a later stamp, so the child does not seem to inherit it.
 void beforeFork() {
   noticeFork();
-  if (process.session && process.defined)
+  if (process.defined)
     process.forkStamp = newStamp();
 }
 
@@ -55,7 +72,19 @@ void afterForkInParent() {
     process.forkStamp = 0;
 }
 
-__attribute__((constructor(101))) void watchForForks() { pthread_atfork(beforeFork, afterForkInParent, noticeFork); }
+/// Without the mark and getpid, only the C library knows.
+void afterForkInChild() {
+  forgetProcessLock();
+  if (mark || systemCall(SYS_getpid) > 0)
+    return noticeFork();
+  const ProcessLock lock;
+  adoptCallingThread();
+}
+
+__attribute__((constructor(101))) void watchForForks() {
+  if (hasSession())
+    pthread_atfork(beforeFork, afterForkInParent, afterForkInChild);
+}
 
 } // namespace
 
@@ -74,12 +103,12 @@ void noticeFork() {
     return;
   const ProcessLock lock;
   if (hasForked())
-    adoptForkedThread(threadHasStarted() ? &runningThread() : nullptr);
+    adoptCallingThread();
 }
 
 bool borrowsAddressSpace() {
   noticeFork();
-  return systemCall(SYS_getpid) != process.pid;
+  return hasOtherPid();
 }
 
 bool isEmulated() { return emulated; }

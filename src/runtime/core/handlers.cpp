@@ -1,5 +1,6 @@
 #include "runtime/core/handlers.h"
 
+#include "runtime/core/atomic_lock.h"
 #include "runtime/core/definitions.h"
 #include "runtime/core/fork.h"
 #include "runtime/core/ordering.h"
@@ -13,17 +14,11 @@ namespace {
 
 using format::Stop;
 
-Thread &handlerOf(Thread &thread) {
-  if (!thread.handler) {
-    const ProcessLock lock;
-    thread.handler = &takeThread(thread.id, &thread);
-  }
-  return *thread.handler;
-}
-
 void swapCarriers(Thread &one, Thread &other) {
   std::swap(one.carrier.signalStack, other.carrier.signalStack);
-  std::swap(one.carrier.mayBeGone, other.carrier.mayBeGone);
+  std::swap(one.carrier.exitingThreadPointer, other.carrier.exitingThreadPointer);
+  watchIfExiting(one);
+  watchIfExiting(other);
 }
 
 void replaceInterrupted(Thread &thread) {
@@ -64,9 +59,16 @@ void orderAfterHandler(Thread &interrupted, Thread &handler, uint32_t signal) {
 } // namespace
 
 Interruption::Interruption(uint64_t stackPointer, StackRange handlerStack, const Stop &fault) {
+  if (BlockedSignals::areActive()) {
+    reportGap(format::GapKind::UnrecordedHandler);
+    __memreel_state_v2 = &spareThread().slot();
+    return;
+  }
   const BlockedSignals blocked;
   noticeFork();
   interrupted_ = &runningThread();
+  if (fault.signal != SIGTRAP) // a program that steps through its own code soon goes on
+    parkStripe(*interrupted_);
   leaveHandlersOutside(*interrupted_, stackPointer);
   releases_ = interrupted_->releases;
   process_ = process.id;
@@ -76,7 +78,15 @@ Interruption::Interruption(uint64_t stackPointer, StackRange handlerStack, const
   if (fault.signal != 0)
     copyBytes(&interrupted_->slot().stop, &fault, sizeof fault);
 
-  handler_ = &handlerOf(*interrupted_);
+  if (!interrupted_->handler) {
+    const ProcessLock lock;
+    interrupted_->handler = takeThread(interrupted_->id, interrupted_);
+  }
+  handler_ = interrupted_->handler;
+  if (!handler_) {
+    __memreel_state_v2 = &spareThread().slot();
+    return;
+  }
   handler_->handlerStack.low = handlerStack.low;
   handler_->handlerStack.high = handlerStack.high;
   leaveAllFrames(*handler_);
@@ -85,8 +95,19 @@ Interruption::Interruption(uint64_t stackPointer, StackRange handlerStack, const
 }
 
 void Interruption::end(uint32_t signal, bool diverted) {
+  if (!interrupted_) {
+    __memreel_state_v2 = state_;
+    return;
+  }
   const BlockedSignals blocked;
+  if (!handler_)
+    __memreel_state_v2 = state_;
   noticeFork();
+  if (!handler_) {
+    if (process.id != process_)
+      restoreInForkedChild();
+    return resumeInterrupted(diverted);
+  }
   Thread &handler = runningThread();
   Thread &interrupted = *interrupted_;
   // Untraced code may have jumped back into this handler from a nested one.
@@ -105,7 +126,12 @@ void Interruption::end(uint32_t signal, bool diverted) {
     restoreInForkedChild();
   if (&handler != handler_ || handler.slot().progress != handlerTick_)
     orderAfterHandler(interrupted, handler, signal);
+  resumeInterrupted(diverted);
+}
 
+void Interruption::resumeInterrupted(bool diverted) {
+  Thread &interrupted = *interrupted_;
+  unparkStripe(interrupted);
   Stop &stop = interrupted.slot().stop;
   if (diverted && interrupted.slot().announced == 0) {
     stop.kind = format::StopKind::Derailed;
@@ -124,8 +150,8 @@ void Interruption::restoreInForkedChild() {
   interrupted_->slot().progress = tick_;
   interrupted_->head().alive = 0;
   interrupted_->head().top = top_;
-  if (!(top_ & abi::kCalling) && !process.paused && recorderListens())
-    ++process.session->lostStreams;
+  if (!(top_ & abi::kCalling) && !process.paused)
+    reportGap(format::GapKind::UnrecordedThread);
 }
 
 void leaveHandlersOutside(Thread &thread, uint64_t stackAddress) {
@@ -145,8 +171,6 @@ void suspendHandlers(Thread &thread) {
   if (!thread.interrupted)
     return;
   const ProcessLock lock;
-  for (Thread *part = thread.interrupted; part; part = part->interrupted)
-    releaseStripe(*part);
   swapCarriers(thread, thread.outermost());
   thread.interrupted->handler = nullptr;
   thread.interrupted = nullptr;

@@ -16,13 +16,15 @@ public:
 
 private:
   void restoreInForkedChild();
+  void resumeInterrupted(bool diverted);
 
-  Thread *interrupted_;
+  format::StreamSlot *state_ = __memreel_state_v2;
+  Thread *interrupted_ = nullptr; // null if the runtime itself was interrupted
   uint64_t releases_;
   uint32_t process_;
   uint64_t tick_;
   uint64_t top_;
-  Thread *handler_;
+  Thread *handler_ = nullptr; // null if the handler is not recorded
   uint64_t handlerTick_;
 };
 

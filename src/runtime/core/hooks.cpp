@@ -183,8 +183,8 @@ MEMREEL_EXPORT MEMREEL_PRESERVING void __memreel_miss(const uint8_t *correct, ui
 MEMREEL_EXPORT MEMREEL_PRESERVING format::StreamSlot *__memreel_state() { return __memreel_state_v2; }
 
 // miss_x86_64.S spells these out.
-static_assert(offsetof(format::StreamSlot, progress) == 0 && offsetof(format::StreamSlot, payloadCursor) == 24 &&
-              offsetof(format::StreamSlot, keyCursor) == 32 && offsetof(format::StreamSlot, missSum) == 40 &&
+static_assert(offsetof(format::StreamSlot, progress) == 64 && offsetof(format::StreamSlot, payloadCursor) == 88 &&
+              offsetof(format::StreamSlot, keyCursor) == 96 && offsetof(format::StreamSlot, missSum) == 104 &&
               abi::kHeadOffset + static_cast<int64_t>(offsetof(abi::ThreadHead, keyHorizon)) == -0x10010 &&
               abi::kMirrorOffset == 0x10000);
 

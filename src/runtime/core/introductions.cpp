@@ -88,7 +88,7 @@ MEMREEL_EXPORT MEMREEL_PRESERVING uint64_t *__memreel_introduce_v2() {
 MEMREEL_EXPORT MEMREEL_PRESERVING void __memreel_introduced(abi::FunctionSlot *function, uint32_t constants) {
   Thread &thread = runningThread();
   // What an unrecorded stream introduced, the recorded ones could not use.
-  if (!thread.sharedSlot && recorderListens())
+  if (thread.isSpare || (!thread.sharedSlot && recorderListens()))
     return;
   const uint64_t *facts = thread.scratch + constants;
   const uint32_t module = registerModule(thread, *reinterpret_cast<const abi::Module *>(facts[0]));

@@ -2,10 +2,10 @@
 // On entry r11 points at the corrected bytes in the mirror, and the caller has pushed abi::describeMiss; the
 // routines for one size need only its first byte.
 
-#define PROGRESS 0
-#define PAYLOAD_CURSOR 24
-#define KEY_CURSOR 32
-#define MISS_SUM 40
+#define PROGRESS 64
+#define PAYLOAD_CURSOR 88
+#define KEY_CURSOR 96
+#define MISS_SUM 104
 #define KEY_HORIZON -0x10010
 #define MIRROR 0x10000
 

@@ -21,19 +21,16 @@ inline void acquireAll(Thread &thread) {
     takeStamp(thread);
 }
 
+format::Stripe &stripeOf(uint64_t key);
+
+/// Orders this thread after every earlier one that passed through the stripe. Returns the stamp that later ones follow.
+uint64_t passThrough(Thread &thread, format::Stripe &stripe);
+
 /// Orders this thread after every earlier one that passed here for the same heap arena, at no cost to other threads.
 /// Returns the stamp that later ones will follow, which a signal may since have left behind.
 uint64_t orderByArena(Thread &thread, uint64_t address);
 
 /// Has the stream go on with this stamp, once the handler that interrupted it returns.
 void resumeAtStamp(Thread &interrupted, uint64_t stamp);
-
-/// Lets go of the lock around an atomic operation, if the thread holds one.
-inline void releaseStripe(Thread &thread) {
-  if (format::Stripe *stripe = thread.heldStripe) {
-    thread.heldStripe = nullptr;
-    stripe->holder.store(0, std::memory_order_release);
-  }
-}
 
 } // namespace memreel::runtime

@@ -4,15 +4,10 @@
 #include "runtime/core/fork.h"
 #include "runtime/core/ordering.h"
 #include "runtime/core/registry.h"
-#include "runtime/core/system.h"
+#include "runtime/core/session_link.h"
 #include "runtime/core/thread.h"
 
-#include <cerrno>
 #include <fcntl.h>
-#include <sys/auxv.h>
-#include <unistd.h>
-
-extern "C" void *__libc_stack_end;
 
 namespace memreel::runtime {
 
@@ -20,77 +15,24 @@ constinit Process process;
 
 namespace {
 
-char sessionPath[128];
+std::atomic<bool> attaching;
 
-/// Before the C library has started, as in .preinit_array, the environment is found behind the arguments.
-char **environment() {
-  if (environ)
-    return environ;
-  auto *initialStack = static_cast<char **>(__libc_stack_end);
-  return initialStack + reinterpret_cast<uintptr_t>(initialStack[0]) + 2;
-}
-
-const char *sessionVariable() {
-  for (char **entry = environment(); *entry; ++entry) {
-    const char *text = *entry;
-    const char *name = format::kSessionVariable;
-    for (; *name != 0 && *name == *text; ++name)
-      ++text;
-    if (*name == 0 && *text == '=')
-      return text + 1;
-  }
-  return nullptr;
-}
-
-/// Keeps the path and returns the nonce.
-uint64_t parseSessionVariable(const char *text) {
-  uint64_t nonce = 0;
-  for (; *text != 0 && *text != ':'; ++text)
-    nonce = nonce << 4 | (*text <= '9' ? *text - '0' : (*text | 0x20) - 'a' + 10);
-  if (*text == ':')
-    for (size_t i = 0; text[i + 1] != 0 && i + 1 < sizeof sessionPath; ++i)
-      sessionPath[i] = text[i + 1];
-  return nonce;
-}
-
-/// The path names a descriptor of a process that may be long gone, so it could be any file.
-long openSession(uint64_t nonce) {
-  const long file = systemCall(SYS_openat, AT_FDCWD, sessionPath, O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-  uint64_t found = 0;
-  if (file < 0 || (systemCall(SYS_pread64, file, &found, sizeof found, 0) == sizeof found && found == nonce))
-    return file;
-  systemCall(SYS_close, file);
-  return -1;
-}
-
-format::Session *mapSession() {
-  const char *variable = sessionVariable();
-  const long file = variable ? openSession(parseSessionVariable(variable)) : -1;
-  if (file < 0)
-    return nullptr;
-  const auto map = [file](long bytes) {
-    return reinterpret_cast<format::Session *>(
-        mappedOrNull(systemCall(SYS_mmap, 0, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, file, 0)));
-  };
-  const long bytes = systemCall(SYS_lseek, file, 0, SEEK_END);
-  format::Session *session = map(bytes);
-  if (!session) {
-    if (format::Session *header = map(sizeof(format::Session)))
-      ++header->lostStreams;
-  } else if (session->version != format::kSessionVersion) {
-    ++session->incompatiblePrograms;
-    session = nullptr;
-  } else {
-    systemCall(SYS_madvise, session, bytes, MADV_DONTDUMP);
-  }
-  systemCall(SYS_close, file);
-  return session;
-}
-
-void takeIdentity() {
-  process.pid = systemCall(SYS_getpid);
-  process.id = process.session ? ++process.session->lastProcess : 0;
+/// getpid has the last word on the process's own pid, since later calls of it are compared with this.
+void takeIdentity(ProcessIds ids) {
+  const long pid = systemCall(SYS_getpid);
+  process.pid = pid > 0 ? pid : ids.own;
+  process.outerPid = ids.outer;
+  process.id = ++process.session->lastProcess;
   process.defined = false;
+  process.session->joinedPids[process.session->joins++ % format::kRememberedJoins] = ids.outer;
+}
+
+/// The first process of a PID namespace has pid 1, and one whose parent is outside its namespace sees that as 0.
+ProcessIds idsOfForkedChild() {
+  const long pid = systemCall(SYS_getpid);
+  if (pid <= 1 || process.pid != process.outerPid || systemCall(SYS_getppid) == 0)
+    return askForProcessIds();
+  return {static_cast<uint32_t>(pid), static_cast<uint32_t>(pid)};
 }
 
 } // namespace
@@ -99,21 +41,31 @@ void attachProcess() {
   // Thread-local variables are still zero while the dynamic linker calls ifunc resolvers.
   if (!__memreel_state_v2)
     return;
-  const ProcessLock lock;
-  if (process.attached)
+  // No system call is known to be safe yet, so another thread can only spin.
+  if (attaching.exchange(true)) {
+    while (!process.attached) {
+    }
     return;
-  withVectorsSaved([] { process.pageBytes = getauxval(AT_PAGESZ); });
-  process.session = mapSession();
-  process.paused = process.session && process.session->startPaused;
-  takeIdentity();
-  markAddressSpace();
+  }
+  ProcessIds ids{};
+  process.session = findRecorder() ? joinSession(ids) : nullptr;
+  if (process.session) {
+    process.paused = process.settings.startPaused;
+    takeIdentity(ids);
+    if (mapFirstThreads()) {
+      markAddressSpace();
+    } else {
+      reportGap(format::GapKind::NoMemory);
+      process.session = nullptr;
+    }
+  }
   process.attached = true;
 }
 
 void renewProcess() {
   if (process.defined)
     process.forkedFrom = process.id;
-  takeIdentity();
+  takeIdentity(idsOfForkedChild());
 }
 
 void defineProcess(Thread &thread) {
@@ -129,7 +81,7 @@ void defineProcess(Thread &thread) {
 #endif
   const uint64_t stamp = process.forkStamp ? process.forkStamp : newStamp();
   process.forkStamp = 0;
-  const format::ProcessDefinition definition{process.id, process.forkedFrom, process.pid, kArchitecture, stamp};
+  const format::ProcessDefinition definition{process.id, process.forkedFrom, process.outerPid, kArchitecture, stamp};
   define(thread, format::DefinitionKind::Process, definition, thread.scratch, bytes < 0 ? 0 : bytes);
   process.defined = true;
 }
@@ -142,28 +94,29 @@ bool recorderListens() {
   return (lock & FUTEX_TID_MASK) != 0 && (lock & FUTEX_OWNER_DIED) == 0;
 }
 
-bool sharesPidsWithRecorder() {
-  return recorderListens() && systemCall(SYS_kill, process.session->recorderLock[0] & FUTEX_TID_MASK, 0) != -ESRCH;
+void ringDoorbell(uint32_t slot) {
+  format::Session &session = *process.session;
+  session.rangDoorbell.add(slot);
+  ++session.doorbell;
+  if (session.recorderAsleep && !wake(session.doorbell))
+    session.cannotWake = 1;
 }
 
-void ringDoorbell() {
-  ++process.session->doorbell;
-  if (process.session->recorderAsleep)
-    wakeAll(process.session->doorbell);
+void reportGap(format::GapKind kind, const char *program) {
+  if (!recorderListens())
+    return;
+  format::GapReport &report = process.session->gaps[static_cast<uint32_t>(kind)];
+  if (report.count++ != 0)
+    return;
+  report.process = process.defined ? process.id : 0;
+  report.pid = process.outerPid;
+  report.stamp = process.session->lastStamp;
+  copyText(report.program, program);
 }
 
-bool mapSlotAt(format::StreamSlot *slot, void *address) {
-  // An old size of zero duplicates the mapping, which works without descriptors or privileges. qemu refuses it.
-  if (mappedOrNull(systemCall(SYS_mremap, slot, 0, format::kGranule, MREMAP_MAYMOVE | MREMAP_FIXED, address)))
-    return true;
-  const long file = openSession(process.session->nonce);
-  if (file < 0)
-    return false;
-  const long offset = reinterpret_cast<uint8_t *>(slot) - reinterpret_cast<uint8_t *>(process.session);
-  const long mapped =
-      systemCall(SYS_mmap, address, format::kGranule, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, offset);
-  systemCall(SYS_close, file);
-  return mappedOrNull(mapped) != nullptr;
+void withdrawGap(format::GapKind kind) {
+  if (recorderListens())
+    --process.session->gaps[static_cast<uint32_t>(kind)].count;
 }
 
 } // namespace memreel::runtime

@@ -9,10 +9,13 @@ struct Thread;
 
 struct Process {
   format::Session *session = nullptr; // null when the program runs on its own
+  format::SessionSettings settings{}; // a copy, which no other process can overwrite
   uint32_t id = 0;
   uint32_t pid = 0;
+  uint32_t outerPid = 0; // as the recorder knows it, or zero if that is not known
   uint32_t pageBytes = 0;
   std::atomic<bool> attached{false};
+  bool locksNewMemory = false; // by mlockall
   std::atomic<bool> paused{false};
   /// Sent by the first stream that the process opens.
   bool defined = false;
@@ -22,7 +25,7 @@ struct Process {
 
 extern constinit Process process;
 
-/// Looks for a recorder, unless that is done.
+/// Looks for a recorder, unless that is done. Makes no system call unless the environment names one.
 void attachProcess();
 
 /// Whether the process was started under a recorder.
@@ -38,11 +41,12 @@ void defineProcess(Thread &thread);
 
 /// False once the recorder has died or asked for no more.
 bool recorderListens();
-/// In another PID namespace, the recorder would watch the wrong process, and free a slot that is still in use.
-bool sharesPidsWithRecorder();
-void ringDoorbell();
+/// Tells the recorder that something has changed in a slot.
+void ringDoorbell(uint32_t slot);
 
-/// Maps a slot's first granule a second time, at `address`.
-bool mapSlotAt(format::StreamSlot *slot, void *address);
+/// Has the trace say that it lacks something. Takes no lock and makes no system call.
+void reportGap(format::GapKind kind, const char *program = "");
+/// Takes back a report that was made in advance.
+void withdrawGap(format::GapKind kind);
 
 } // namespace memreel::runtime

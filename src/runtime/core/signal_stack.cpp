@@ -6,26 +6,17 @@ namespace {
 // Roomy, since a handler that asks for an alternate stack, in a thread that has set none, runs here too.
 constexpr size_t kStackBytes = 2U << 20;
 
-uint8_t *mapStack() {
-  uint8_t *guard = mapPrivate(format::kGranule + kStackBytes);
-  if (!guard)
-    return nullptr;
-  systemCall(SYS_mprotect, guard, format::kGranule, PROT_NONE);
-  systemCall(SYS_madvise, guard + format::kGranule, kStackBytes, MADV_NOHUGEPAGE);
-  return guard + format::kGranule;
-}
-
 } // namespace
 
 void offerSignalStack(Thread &thread) {
   stack_t stack;
   stack.ss_flags = 0;
   systemCall(SYS_sigaltstack, nullptr, &stack);
-  if (!(stack.ss_flags & SS_DISABLE))
+  if (thread.isSpare || !(stack.ss_flags & SS_DISABLE))
     return;
   uint8_t *&memory = thread.outermost().carrier.signalStack;
   if (!memory)
-    memory = mapStack();
+    memory = mapPrivate(kStackBytes);
   stack.ss_sp = memory;
   stack.ss_flags = 0;
   stack.ss_size = kStackBytes;

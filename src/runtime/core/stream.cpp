@@ -2,12 +2,15 @@
 
 #include "runtime/core/definitions.h"
 #include "runtime/core/process.h"
+#include "runtime/core/session_link.h"
 
 #include <bit>
+#include <cerrno>
 
 namespace memreel::runtime {
 namespace {
 
+using format::GapKind;
 using format::SlotStatus;
 using format::StreamSlot;
 
@@ -15,51 +18,83 @@ constexpr long kPatienceNanoseconds = 50'000'000;
 constexpr long kSlotNapNanoseconds = 100'000;
 constexpr uint32_t kMaxFinishedSlots = 64;
 
-StreamSlot *slotAt(uint32_t index) {
-  format::Session *session = process.session;
-  return reinterpret_cast<StreamSlot *>(reinterpret_cast<uint8_t *>(session) +
-                                        format::slotOffset(index, session->buffersPerSlot));
-}
+constexpr uint32_t kNoSlot = ~0U;
 
-/// Slots whose buffers this process no longer sees.
-bool isCutOff[format::kMaxLiveStreams];
+std::atomic<SlotStatus> &statusOf(uint32_t slot) { return process.session->slotStatus[slot]; }
 
 /// Gives up early if many slots only wait for the recorder, so that short streams keep reusing the same few.
-StreamSlot *claimFreeSlot(uint32_t &finished) {
+uint32_t claimFreeSlot(uint32_t &finished) {
   format::Session &session = *process.session;
-  for (uint32_t index = 0; index < session.slotCount && finished < kMaxFinishedSlots; ++index) {
-    if (isCutOff[index])
-      continue;
-    StreamSlot *slot = slotAt(index);
-    SlotStatus status = slot->status;
+  for (uint32_t index = 0; index < process.settings.slotCount && finished < kMaxFinishedSlots; ++index) {
+    SlotStatus status = statusOf(index).load(std::memory_order_relaxed);
     finished += status == SlotStatus::Finished;
-    if (status != SlotStatus::Free || !slot->status.compare_exchange_strong(status, SlotStatus::Claimed))
+    if (status != SlotStatus::Free || !statusOf(index).compare_exchange_strong(status, SlotStatus::Claimed))
       continue;
     uint32_t used = session.slotsUsed;
     while (used <= index && !session.slotsUsed.compare_exchange_weak(used, index + 1)) {
     }
-    return slot;
+    return index;
   }
-  return nullptr;
+  return kNoSlot;
 }
 
-StreamSlot *claimSlot() {
+uint32_t claimSlot() {
   while (recorderListens()) {
     uint32_t finished = 0;
-    if (StreamSlot *slot = claimFreeSlot(finished); slot || finished == 0)
-      return slot;
-    ringDoorbell();
-    const timespec nap{0, kSlotNapNanoseconds};
-    systemCall(SYS_nanosleep, &nap);
+    if (const uint32_t index = claimFreeSlot(finished); index != kNoSlot || finished == 0)
+      return index;
+    nap(kSlotNapNanoseconds);
   }
-  return nullptr;
+  return kNoSlot;
+}
+
+/// Puts private memory where the slot is. Moving a reserve there works even beyond RLIMIT_AS.
+bool makeStatePrivate(Thread &thread) {
+  constexpr size_t kBytes = format::kGranule;
+  if (replaceWithPrivate(thread.state(), kBytes))
+    return true;
+  if (thread.reservesUsed == Thread::kReserves ||
+      !mappedOrNull(systemCall(SYS_mremap, thread.reserve(thread.reservesUsed), kBytes, kBytes,
+                               MREMAP_MAYMOVE | MREMAP_FIXED, thread.state())))
+    return false;
+  ++thread.reservesUsed;
+  return true;
+}
+
+/// Under strict overcommit, touching a shared page for which there is no memory would kill the program.
+bool commit(void *start, size_t bytes) {
+  const long result =
+      process.settings.strictOvercommit ? systemCall(SYS_madvise, start, bytes, MADV_POPULATE_WRITE) : 0;
+  return result != -ENOMEM && result != -EFAULT;
+}
+
+/// Reports a gap if it fails.
+bool attachSlot(Thread &thread) {
+  // Without its pid, the recorder would watch the wrong process, and free a slot that is still in use.
+  const uint32_t index = process.outerPid != 0 ? claimSlot() : kNoSlot;
+  if (index == kNoSlot) {
+    reportGap(process.outerPid != 0 ? GapKind::NoSlot : GapKind::ForeignNamespace);
+    return false;
+  }
+  long result = mapSlot(index, thread.state(), thread.ring());
+  if (result == 0 && !(commit(thread.state(), format::kGranule) && commit(thread.ring(), Thread::ringBytes())))
+    result = -ENOMEM;
+  if (result != 0) {
+    makeStatePrivate(thread);
+    statusOf(index) = SlotStatus::Free;
+    reportGap(result == -ENOMEM || result == -EAGAIN ? GapKind::NoMemory : GapKind::Sandboxed);
+    return false;
+  }
+  thread.slotIndex = index;
+  thread.holdsLeftSlot = false;
+  return true;
 }
 
 void openBuffer(Thread &thread, uint64_t tick) {
   StreamSlot &slot = thread.slot();
   format::Buffer &buffer =
       thread.sharedSlot
-          ? reinterpret_cast<format::Buffer *>(slot.ringAddress)[slot.filled % process.session->buffersPerSlot]
+          ? reinterpret_cast<format::Buffer *>(thread.ring())[slot.filled % process.settings.buffersPerSlot]
           : thread.unrecorded;
   const uint32_t sequence = thread.inEpoch ? thread.buffersInEpoch++ : format::kOutsideEpoch;
   buffer.span = {slot.stream, thread.epochs - 1, sequence, 0, tick, tick, thread.loggedStamp};
@@ -82,10 +117,28 @@ void handOver(Thread &thread, uint64_t tick, bool endsEpoch) {
   buffer.noteCount = slot.noteCount;
   thread.epochBytes += buffer.payloadBytes + buffer.keyCount * sizeof(uint32_t);
   const uint32_t filled = ++slot.filled;
-  ringDoorbell();
-  for (uint32_t drained = slot.drained; filled - drained >= process.session->buffersPerSlot; drained = slot.drained)
+  ringDoorbell(thread.slotIndex);
+  for (uint32_t drained = slot.drained; filled - drained >= process.settings.buffersPerSlot; drained = slot.drained)
     if (!waitForRecorder(thread, slot.drained, drained))
       return;
+}
+
+/// Returns false if the slot stays mapped.
+bool unshareState(Thread &thread) {
+  // The state that code sees must not go back in time, or a return would seem to come before its call.
+  const uint64_t progress = thread.slot().progress;
+  const uint64_t announced = thread.slot().announced;
+  if (!makeStatePrivate(thread))
+    return false;
+  thread.slot().progress = progress;
+  thread.slot().announced = announced;
+  return true;
+}
+
+void logNowhere(Thread &thread) {
+  thread.sharedSlot = nullptr;
+  thread.inEpoch = false;
+  openBuffer(thread, thread.slot().progress);
 }
 
 } // namespace
@@ -96,64 +149,55 @@ void openStream(Thread &thread, uint64_t tick) {
   thread.loggedStamp = 0;
   thread.stampAfterHandler = 0;
   thread.pollInterval = 0;
-  StreamSlot *slot = sharesPidsWithRecorder() ? claimSlot() : nullptr;
-  if (slot && !mapSlotAt(slot, thread.state())) {
-    slot->status = SlotStatus::Free;
-    slot = nullptr;
-  }
-  thread.sharedSlot = slot;
-  if (slot) {
-    slot->pid = process.pid;
-    slot->process = process.id;
-    slot->stream = ++process.session->lastStream;
-    slot->ringAddress = reinterpret_cast<uint64_t>(slot) + format::kGranule;
-    slot->announced = abi::kAnnounceLibrary;
-    slot->status = SlotStatus::Active;
-    const format::StreamDefinition definition{slot->stream, process.id, thread.id, thread.systemId, threadPointer()};
+  thread.settledTick = 0;
+  StreamSlot &slot = thread.slot();
+  thread.sharedSlot = recorderListens() && attachSlot(thread) ? &slot : nullptr;
+  if (thread.sharedSlot) {
+    slot.pid = process.outerPid;
+    slot.thread = thread.id;
+    slot.process = process.id;
+    slot.stream = ++process.session->lastStream;
+    slot.ringAddress = reinterpret_cast<uint64_t>(thread.ring());
+    slot.announced = abi::kAnnounceLibrary;
+    statusOf(thread.slotIndex) = SlotStatus::Active;
+    const format::StreamDefinition definition{slot.stream, process.id, thread.id, thread.systemId, threadPointer()};
     if (!process.defined)
       defineProcess(thread);
     define(thread, format::DefinitionKind::Stream, definition);
-    ringDoorbell();
-  } else if (recorderListens()) {
-    ++process.session->lostStreams;
+    ringDoorbell(thread.slotIndex);
   }
-  thread.slot().progress = tick;
-  thread.slot().pollAt = 0;
+  slot.progress = tick;
+  slot.pollAt = 0;
   openBuffer(thread, tick);
 }
 
-void disownStream(Thread &thread) {
-  if (!thread.sharedSlot)
-    return;
-  // The state that code sees must not go back in time, or a return would seem to come before its call.
-  const uint64_t progress = thread.slot().progress;
-  const uint64_t announced = thread.slot().announced;
-  mapPrivate(format::kGranule, thread.state());
-  thread.slot().progress = progress;
-  thread.slot().announced = announced;
-  thread.slot().ringAddress = reinterpret_cast<uint64_t>(thread.sharedSlot) + format::kGranule;
-  thread.sharedSlot = nullptr;
-  thread.inEpoch = false;
-  openBuffer(thread, progress);
+bool disownStream(Thread &thread) {
+  if (!thread.sharedSlot && !thread.holdsLeftSlot)
+    return true;
+  if (!unshareState(thread)) {
+    thread.sharedSlot = nullptr;
+    return false;
+  }
+  thread.holdsLeftSlot = false;
+  logNowhere(thread);
+  return true;
 }
 
-void cutOffBuffers(Thread &thread) {
-  if (!thread.sharedSlot)
-    return;
-  const size_t areaBytes = format::slotAreaBytes(process.session->buffersPerSlot);
-  auto *area = reinterpret_cast<uint8_t *>(thread.sharedSlot);
-  isCutOff[(area - reinterpret_cast<uint8_t *>(slotAt(0))) / areaBytes] = true;
-  mapPrivate(areaBytes, area);
+bool cutOffBuffers(Thread &thread) {
+  return !thread.sharedSlot || replaceWithPrivate(thread.ring(), Thread::ringBytes());
 }
 
 void finishStream(Thread &thread) {
   const BlockedSignals blocked;
-  StreamSlot *slot = thread.sharedSlot;
-  if (!slot)
+  if (!thread.sharedSlot)
     return;
-  disownStream(thread);
-  slot->status = SlotStatus::Finished;
-  ringDoorbell();
+  thread.holdsLeftSlot = !unshareState(thread);
+  std::atomic<SlotStatus> &status = statusOf(thread.slotIndex);
+  status = thread.holdsLeftSlot ? SlotStatus::Leaving : SlotStatus::Finished;
+  ringDoorbell(thread.slotIndex);
+  while (thread.holdsLeftSlot && status == SlotStatus::Leaving && recorderListens())
+    nap(kSlotNapNanoseconds);
+  logNowhere(thread);
 }
 
 bool waitForRecorder(Thread &thread, std::atomic<uint32_t> &word, uint32_t seen) {

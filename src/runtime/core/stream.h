@@ -9,10 +9,11 @@ namespace memreel::runtime {
 void openStream(Thread &thread, uint64_t tick);
 /// Leaves what is logged to the recorder. The state stays usable, but is no longer recorded.
 void finishStream(Thread &thread);
-/// In a forked child: lets go of a slot that is the parent's.
-void disownStream(Thread &thread);
+/// In a forked child: lets go of a slot that is the parent's. Returns false if it stays mapped, so that the Thread
+/// must not be used.
+bool disownStream(Thread &thread);
 /// Before that, if interrupted code may hold pointers into the parent's buffers: makes writes through them harmless.
-void cutOffBuffers(Thread &thread);
+bool cutOffBuffers(Thread &thread);
 
 /// Sleeps until the recorder changes `word`. Returns false, with the stream finished, if it never will.
 bool waitForRecorder(Thread &thread, std::atomic<uint32_t> &word, uint32_t seen);

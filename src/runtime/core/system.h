@@ -1,6 +1,9 @@
 // System calls without the C library, which would change errno and vector registers, and may not be ready yet.
 #pragma once
 
+#include "runtime/core/memory.h"
+#include "runtime/core/sandbox.h"
+
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -9,6 +12,7 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
+#define MEMREEL_THREAD_LOCAL constinit thread_local __attribute__((tls_model("initial-exec")))
 #define MEMREEL_EXPORT extern "C" __attribute__((visibility("default")))
 
 // A hook that code calls with live values in any register.
@@ -20,6 +24,7 @@
 
 namespace memreel::runtime {
 
+/// For a call that the program has asked for. The runtime's own go through systemCall.
 inline long rawSystemCall(long number, long a, long b, long c, long d, long e, long f) {
 #if defined(__x86_64__)
   register long r10 asm("r10") = d;
@@ -40,30 +45,33 @@ inline long rawSystemCall(long number, long a, long b, long c, long d, long e, l
 #endif
 }
 
-/// Returns minus the error number on failure.
+long checkedSystemCall(const SystemCall &call);
+
 template <class A = long, class B = long, class C = long, class D = long, class E = long, class F = long>
-long systemCall(long number, A a = 0, B b = 0, C c = 0, D d = 0, E e = 0, F f = 0) {
-  return rawSystemCall(number, (long)a, (long)b, (long)c, (long)d, (long)e, (long)f);
+SystemCall describeCall(long number, A a = 0, B b = 0, C c = 0, D d = 0, E e = 0, F f = 0) {
+  return {number, {(long)a, (long)b, (long)c, (long)d, (long)e, (long)f}};
+}
+
+/// Returns minus the error number on failure. Any call can fail: one that a seccomp filter forbids is not made, and
+/// gives -EPERM.
+template <class... Arguments>
+long systemCall(long number, Arguments... arguments) {
+  return checkedSystemCall(describeCall(number, arguments...));
 }
 
 inline uint8_t *mappedOrNull(long result) {
   return result < 0 && result > -4096 ? nullptr : reinterpret_cast<uint8_t *>(result);
 }
 
-/// Zeroed memory that costs nothing until it is touched, or null.
-inline uint8_t *mapPrivate(size_t bytes, void *fixedAt = nullptr) {
-  const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (fixedAt ? MAP_FIXED : 0);
-  return mappedOrNull(systemCall(SYS_mmap, fixedAt, bytes, PROT_READ | PROT_WRITE, flags, -1, 0));
+/// Waits for at most about that long, which is under a second. Without futexes it spins.
+void waitWhile(std::atomic<uint32_t> &word, uint32_t value, long nanoseconds);
+void nap(long nanoseconds);
+
+inline bool wake(std::atomic<uint32_t> &word, int waiters = INT32_MAX) {
+  return systemCall(SYS_futex, &word, FUTEX_WAKE, waiters) >= 0;
 }
 
-inline void waitWhile(std::atomic<uint32_t> &word, uint32_t value, long nanoseconds) {
-  const timespec timeout{0, nanoseconds};
-  systemCall(SYS_futex, &word, FUTEX_WAIT, value, &timeout);
-}
-
-inline void wakeAll(std::atomic<uint32_t> &word) { systemCall(SYS_futex, &word, FUTEX_WAKE, INT32_MAX); }
-
-/// Whether eight bytes can be read there. The kernel reads the mask before it rejects the operation.
+/// Whether eight bytes are known to be readable there. The kernel reads the mask before it rejects the operation.
 bool isReadable(uint64_t address);
 
 inline void copyBytes(void *to, const void *from, size_t bytes) {
@@ -75,20 +83,35 @@ inline void copyBytes(void *to, const void *from, size_t bytes) {
     *target++ = *source++;
 }
 
+/// Cuts `text` short if it does not fit.
+template <size_t Size>
+void copyText(char (&to)[Size], const char *text) {
+  size_t length = 0;
+  for (; length + 1 < Size && text[length] != 0; ++length)
+    to[length] = text[length];
+  to[length] = 0;
+}
+
 inline uint64_t threadPointer() { return reinterpret_cast<uint64_t>(__builtin_thread_pointer()); }
 
 inline constexpr uint64_t kAllSignals = ~0ULL;
 uint64_t exchangeSignalMask(uint64_t mask);
 
+/// Keeps signal handlers out of the runtime. If the signals cannot be blocked, a handler runs but is not recorded.
 class BlockedSignals {
 public:
-  BlockedSignals() : before_(exchangeSignalMask(kAllSignals)) {}
+  BlockedSignals();
   BlockedSignals(const BlockedSignals &) = delete;
   BlockedSignals &operator=(const BlockedSignals &) = delete;
-  ~BlockedSignals() { exchangeSignalMask(before_); }
+  ~BlockedSignals();
+
+  /// For a signal handler: whether it has come in spite of one of these.
+  static bool areActive();
 
 private:
-  uint64_t before_;
+  CheckedCall restoring_;
+  uint64_t before_ = 0;
+  bool blocked_ = false;
 };
 
 /// Lets the core call the C library: `work` may change any vector register.

@@ -1,5 +1,6 @@
 #include "runtime/core/thread.h"
 
+#include "runtime/core/atomic_lock.h"
 #include "runtime/core/epoch.h"
 #include "runtime/core/fork.h"
 #include "runtime/core/handlers.h"
@@ -9,6 +10,7 @@
 #include "runtime/core/stream.h"
 
 #include <pthread.h>
+#include <utility>
 
 namespace memreel::runtime {
 namespace {
@@ -38,6 +40,8 @@ void settleWithHandlers(Thread &thread) {
 void onThreadExit(void * /*unused*/) {
   noticeFork();
   Thread &thread = runningThread();
+  if (thread.isSpare)
+    return;
   leaveHandlersOutside(thread, ~0ULL);
   // It was cancelled in the middle of a segment.
   if (!thread.mayBeBetweenSegments())
@@ -49,42 +53,70 @@ void onThreadExit(void * /*unused*/) {
     acquireAll(thread);
   }
   settleWithHandlers(thread);
-  thread.systemId = systemCall(SYS_gettid);
-  thread.carrier.mayBeGone = true;
+  {
+    const ProcessLock lock;
+    expectExit(thread);
+  }
+  // The program's own destructors may come after this one, so ask to be called in the next round too.
+  pthread_setspecific(exitKey, &exitKey);
 }
 
 __attribute__((destructor(101))) void onProcessExit() {
   noticeFork();
-  if (threadHasStarted())
+  if (threadHasStarted() && !runningThread().isSpare)
     settleWithHandlers(runningThread());
+}
+
+/// Null if the thread cannot be recorded. Once the recorder wants no more, a state of its own is still faster than the
+/// spare.
+Thread *takeOwnThread() {
+  const ProcessLock lock;
+  if (!hasExitKey)
+    withVectorsSaved([] { hasExitKey = pthread_key_create(&exitKey, onThreadExit) == 0; });
+  Thread *thread = takeThread(newThreadId(), nullptr);
+  if (thread && !thread->sharedSlot && recorderListens())
+    releaseThread(*std::exchange(thread, nullptr));
+  return thread;
 }
 
 } // namespace
 
+size_t Thread::ringBytes() { return format::slotAreaBytes(process.settings.buffersPerSlot) - format::kGranule; }
+
 bool threadHasStarted() { return __memreel_state_v2 != &unstarted.slot; }
 
 Thread &startThread() {
-  const BlockedSignals blocked;
   const bool recorded = hasSession();
+  const BlockedSignals blocked;
   noticeFork();
   if (threadHasStarted()) {
     reviveStream(runningThread());
     return runningThread();
   }
-  {
-    const ProcessLock lock;
-    if (!hasExitKey)
-      withVectorsSaved([] { hasExitKey = pthread_key_create(&exitKey, onThreadExit) == 0; });
-    __memreel_state_v2 = &takeThread(newThreadId(), nullptr).slot();
-  }
-  if (recorded)
-    offerSignalStack(runningThread());
-  if (hasExitKey)
+  Thread *thread = takeOwnThread();
+  if (!thread && !recorded)
+    die("memreel: code that has no plain body needs 70 MiB of address space for each thread; raise `ulimit -v`\n");
+  __memreel_state_v2 = &(thread ? *thread : spareThread()).slot();
+  if (thread && recorded)
+    offerSignalStack(*thread);
+  if (thread && hasExitKey)
     withVectorsSaved([] { pthread_setspecific(exitKey, &exitKey); });
   return runningThread();
 }
 
+Thread &startThreadLate() {
+  const bool isNew = !threadHasStarted();
+  Thread &thread = startThread();
+  if (isNew && !thread.isSpare) {
+    const ProcessLock lock;
+    expectExit(thread);
+  }
+  return thread;
+}
+
 void interruptStream(Thread &thread) {
+  if (thread.isSpare)
+    return;
   releaseStripe(thread);
   finishStream(thread);
   thread.head().alive = 0;

@@ -3,20 +3,18 @@
 
 #include "format/abi.h"
 #include "runtime/core/frame_stack.h"
+#include "runtime/core/process.h"
 #include "runtime/core/system.h"
 
 /// Until a thread first needs the runtime, this points at a state that matches no call and no frame.
-MEMREEL_EXPORT constinit thread_local
-    __attribute__((tls_model("initial-exec"))) memreel::format::StreamSlot *__memreel_state_v2;
+MEMREEL_EXPORT MEMREEL_THREAD_LOCAL memreel::format::StreamSlot *__memreel_state_v2;
 
 namespace memreel::runtime {
 
-enum Mode : uint8_t { kPlain, kTraced, kUndecided };
-
 /// What belongs to the system's thread, whichever stream it runs. The outermost stream keeps it.
 struct Carrier {
-  uint8_t *signalStack; // stays mapped for the next thread
-  bool mayBeGone;       // the thread is exiting, or might do so unseen
+  uint8_t *signalStack;          // stays mapped for the next thread
+  uint64_t exitingThreadPointer; // not zero if the thread is exiting, or might do so unseen
 };
 
 struct StackRange {
@@ -26,10 +24,15 @@ struct StackRange {
   bool contains(uint64_t address) const { return address >= low && address < high; }
 };
 
-/// Lies kThreadOffset below its state, in one mapping with the ThreadHead, the slot and the mirror.
+/// One region of memory holds, in this order: the reserves, the ring of buffers, this, the ThreadHead, the slot and the
+/// mirror. The slot is the thread's state, and lies kThreadOffset above this.
 struct Thread {
-  format::StreamSlot *sharedSlot; // as the session has it, or null if this stream is not recorded
-  format::Buffer *buffer;         // the open one
+  uint8_t strayWrites[64];        // as in StreamSlot
+  format::StreamSlot *sharedSlot; // the slot while the recorder shares it, or null if this stream is not recorded
+  uint32_t slotIndex;
+  bool holdsLeftSlot; // the slot is still mapped, though the recorder has let go of it
+  uint8_t reservesUsed;
+  format::Buffer *buffer; // the open one
   bool inEpoch;
   bool mirrorIsDirty;
   bool hasHugePages;
@@ -46,7 +49,9 @@ struct Thread {
   uint64_t rangeWork; // copies and fills in this epoch, as the ticks that they are worth
   uint64_t pollInterval;
 
-  format::Stripe *heldStripe;
+  format::Stripe *volatile heldStripe; // or the one that it is waiting for
+  volatile uint64_t postponedSignals;  // blocked until it lets go of that
+  uint64_t settledTick;                // where the last checkpoint for a thread's end was logged
 
   bool insideAllocator;
   uint64_t reallocMoved; // bytes, until the caller asks
@@ -58,6 +63,9 @@ struct Thread {
   bool isSpare;      // shared by all the threads that got no memory of their own
   uint64_t releases; // tells the users of this memory apart
   Thread *next;      // in the registry
+  Thread *nextFree;
+  Thread *nextExiting;
+  bool isWatched; // it is in the registry's queue of exiting threads
 
   Thread *interrupted;     // for a handler, the stream that it runs on top of
   StackRange handlerStack; // and where its frames can lie
@@ -78,6 +86,11 @@ struct Thread {
   uint8_t *state() { return reinterpret_cast<uint8_t *>(this) + kThreadOffset; }
   format::StreamSlot &slot() { return *reinterpret_cast<format::StreamSlot *>(state()); }
   abi::ThreadHead &head() { return *reinterpret_cast<abi::ThreadHead *>(state() + abi::kHeadOffset); }
+  uint8_t *ring() { return reinterpret_cast<uint8_t *>(this) - ringBytes(); }
+  static size_t ringBytes();
+  /// Granules that can be moved into the slot's place when no new memory can be had for that.
+  uint8_t *reserve(size_t index) { return ring() - (index + 1) * format::kGranule; }
+  static constexpr size_t kReserves = 4;
   uint8_t *mirror() { return state() + abi::kMirrorOffset; }
 
   uint64_t stamp() const {
@@ -104,7 +117,7 @@ inline Thread &runningThread() { return Thread::of(__memreel_state_v2); }
 /// Whether this thread has a state, though in a forked child it may still be the parent's.
 bool threadHasStarted();
 
-/// For a new thread, a forked child, or after interruptStream.
+/// For a new thread, a forked child, or after interruptStream. A new thread that cannot be recorded gets the spare.
 Thread &startThread();
 
 /// The calling thread, started if need be.
@@ -112,6 +125,17 @@ inline Thread &currentThread() {
   if (headOf(__memreel_state_v2).alive) [[likely]]
     return runningThread();
   return startThread();
+}
+
+/// As startThread, for a call from the C library, which may be cleaning up after the thread.
+Thread &startThreadLate();
+
+/// The calling thread, if it is recorded. Starts none in a program that runs on its own.
+inline Thread *recordedThread() {
+  if (!hasSession())
+    return nullptr;
+  Thread &thread = headOf(__memreel_state_v2).alive ? runningThread() : startThreadLate();
+  return thread.sharedSlot ? &thread : nullptr;
 }
 
 /// Ends a stream that cannot go on from where it stands. The thread gets a new one when it next calls the runtime.

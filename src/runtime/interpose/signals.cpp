@@ -84,7 +84,9 @@ MEMREEL_EXPORT int MEMREEL_WRAPPER(siginterrupt)(int signal, int interrupts) noe
 }
 
 MEMREEL_EXPORT int MEMREEL_WRAPPER(sigaltstack)(const stack_t *stack, stack_t *previous) noexcept {
-  if (const long result = systemCall(SYS_sigaltstack, stack, previous); result < 0) {
+  if (const long result =
+          rawSystemCall(SYS_sigaltstack, reinterpret_cast<long>(stack), reinterpret_cast<long>(previous), 0, 0, 0, 0);
+      result < 0) {
     errno = static_cast<int>(-result);
     return -1;
   }

@@ -1,0 +1,129 @@
+#include "runtime/core/atomic_lock.h"
+
+#include "runtime/core/ordering.h"
+#include "runtime/core/stream.h"
+
+namespace memreel::runtime {
+namespace {
+
+using format::kParkedHolder;
+
+constexpr unsigned kSpins = 64;
+constexpr unsigned kYields = 256;
+constexpr unsigned kNaps = 2000;
+constexpr unsigned kNapsForParked = 50;
+constexpr int64_t kPatienceNanoseconds = 2'000'000'000;
+constexpr long kNapNanoseconds = 1'000'000;
+
+/// Zero if the clock cannot be read.
+int64_t nanosecondsNow() {
+  timespec now{};
+  systemCall(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1'000'000'000 + now.tv_nsec;
+}
+
+/// A holder that was stopped loses the lock after two seconds.
+void lock(format::Stripe &stripe, uint32_t self) {
+  uint32_t waitingFor = 0;
+  int64_t nappingSince = 0;
+  for (unsigned tries = 0;; ++tries) {
+    uint32_t holder = stripe.holder.load(std::memory_order_relaxed);
+    if (holder != waitingFor && tries > kSpins + kYields)
+      tries = kSpins + kYields;
+    waitingFor = holder;
+    if (tries == kSpins + kYields)
+      nappingSince = nanosecondsNow();
+    // Signals cut naps short, and the clock runs on while a debugger holds every thread.
+    const bool available = holder == 0 || ((holder & kParkedHolder) && tries > kSpins + kYields + kNapsForParked) ||
+                           (tries > kSpins + kYields + kNaps &&
+                            (nappingSince == 0 || nanosecondsNow() - nappingSince > kPatienceNanoseconds));
+    if (available && stripe.holder.compare_exchange_weak(holder, self, std::memory_order_acquire))
+      return;
+    if (tries >= kSpins + kYields)
+      waitWhile(stripe.holder, holder, kNapNanoseconds);
+    else if (tries >= kSpins)
+      systemCall(SYS_sched_yield);
+  }
+}
+
+void changeHolder(Thread &thread, uint32_t from, uint32_t to) {
+  if (format::Stripe *stripe = thread.heldStripe)
+    stripe->holder.compare_exchange_strong(from, to);
+}
+
+SystemCall unblocking(const uint64_t &signals) {
+  return describeCall(SYS_rt_sigprocmask, SIG_UNBLOCK, &signals, nullptr, sizeof signals);
+}
+
+[[gnu::noinline]] MEMREEL_PRESERVING void admitPostponedSignals(Thread &thread) {
+  const uint64_t signals = thread.postponedSignals;
+  thread.postponedSignals = 0;
+  checkedSystemCall(unblocking(signals));
+}
+
+[[gnu::noinline]] MEMREEL_PRESERVING void reportLostLock() { reportGap(format::GapKind::UnorderedAtomic); }
+
+} // namespace
+
+void releaseStripe(Thread &thread) {
+  changeHolder(thread, thread.id, 0);
+  thread.heldStripe = nullptr;
+}
+
+bool postponeSignal(Thread &interrupted, siginfo_t &info, ucontext_t &context) {
+  const format::Stripe *stripe = interrupted.heldStripe;
+  const uint64_t signal = 1ULL << (info.si_signo - 1);
+  if (!stripe || stripe->holder != interrupted.id || !sandboxAllows(unblocking(signal)))
+    return false;
+  // Returning from the handler sets the mask again, from the context.
+  uint64_t handlerMask = 0;
+  if (systemCall(SYS_rt_sigprocmask, SIG_SETMASK, &kAllSignals, &handlerMask, sizeof handlerMask) != 0)
+    return false;
+  if (systemCall(SYS_rt_tgsigqueueinfo, systemCall(SYS_getpid), systemCall(SYS_gettid), info.si_signo, &info) != 0) {
+    exchangeSignalMask(handlerMask);
+    return false;
+  }
+  context.uc_sigmask.__val[0] |= signal;
+  interrupted.postponedSignals = interrupted.postponedSignals | signal;
+  return true;
+}
+
+void parkStripe(Thread &interrupted) { changeHolder(interrupted, interrupted.id, interrupted.id | kParkedHolder); }
+
+void unparkStripe(Thread &interrupted) { changeHolder(interrupted, interrupted.id | kParkedHolder, interrupted.id); }
+
+MEMREEL_EXPORT MEMREEL_PRESERVING void __memreel_atomic_begin(uint64_t address) {
+  Thread &thread = runningThread();
+  if (!thread.inEpoch)
+    return;
+  // Waiting for a buffer with the lock held would stall other threads.
+  format::StreamSlot &slot = thread.slot();
+  if (slot.payloadCursor + 16 > slot.keyCursor)
+    switchBuffer(thread, slot.progress);
+  format::Stripe &stripe = stripeOf(address / 16);
+  // The thread holds it already if this is a handler that came between the two hooks.
+  if ((stripe.holder.load(std::memory_order_relaxed) & ~kParkedHolder) != thread.id) {
+    thread.heldStripe = &stripe;
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    lock(stripe, thread.id);
+  }
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  passThrough(thread, stripe);
+}
+
+MEMREEL_EXPORT MEMREEL_PRESERVING void __memreel_atomic_end() {
+  Thread &thread = runningThread();
+  format::Stripe *stripe = thread.heldStripe;
+  if (!stripe)
+    return;
+  if (stripe->holder.load(std::memory_order_relaxed) == thread.id) [[likely]]
+    stripe->holder.store(0, std::memory_order_release);
+  else
+    reportLostLock();
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  thread.heldStripe = nullptr;
+  if (thread.postponedSignals != 0) [[unlikely]]
+    admitPostponedSignals(thread);
+}
+
+} // namespace memreel::runtime
