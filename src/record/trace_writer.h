@@ -30,8 +30,8 @@ public:
   /// With --last: whether the file has grown enough to be worth rewriting.
   bool wantsTrim() const { return options_.lastBytes != 0 && chunks_->isOpen() && chunks_->size() >= trimAt_; }
   /// Replaces the file with one that holds only the newest epochs.
-  void trim(const std::set<uint32_t> &liveProcesses, uint64_t lastStamp);
-  void finish(const format::EndBody &end, uint64_t lastStamp);
+  void trim(const std::set<uint32_t> &liveProcesses, uint64_t lastStamp = UINT64_MAX);
+  void finish(const format::EndBody &end, uint64_t lastStamp = UINT64_MAX);
 
 private:
   void publish();

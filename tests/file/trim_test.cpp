@@ -52,7 +52,7 @@ protected:
     made.endStream(stream);
     made.finish();
     replay::TraceFile file(scratch.path());
-    EXPECT_EQ(file.index().gaps, std::vector<std::string>());
+    EXPECT_EQ(file.index().gaps, std::vector<std::string>{"Only the end of the run was kept, by --last."});
     return file;
   }
 
