@@ -49,7 +49,7 @@ Trim::Trim(const std::string &path, uint64_t budget, const std::set<uint32_t> &l
   for (const GapDefinition &gap : droppedEarlier)
     noteDropped(gap.process, gap.stamp);
   for (const auto &[id, stream] : streams_)
-    if (stream.cutStamp() != 0)
+    if (stream.firstKept > 0)
       noteDropped(stream.process, std::min(stream.cutStamp(), lastStamp));
 }
 

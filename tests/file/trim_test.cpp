@@ -52,7 +52,8 @@ protected:
     made.endStream(stream);
     made.finish();
     replay::TraceFile file(scratch.path());
-    EXPECT_EQ(file.index().gaps, std::vector<std::string>{"Only the end of the run was kept, by --last."});
+    const std::vector<std::string> dropped{"Only the end of the run was kept, by --last."};
+    EXPECT_EQ(file.index().gaps, file.index().recording.onlyEnd ? dropped : std::vector<std::string>());
     return file;
   }
 
