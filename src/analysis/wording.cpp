@@ -80,6 +80,13 @@ std::string unfollowedText(uint64_t accesses) {
                           " went to memory that there was no room to follow. Give a greater --max-memory.");
 }
 
+std::string placeText(const SourceLocation &line) {
+  if (line.file.empty())
+    return functionLabel(line);
+  const std::string file = printable(line.file.substr(line.file.rfind('/') + 1));
+  return fmt::format("{}{} in {}", file, line.line == 0 ? "" : fmt::format(":{}", line.line), functionLabel(line));
+}
+
 std::string asCode(std::string_view name) { return fmt::format("`{}`", shortName(name)); }
 
 std::string functionAsCode(const SourceLocation &line) {

@@ -37,7 +37,7 @@ int runReport(Arguments &arguments) {
     throw arguments.usageError("the page and --json cannot share standard output, so give -o a file");
   const analysis::HierarchyShape hierarchy = shape.shape();
   options.run.sources = sourcesNear(options.reading.path, options.run.sources);
-  options.run.sources.onMissing = nullptr; // the page says so itself
+  options.run.sources.onMissing = [](const auto &...) {}; // the page says so itself
   AnalysisRun run(options);
   std::optional<support::OutputFile> file; // opened before the long work, which a bad path would waste
   if (path != "-")

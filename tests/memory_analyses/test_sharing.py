@@ -30,7 +30,7 @@ def test_false_sharing_has_both_fields_both_lines_and_the_padding(neighbours: Pr
         ("pair.left", "Pair.left", neighbours.line("bump"), 1000, 1000),
         ("pair.right", "Pair.right", neighbours.line("drop"), 1000, 1000)]
     assert cure(pair) == ("pad_field", "Pair.right", 48)
-    assert "Declare Pair.right with alignas(64), which puts 48 bytes of padding" in memreel("sharing", trace).stdout
+    assert "Declare Pair.right with _Alignas(64), which puts 48 bytes of padding" in memreel("sharing", trace).stdout
 
 
 @pytest.mark.parametrize("scenario, transfers, expected", [

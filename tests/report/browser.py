@@ -3,14 +3,18 @@
 import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from selenium.webdriver import Chrome, ChromeOptions
+from selenium.webdriver import ActionChains, Chrome, ChromeOptions, Keys
 from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.by import By
+from selenium.webdriver.remote.webelement import WebElement
+from selenium.webdriver.support.wait import WebDriverWait
 
+MARKED_LINE = ".listing tr[aria-current]"
 QUIET = [
     "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
     "--disable-component-update", "--disable-sync", "--disable-dev-shm-usage",
@@ -67,3 +71,29 @@ def requests(browser: Chrome) -> list[str]:
     events = [json.loads(entry["message"])["message"] for entry in browser.get_log("performance")]
     asked = [event["params"]["request"]["url"] for event in events if event["method"] == "Network.requestWillBeSent"]
     return [address for address in asked if not address.startswith("data:")]
+
+
+def find(browser: Chrome, selector: str) -> WebElement:
+    return browser.find_element(By.CSS_SELECTOR, selector)
+
+
+def texts(browser: Chrome, selector: str) -> list[str]:
+    script = "return Array.from(document.querySelectorAll(arguments[0]), found => found.textContent)"
+    return list(browser.execute_script(script, selector))
+
+
+def until(browser: Chrome, condition: Callable[[], object]) -> None:
+    WebDriverWait(browser, 30, poll_frequency=0.05).until(lambda _: condition())
+
+
+def press(browser: Chrome, *keys: str) -> None:
+    ActionChains(browser).send_keys(*keys).perform()
+
+
+def focus(browser: Chrome, target: WebElement) -> None:
+    browser.execute_script("arguments[0].scrollIntoView({block: 'center'}); arguments[0].focus()", target)
+
+
+def press_button(browser: Chrome, section: str, label: str) -> None:
+    focus(browser, browser.find_element(By.XPATH, f"//*[@id='{section}']//button[.='{label}']"))
+    press(browser, Keys.ENTER)

@@ -1,45 +1,15 @@
 """The page in Chromium. The `browser` fixture also fails a test on a console error or a network request."""
 
 import shutil
-from collections.abc import Callable
 from pathlib import Path
 
 import pytest
 from selenium.webdriver import ActionChains, Chrome, Keys
 from selenium.webdriver.common.by import By
 from selenium.webdriver.remote.webelement import WebElement
-from selenium.webdriver.support.wait import WebDriverWait
 
-from browser import open_page, prefer_scheme, resize
+from browser import MARKED_LINE, find, focus, open_page, prefer_scheme, press, press_button, resize, texts, until
 from report_support import HERE, Report, line_with, record_source, report
-
-MARKED_LINE = ".listing tr[aria-current]"
-
-
-def find(browser: Chrome, selector: str) -> WebElement:
-    return browser.find_element(By.CSS_SELECTOR, selector)
-
-
-def texts(browser: Chrome, selector: str) -> list[str]:
-    script = "return Array.from(document.querySelectorAll(arguments[0]), found => found.textContent)"
-    return list(browser.execute_script(script, selector))
-
-
-def until(browser: Chrome, condition: Callable[[], object]) -> None:
-    WebDriverWait(browser, 30, poll_frequency=0.05).until(lambda _: condition())
-
-
-def press(browser: Chrome, *keys: str) -> None:
-    ActionChains(browser).send_keys(*keys).perform()
-
-
-def focus(browser: Chrome, target: WebElement) -> None:
-    browser.execute_script("arguments[0].scrollIntoView({block: 'center'}); arguments[0].focus()", target)
-
-
-def press_button(browser: Chrome, section: str, label: str) -> None:
-    focus(browser, browser.find_element(By.XPATH, f"//*[@id='{section}']//button[.='{label}']"))
-    press(browser, Keys.ENTER)
 
 
 def open_everything(browser: Chrome) -> None:

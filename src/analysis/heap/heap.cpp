@@ -243,8 +243,9 @@ private:
     auto matches = [&](const SourceLocation *at) { return filter_.matchesSite({.location = at ? at : &nowhere}); };
     if (!matches(allocator.caller) && !matches(line) && !matches(named))
       return kUnchosen;
-    if (line && named && options_.by != GroupBy::Stack && !run_.options().innermost)
-      line = named;
+    const SourceLocation *namedAfter = line && named && wantsOwn ? named : line;
+    if (options_.by != GroupBy::Stack)
+      line = namedAfter;
 
     // A path starts with the allocating call.
     const Site site{.location = allocator.path ? nullptr : allocator.caller};
@@ -252,7 +253,7 @@ private:
                           options_.by == GroupBy::Field ? GroupBy::Object : options_.by);
     const auto [entry, isNew] = rowsByKey_.try_emplace({keyOf(group), allocator.pool, allocator.library});
     if (isNew)
-      entry->second = ledger_.addRow({std::move(group), allocator.pool, allocator.library, {}, {}});
+      entry->second = ledger_.addRow({std::move(group), allocator.pool, allocator.library, {}, namedAfter, {}});
     return entry->second;
   }
 

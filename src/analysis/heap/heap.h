@@ -44,6 +44,8 @@ struct HeapRow {
   /// Untraced code allocated the blocks during the call. Its accesses are not seen, so none counts as unused or unread.
   bool library = false;
   HeapCounts counts;
+  /// The call past wrappers such as xmalloc, as in the blocks' name. Only by stack can it differ from the group's line.
+  const SourceLocation *namedAfter = nullptr;
   /// How many accesses touched each byte. Empty unless all blocks have one size, of at most kMaxOffsetsBytes.
   std::vector<uint64_t> accessesByOffset;
 

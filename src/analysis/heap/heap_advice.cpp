@@ -58,7 +58,7 @@ std::vector<const HeapRow *> rowsFor(const AdviceKind &kind, const HeapResult &r
   std::vector<const HeapRow *> rows;
   for (const HeapRow &row : result.rows)
     if (const uint64_t weight = kind.weightOf(row);
-        row.hasCaller() && weight != 0 && weight * 100 >= kind.wholeOf(result.total))
+        row.namedAfter && weight != 0 && weight * 100 >= kind.wholeOf(result.total))
       rows.push_back(&row);
   std::ranges::sort(rows, {}, [&](const HeapRow *row) { return std::pair(~kind.weightOf(*row), row); });
   rows.resize(std::min(rows.size(), kRowsOfAKind));
@@ -77,8 +77,8 @@ Finding findingOf(const AdviceKind &kind, const HeapRow &row, const HeapResult &
                   .share = ratio(kind.weightOf(row), kind.countsBlocks ? all.blocks : all.bytes),
                   .shareOf = kind.countsBlocks ? "allocations" : "bytes allocated"};
   if (result.by == GroupBy::Line || result.by == GroupBy::Stack) {
-    finding.title = fmt::format(fmt::runtime(kind.title), functionAsCode(*row.group.location));
-    finding.places = {row.group.location};
+    finding.title = fmt::format(fmt::runtime(kind.title), functionAsCode(*row.namedAfter));
+    finding.places = {row.namedAfter};
   } else {
     finding.text = heapRowLabel(row) + ": " + finding.text;
   }
@@ -99,7 +99,7 @@ std::vector<Finding> mainHeapAdvice(const HeapResult &result, double runCost) {
   std::vector<Finding> findings;
   for (const AdviceKind &kind : kKinds) {
     const std::vector<const HeapRow *> rows = rowsFor(kind, result);
-    if (rows.empty() || rows.front()->pool || anyNames(findings, *rows.front()->group.location))
+    if (rows.empty() || rows.front()->pool || anyNames(findings, *rows.front()->namedAfter))
       continue;
     const HeapAmount amount = kind.amountOf(*rows.front());
     if (amount.blocks < kFewestBlocksInReport && amount.bytes < kFewestBytesInReport)

@@ -16,8 +16,10 @@ public:
 
   void conclude(const Groupings &, Overview &overview) override {
     result_ = heap_.result();
-    for (const HeapRow &row : firstRows(result_.rows, kMostRowsInPage))
+    for (const HeapRow &row : firstRows(result_.rows, kMostRowsInPage)) {
+      overview.otherPlaces.push_back(row.namedAfter);
       overview.otherPlaces.insert(overview.otherPlaces.end(), row.group.frames.begin(), row.group.frames.end());
+    }
   }
 
   std::vector<Finding> findings(const Overview &overview, const std::vector<Finding> &) const override {
@@ -26,7 +28,10 @@ public:
 
   Json json(Room room) override {
     Json json = heapJson(result_, room.rows);
+    const HeapRow *source = result_.rows.data();
     for (Json &row : json["rows"]) {
+      const SourceLocation *namedAfter = source++->namedAfter;
+      row["named_after"] = locationJson(namedAfter ? *namedAfter : SourceLocation());
       const size_t frames = row["stack"].size();
       row["frame_count"] = frames;
       if (Json &stack = row["stack"]; frames > kMostFrames)

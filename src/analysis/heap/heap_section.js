@@ -3,25 +3,28 @@
 /** @param {HeapRow} row @param {Sources} sources */
 function stackLabel(row, sources) {
   const kind = row.pool ? "(pool) " : row.library && "(library) ";
-  const callers = (row.stack || []).slice(1);
+  const stack = row.stack || [];
   if (!row.function && !row.file) return element("span", { class: "faint" }, "Outside traced code");
-  if (!callers.length) return [kind, ...sources.label(row)];
-  const missing = row.frame_count - callers.length - 1;
-  const caller = element("code", { class: "faint" }, ` ← ${shortName(callers[0].function)}`);
-  return folded([kind, ...sources.label(row), caller], () => element("div", {},
-    callers.map(frame => element("div", {}, "from ", sources.label(frame))),
+  const named = row.named_after;
+  if (stack.length < 2) return [kind, ...sources.label(named)];
+  const missing = row.frame_count - stack.length;
+  const at = stack.findIndex(frame => frame.function === named.function && frame.line === named.line);
+  const next = at >= 0 && stack[at + 1];
+  const caller = next && element("code", { class: "faint" }, ` ← ${shortName(next.function)}`);
+  return folded([kind, ...sources.label(named), caller], () => element("div", {},
+    stack.map((frame, index) => element("div", {}, index ? "from " : "at ", sources.label(frame))),
     missing > 0 && element("div", { class: "faint" }, `and ${counted(missing, "more caller")}`)));
 }
 
 /** @param {Heap} heap */
-function heapChart({ timeline: { window, points } }) {
+function heapChart({ timeline: { window, points }, duration }) {
   return lineChart({
     title: "Heap over time",
     caption: `The most bytes live in each window of ${counted(window, "access", "accesses")}.`,
     points: points.map(({ peak_bytes: y }, index) => ({ x: index * window, y })),
     across: "time", up: "bytes",
-    describe: index => `${byteSize(points[index].peak_bytes)} live after ${brief(index * window)} accesses; ` +
-      counted(points[index].allocations, "allocation"),
+    describe: index => `${windowName(index, window, duration)}: at most ${byteSize(points[index].peak_bytes)} ` +
+      `live, and ${counted(points[index].allocations, "new block")}`,
   });
 }
 
@@ -31,7 +34,8 @@ function heapSection({ heap }, sources) {
   const { total } = heap;
   /** @type {Column<HeapRow>[]} */
   const columns = [
-    { title: "Allocated at", kind: "wide", value: groupName, show: row => stackLabel(row, sources) },
+    { title: "Allocated at", kind: "wide", value: row => groupName(row.named_after),
+      show: row => stackLabel(row, sources) },
     numberColumn("Bytes", row => row.allocated.bytes, byteSize),
     numberColumn("Blocks", row => row.allocated.blocks),
     numberColumn("Peak", row => row.peak.bytes, byteSize, "The most bytes of these that were live at once"),

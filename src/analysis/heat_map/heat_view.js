@@ -65,12 +65,14 @@ class HeatView {
   listen() {
     const { overlay } = this;
     overlay.addEventListener("pointerdown", event => {
+      if (this.pointOf(event).x < 0) return; // on the labels
       this.moveTo(this.pointOf(event));
       this.dragStart = event.button === 0 ? this.cursor : null;
       this.panning = event.shiftKey;
       overlay.setPointerCapture(event.pointerId);
     });
     overlay.addEventListener("pointermove", event => {
+      if (this.pointOf(event).x < 0 && !this.dragStart) return this.leave();
       const to = this.moveTo(this.pointOf(event));
       const from = this.panning && this.dragStart;
       if (!from) return;
@@ -216,8 +218,22 @@ class HeatView {
   }
 
   openLine() {
-    const target = this.cell >= 0 && this.sources.address(this.grid.exampleOf(this.cell));
+    const target = this.cell >= 0 && this.addressOf(this.grid.exampleOf(this.cell));
     if (target) goTo(target);
+  }
+
+  /**
+   * For code that the compiler gave no line, or whose line the page lacks, it is the start of the function.
+   * @param {CodeLine} place
+   */
+  addressOf(place) {
+    const own = this.sources.address(place);
+    if (own && place.line) return own;
+    const { texts, examples } = this.grid.map;
+    const others = examples.map(([, , name, file, line]) => ({ function: texts[name], file: texts[file], line }))
+      .filter(other => other.line && other.function === place.function && other.file === place.file)
+      .sort((a, b) => a.line - b.line);
+    return others.map(other => this.sources.address(other)).find(Boolean) || own;
   }
 
   paint() {

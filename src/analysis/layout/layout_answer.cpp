@@ -74,11 +74,7 @@ std::string verdictText(const StructLayout &layout) {
     return "No other order was tried, since the types of its fields do not explain their offsets.\n";
   if (!layout.suggestion)
     return "No better order was found.\n";
-  std::string order;
-  for (const PlacedField &placed : layout.suggestion->order)
-    if (const FieldUse &use = layout.fields[placed.field]; !isImplicit(*use.field))
-      order += (order.empty() ? "" : ", ") + printable(use.name);
-  return paragraph("Suggested order: " + order, "  ") + paragraph(adviceText(layout));
+  return paragraph(orderText(layout), "  ") + paragraph(adviceText(layout));
 }
 
 std::string structText(const StructLayout &layout, const LayoutResult &result) {
@@ -163,6 +159,14 @@ Json structJson(const StructLayout &layout, const LayoutResult &result) {
 }
 
 } // namespace
+
+std::string orderText(const StructLayout &layout) {
+  std::string order;
+  for (const PlacedField &placed : layout.suggestion->order)
+    if (const FieldUse &use = layout.fields[placed.field]; !isImplicit(*use.field))
+      order += (order.empty() ? "" : ", ") + printable(use.name);
+  return "Suggested order: " + order;
+}
 
 std::string adviceText(const StructLayout &layout) {
   const LayoutSuggestion &suggestion = *layout.suggestion;

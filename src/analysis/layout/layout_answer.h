@@ -6,6 +6,8 @@
 
 namespace memreel::analysis {
 
+/// "Suggested order: a, b, c". The struct must have a suggestion.
+std::string orderText(const StructLayout &layout);
 /// Sentences that name the struct, and say what its suggested order saves. It must have one.
 std::string adviceText(const StructLayout &layout);
 

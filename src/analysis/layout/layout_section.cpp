@@ -36,7 +36,7 @@ public:
         found.push_back(
             {.kind = "field_order",
              .title = fmt::format("The fields of {} would miss less in another order", asCode(layout.type->name)),
-             .text = adviceText(layout),
+             .text = fmt::format("{} {}.", adviceText(layout), orderText(layout)),
              .places = placesOf(layout.type->declared),
              .share = ratio(saved, before),
              .shareOf = "L1 misses",

@@ -89,12 +89,34 @@ function fieldsTable(struct) {
   return rankedTable(`Fields of ${struct.struct}`, struct.fields, columns);
 }
 
+/**
+ * As C spells it: the name goes before the bounds of an array, and inside the parentheses of a pointer to a function.
+ * @param {StructField} field
+ */
+function declarationOf({ name, type, bit_size: bits }) {
+  const afterTemplate = type.lastIndexOf(">") + 1;
+  const match = /\(\*+(?=[)[])|(?=\[)/.exec(type.slice(afterTemplate));
+  const at = match ? afterTemplate + match.index + match[0].length : type.length;
+  const start = type.slice(0, at);
+  return `${start}${/[*& ]$/.test(start) ? "" : " "}${name}${type.slice(at)}${bits ? ` : ${bits}` : ""};`;
+}
+
+/** @param {StructField[]} fields in their new order */
+function suggestedDeclarations(fields) {
+  // The compiler places base classes and the pointer to virtual functions. An unnamed member has to be moved by hand.
+  const lines = fields.filter(({ name }) => !/^\((base |vptr)/.test(name))
+    .map(field => (field.name.startsWith("(") ? `// ${field.name}` : declarationOf(field)));
+  return element("div", {}, element("h4", {}, "The suggested order, to paste"),
+    element("pre", { tabindex: "0" }, code(lines.join("\n"))));
+}
+
 /** @param {Struct} struct @param {number} lineSize @param {Sources} sources */
 function structCard(struct, lineSize, sources) {
   const { fields, size, suggestion } = struct;
   const width = Math.min(lineSize, Math.max(size, 1));
   const facts = `${counted(size, "byte")}, ${grouped(struct.padding)} of padding · ${brief(struct.accesses)} ` +
-    `accesses · ${brief(struct.l1_misses)} L1 misses`;
+    `${struct.accesses === 1 ? "access" : "accesses"} · ${brief(struct.l1_misses)} L1 ` +
+    (struct.l1_misses === 1 ? "miss" : "misses");
   const diagrams = [structDiagram("As declared", fields.map(field => spanOf(field, field)), size, width)];
   if (suggestion) {
     const spans = suggestion.order.map(place => spanOf(fields[place.index], place));
@@ -105,6 +127,7 @@ function structCard(struct, lineSize, sources) {
     element("p", { class: "faint small" }, struct.file && [sources.link(struct), " · "], facts),
     suggestion && paragraph("", suggestion.text),
     element("div", { class: "pair" }, diagrams),
+    suggestion && suggestedDeclarations(suggestion.order.map(place => fields[place.index])),
     folded(counted(fields.length, "field"), () => fieldsTable(struct)));
 }
 

@@ -20,17 +20,15 @@ function curveChart({ curve }, shape) {
   });
 }
 
-/** @param {ReuseTable} reuse */
-function workingSetChart({ working_set: { window, points } }) {
+/** @param {ReuseTable} reuse @param {number} duration in accesses */
+function workingSetChart({ working_set: { window, points } }, duration) {
   return lineChart({
     title: "Working set over time",
     caption: `Cache lines touched in each window of ${counted(window, "access", "accesses")}.`,
     points: points.map(({ bytes }, index) => ({ x: index * window, y: bytes })),
     across: "time", up: "bytes",
-    describe: index => {
-      const { bytes, footprint, pos } = points[index];
-      return `${byteSize(bytes)} from position ${pos}; ${byteSize(footprint)} so far`;
-    },
+    describe: index => `${windowName(index, window, duration)}: ${byteSize(points[index].bytes)} touched; ` +
+      `${byteSize(points[index].footprint)} so far`,
   });
 }
 
@@ -49,7 +47,8 @@ function reuseSection(report, sources) {
   return [
     paragraph("lead", "How much cache the program needs: the curve drops where more of its data fits. " +
       "Nothing is sampled."),
-    element("div", { class: "pair" }, curveChart(reuse, report.cache[0].shape), workingSetChart(reuse)),
+    element("div", { class: "pair" }, curveChart(reuse, report.cache[0].shape),
+      workingSetChart(reuse, report.heap.duration)),
     groupedTables("reuse", report.reuse, columns, "Misses", sources),
   ];
 }

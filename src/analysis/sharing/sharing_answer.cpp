@@ -9,24 +9,34 @@ namespace {
 
 constexpr size_t kShownTruePairs = 3;
 
+/// In the language of the file that the code was compiled from.
+std::string alignmentText(const SourceLocation &code, uint32_t bytes) {
+  const SourceLocation *outermost = &code;
+  while (outermost->inlinedAt)
+    outermost = outermost->inlinedAt;
+  if (outermost->file.ends_with(".rs"))
+    return fmt::format("#[repr(align({}))]", bytes);
+  return fmt::format("{}({})", outermost->file.ends_with(".c") ? "_Alignas" : "alignas", bytes);
+}
+
 std::string cureText(const SharingPair &pair, uint32_t line) {
   const std::string subject = shortName(pair.cure.subject);
   const std::string padding = counted(pair.cure.padding, "byte");
+  const std::string alignment = alignmentText(*pair.sides[1].line, line);
   switch (pair.cure.kind) {
   case SharingCure::Kind::PadField:
     if (pair.cure.padding == 0)
-      return fmt::format("Declare {} with alignas({}): it needs no padding, but its struct is not aligned.", subject,
-                         line);
-    return fmt::format("Declare {} with alignas({}), which puts {} of padding before it.", subject, line, padding);
+      return fmt::format("Declare {} with {}: it needs no padding, but its struct is not aligned.", subject, alignment);
+    return fmt::format("Declare {} with {}, which puts {} of padding before it.", subject, alignment, padding);
   case SharingCure::Kind::PadStruct:
     if (pair.cure.padding == 0)
       return fmt::format("Align {} to {} bytes, and allocate it so: it needs no padding.", subject, line);
-    return fmt::format("Give each {} lines of its own: alignas({}) on its first field adds {} of padding at its end.",
-                       subject, line, padding);
+    return fmt::format("Give each {} lines of its own: {} on its first field adds {} of padding at its end.", subject,
+                       alignment, padding);
   case SharingCure::Kind::PadElement:
-    return fmt::format("Put {} of padding after each element of {}, as a struct with alignas({}) does, or work in a "
+    return fmt::format("Put {} of padding after each element of {}, as a struct with {} does, or work in a "
                        "local variable and store it once.",
-                       padding, subject, line);
+                       padding, subject, alignment);
   case SharingCure::Kind::Partition:
     return fmt::format("Give each thread a contiguous part of {} that starts at a multiple of {} bytes.", subject,
                        line);
@@ -36,8 +46,8 @@ std::string cureText(const SharingPair &pair, uint32_t line) {
         "of {0} bytes.",
         line);
   case SharingCure::Kind::AlignApart:
-    return fmt::format("Declare both with alignas({}); as they lie now, {} needs {} of padding before it.", line,
-                       subject, padding);
+    return fmt::format("Declare both with {}; as they lie now, {} needs {} of padding before it.", alignment, subject,
+                       padding);
   case SharingCure::Kind::None:
     break;
   }
@@ -117,7 +127,7 @@ Json pairJson(const SharingPair &pair, const SharingResult &result) {
 std::string sharingPairText(const SharingPair &pair, const SharingResult &result) {
   auto side = [](const SharingSide &use) {
     return fmt::format("{} {} {} at {}", use.thread, use.writes != 0 ? "writes" : "reads", shortName(use.name),
-                       lineLabel(*use.line));
+                       placeText(*use.line));
   };
   return fmt::format("Thread {}, and thread {}, in one cache line. If they run at the same time, that can move it "
                      "between cores up to {}. {}",

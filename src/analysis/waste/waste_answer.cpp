@@ -27,21 +27,22 @@ constexpr std::array<Wording, kWasteKinds> kWordings = {{
      "another pointer, `restrict` helps."},
 }};
 
-std::string codeLabel(const SourceLocation &line, GroupBy by) {
-  return by == GroupBy::Function ? groupLabel(groupOf({.line = &line}, by)) : lineLabel(line);
+std::string codeLabel(const SourceLocation &line, GroupBy by, bool isInSentence) {
+  return by == GroupBy::Function ? functionLabel(line) : isInSentence ? placeText(line) : lineLabel(line);
 }
 
-std::string causeText(const WasteRow &row) {
+std::string causeText(const WasteRow &row, bool isInSentence) {
   if (!row.other)
     return row.cause == WasteCause::Ended ? "not read by the end" : "freed or out of scope";
   constexpr std::array<const char *, 5> kVerbs = {"overwritten", "freed", "", "stored before", "loaded before"};
   return fmt::format("{} {} {}", kVerbs[static_cast<size_t>(row.cause)],
-                     row.group.by == GroupBy::Function ? "in" : "at", codeLabel(*row.other, row.group.by));
+                     row.group.by == GroupBy::Function ? "in" : "at",
+                     codeLabel(*row.other, row.group.by, isInSentence));
 }
 
 std::string rowLabel(const WasteRow &row) {
   const bool isData = row.group.by == GroupBy::Object || row.group.by == GroupBy::Field;
-  return groupLabel(row.group) + (isData ? " at " + lineLabel(*row.line) : "") + "\n  " + causeText(row);
+  return groupLabel(row.group) + (isData ? " at " + lineLabel(*row.line) : "") + "\n  " + causeText(row, false);
 }
 
 std::string tableText(const WasteTable &waste, const Wording &wording, GroupBy by, size_t top) {
@@ -80,7 +81,7 @@ std::string wasteRowText(WasteKind kind, const WasteRow &row) {
   const Wording &wording = kWordings[static_cast<size_t>(kind)];
   return fmt::format("Of the bytes {} here, {} ({}) {}: {}. {}", wording.verb,
                      percent(row.counts.bytes, row.groupBytes), byteSize(row.counts.bytes), wording.deed,
-                     causeText(row), wording.advice);
+                     causeText(row, true), wording.advice);
 }
 
 std::string wasteText(const WasteResult &result, size_t top) {

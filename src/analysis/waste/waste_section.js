@@ -18,7 +18,8 @@ function wasteTable(title, table, verb, sources) {
       value: row => `${row.cause} ${row.other ? groupName(row.other) : ""}`,
     },
     numberColumn("Bytes", row => row.bytes, byteSize),
-    numberColumn("Times", row => row.accesses),
+    numberColumn("Times", row => row.accesses, times => (times ? brief(times) : "in part"),
+      "A store that is dead in part counts only if its first byte is"),
     numberColumn("Of its own", row => ratio(row.bytes, row.all_bytes), percent, `Of the bytes that the line ${verb}`),
   ];
   return rankedTable(title, table.rows, columns, "Bytes", rowsLeftOut(table, "waste"));
@@ -36,10 +37,15 @@ function wasteSection({ waste }, sources) {
     `${title}: ${percent(ratio(table.total.bytes, table.total.all_bytes))}`,
     () => wasteTable(title, table, verb, sources),
   ]);
+  const tables = switcher("Kind of waste", Object.fromEntries(views));
+  document.addEventListener("details", event => {
+    const index = ["dead_store", "silent_store", "repeated_load"].indexOf(/** @type {CustomEvent} */ (event).detail);
+    if (index >= 0) tables.querySelectorAll("button")[index].click();
+  });
   return [
     paragraph("lead", "Accesses that achieve nothing, as shares of the bytes stored or loaded. What only untraced " +
       "code reads, as `write` and `printf` do, counts as never read."),
     unfollowedNotice(waste.unfollowed_accesses, "waste"),
-    switcher("Kind of waste", Object.fromEntries(views)),
+    tables,
   ];
 }

@@ -21,6 +21,7 @@ interface Table<Row> {
 }
 
 interface Finding {
+  kind: string;
   analysis: string;
   title: string;
   text: string;
@@ -141,9 +142,12 @@ interface HeapRow extends CodeLine, HeapCounts {
   library: boolean;
   stack: CodeLine[] | null;
   frame_count: number;
+  /** The call past any wrappers of the allocator, which the blocks are named after. */
+  named_after: CodeLine;
 }
 interface Heap extends Table<HeapRow> {
   processes: number;
+  duration: number;
   total: HeapCounts;
   timeline: { window: number; points: { peak_bytes: number; allocations: number }[] };
 }

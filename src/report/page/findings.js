@@ -8,6 +8,16 @@ function excerpt(place, sources) {
     text && element("code", { title: text }, text));
 }
 
+/**
+ * A section with several views listens for "details", to show the one that tells more of this kind of finding.
+ * @param {Finding} finding
+ */
+function detailsLink({ analysis, kind }) {
+  const made = link(`#${analysis}`, "Details");
+  made.addEventListener("click", () => document.dispatchEvent(new CustomEvent("details", { detail: kind })));
+  return made;
+}
+
 /** @type {SectionBuilder} */
 function findingsSection(report, sources) {
   const items = report.findings.map(finding => element("li", {},
@@ -16,7 +26,7 @@ function findingsSection(report, sources) {
       element("small", {}, `of ${finding.share_of}`)),
     element("div", {},
       element("h3", {}, prose(finding.title)),
-      element("p", {}, prose(finding.text), " ", link(`#${finding.analysis}`, "Details")),
+      element("p", {}, prose(finding.text), " ", detailsLink(finding)),
       finding.places.map(place => excerpt(place, sources)))));
   return [element("ol", { class: "findings" }, items)];
 }

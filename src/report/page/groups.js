@@ -47,7 +47,7 @@ function groupedTables(command, tables, columns, sortedBy, sources) {
   const views = tables.map(table => {
     const all = [groupColumn(table.by, sources), ...columns];
     const view = () => rankedTable(`${command} by ${table.by}`, table.rows, all, sortedBy,
-      rowsLeftOut(table, `${command} --by ${table.by}`));
+      rowsLeftOut(table, `${command} --by ${table.by}`), command);
     return [`By ${table.by}`, view];
   });
   return switcher("What a row is", Object.fromEntries(views));

@@ -65,6 +65,7 @@ function followScrolling(sections, links) {
 
 function start() {
   startTheme();
+  restorePlaceOnReturn();
   /** @type {Report} */
   const report = JSON.parse(byId("data").textContent || "");
   document.title = `${report.command.slice(0, 80)} · memreel`;

@@ -31,12 +31,25 @@ function byteSize(bytes) {
 }
 
 /**
- * Never rounds to none or all.
+ * Never rounds to none or all. A tie goes to the even digit, as in the sentences that memreel wrote for the page.
  * @param {number} share
  */
 function percent(share) {
   if (share === 0 || share === 1) return `${100 * share}%`;
-  return share < 0.0005 ? "<0.1%" : `${(share < 1 ? Math.min(100 * share, 99.9) : 100 * share).toFixed(1)}%`;
+  if (share < 0.0005) return "<0.1%";
+  const hundredths = share < 1 ? Math.min(100 * share, 99.9) : 100 * share;
+  // Of the ties, only x.25 and x.75 are exact in binary, and toFixed rounds both up.
+  return `${(hundredths % 1 === 0.25 ? hundredths - 0.05 : hundredths).toFixed(1)}%`;
+}
+
+/**
+ * "Accesses 516M to 518M", with as many digits as it takes to tell the two apart.
+ * @param {number} index @param {number} window the accesses in each @param {number} all
+ */
+function windowName(index, window, all) {
+  const [from, to] = [index * window, Math.min((index + 1) * window, Math.max(all, index * window))];
+  const format = brief(from) === brief(to) ? grouped : brief;
+  return `Accesses ${format(from)} to ${format(to)}`;
 }
 
 /**

@@ -28,17 +28,52 @@ function lineName(place) {
 }
 
 /**
- * Unlike a plain link, also acts if the address is the current one.
+ * Where the reader was on leaving each entry of the browser's history, by the number in that entry's state.
+ * @type {{scroll: number, focused: Element | null}[]}
+ */
+const departures = [];
+
+/** Where the reader was, if this entry of the history is one that they have come back to. */
+function departureFromHere() {
+  return history.state && history.state.page === performance.timeOrigin && departures[history.state.departure];
+}
+
+/**
+ * Unlike a plain link, also acts if the address is the current one, and lets Back return to the very same place.
  * @param {string} address
  */
 function goTo(address) {
-  if (location.hash === address) dispatchEvent(new HashChangeEvent("hashchange"));
-  else location.hash = address;
+  const departure = departures.push({ scroll: scrollY, focused: document.activeElement }) - 1;
+  history.replaceState({ page: performance.timeOrigin, departure }, "");
+  if (location.hash !== address) {
+    location.hash = address;
+    return;
+  }
+  history.pushState(null, "", address);
+  const section = document.getElementById(address.slice(1));
+  if (section) section.scrollIntoView();
+  dispatchEvent(new HashChangeEvent("hashchange"));
+}
+
+function restorePlaceOnReturn() {
+  addEventListener("popstate", () => {
+    const departure = departureFromHere();
+    if (!departure) return;
+    // The browser moves the focus to the address's target after this event.
+    setTimeout(() => {
+      if (departure.focused instanceof HTMLElement) departure.focused.focus({ preventScroll: true });
+      scrollTo(0, departure.scroll);
+    });
+  });
 }
 
 /** @param {string} address @param {Child} label @param {string} title */
 function link(address, label, title = "") {
   const made = element("a", title ? { href: address, title } : { href: address }, label);
-  made.addEventListener("click", () => location.hash === address && goTo(address));
+  made.addEventListener("click", event => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    goTo(address);
+  });
   return made;
 }

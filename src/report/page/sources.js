@@ -57,7 +57,8 @@ class Sources {
     this.chooser.append(...this.files.map(({ file, directory, accesses }) => element("option", {},
       file, !this.byName.get(file) && ` in ${directory}`, accesses > 0 && ` (${brief(accesses)} accesses)`)));
     this.chooser.addEventListener("change", () => this.showBusiest(this.chooser.selectedIndex));
-    addEventListener("hashchange", () => this.follow());
+    addEventListener("hashchange", () => departureFromHere() || this.follow());
+    addEventListener("beforeprint", () => this.shown < 0 && this.showBusiest(0));
     // A long listing is slow to lay out, so it waits until it is near.
     const onApproach = (/** @type {IntersectionObserverEntry[]} */ seen) => {
       if (this.shown < 0 && seen.some(entry => entry.isIntersecting)) this.showBusiest(0);
@@ -91,7 +92,7 @@ class Sources {
     const row = this.rows.get(line);
     if (!row) return;
     row.setAttribute("aria-current", "location");
-    this.listing.scrollTop = row.offsetTop - this.listing.clientHeight / 3;
+    this.listing.scrollTo(0, row.offsetTop - this.listing.clientHeight / 3);
   }
 
   /** @param {SourceFile} file */

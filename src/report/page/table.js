@@ -6,7 +6,7 @@
  * @property {string} title
  * @property {(row: Row) => number | string} value what it sorts by
  * @property {(row: Row) => Child | Child[]} show
- * @property {"number" | "text" | "wide"} kind a wide column takes the spare room, and cuts what does not fit
+ * @property {"number" | "text" | "wide"} kind a wide column takes the spare room, and wraps what does not fit
  * @property {string} [help]
  */
 
@@ -46,10 +46,13 @@ function tableCell(column, row, fullBar) {
  * @param {string} label @param {Row[]} rows @param {Column<Row>[]} columns
  * @param {string} [sortedBy] the title of a column; without it, the rows start in their own order
  * @param {Child} [note] shown with the last row
+ * @param {string} [family] tables of one family share the order that the reader has chosen
  */
-function rankedTable(label, rows, columns, sortedBy, note) {
-  let sorted = columns.find(column => column.title === sortedBy);
-  let descending = true;
+function rankedTable(label, rows, columns, sortedBy, note, family = label) {
+  const setting = `order of ${family}`;
+  const [chosen, direction] = (settings[setting] || "").split(" ");
+  let sorted = chosen ? columns[Number(chosen)] : columns.find(column => column.title === sortedBy);
+  let descending = direction !== "ascending";
   let whole = rows.length <= FIRST_ROWS + 2;
   const body = element("tbody");
   const more = button("", () => {
@@ -63,6 +66,7 @@ function rankedTable(label, rows, columns, sortedBy, note) {
     const sort = () => {
       descending = sorted === column ? !descending : column.kind === "number";
       sorted = column;
+      saveSetting(setting, `${columns.indexOf(column)} ${descending ? "descending" : "ascending"}`);
       draw();
     };
     const help = column.help ? { title: column.help } : undefined;

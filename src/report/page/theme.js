@@ -11,9 +11,13 @@ function startTheme() {
     byId("theme").textContent = dark ? "Light theme" : "Dark theme";
     document.dispatchEvent(new Event("themechange"));
   };
-  system.addEventListener("change", () => apply(system.matches));
-  byId("theme").addEventListener("click", () => apply(root.dataset.theme !== "dark"));
-  apply(system.matches);
+  const applyChosen = () => apply(settings.theme ? settings.theme === "dark" : system.matches);
+  system.addEventListener("change", applyChosen);
+  byId("theme").addEventListener("click", () => {
+    saveSetting("theme", root.dataset.theme === "dark" ? "light" : "dark");
+    applyChosen();
+  });
+  applyChosen();
 }
 
 /**
