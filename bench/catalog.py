@@ -40,4 +40,5 @@ SINGLE_THREADED = [
 ]
 QUEUE = Program("queue", "queue.cpp", 3_500_000, 350_000)
 THREADS = Program("threads", "threads.c", 250_000_000, 25_000_000)
+SHARED_TABLE = Program("shared-table", "shared_table.c", 8 << 20, 1 << 20)
 NOTHING = Program("nothing", "nothing.c", 1, 1)
