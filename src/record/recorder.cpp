@@ -259,6 +259,10 @@ private:
         outcome.failure += "another version of memreel built the program; rebuild it with this one's memreel-cc";
       else if (!gaps.empty())
         outcome.failure += format::describeGap(gaps.front().definition, gaps.front().program);
+      else if (commandIsInstrumented_)
+        outcome.failure += fmt::format("{} ended before it ran any traced code, or is set-user-ID and so cannot be "
+                                       "recorded; try it without memreel",
+                                       options_.command.front());
       else
         outcome.failure += fmt::format("{} ran no instrumented code; build it with memreel-cc or memreel-c++{}",
                                        options_.command.front(),

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from confined_support import assert_one_gap, gaps, record_to
-from support import MEMREEL, TIMEOUT, answer, dump
+from confined_support import PROGRAMS, assert_one_gap, gaps, record_to
+from support import MEMREEL, TIMEOUT, answer, compile_program, dump
 
 PROGRESS_OFFSET = 64  # in format::StreamSlot
 
@@ -72,3 +72,9 @@ def test_a_stray_write_to_the_state_keeps_what_came_before(disturbed: Path, trac
     assert "stray write" in result.stderr
     assert_one_gap(trace, "stray write")
     assert dump(trace, "--function", "hitState", "--writes")[0]["value"] == "0x7"
+
+
+def test_an_overflow_of_a_global_does_not_reach_a_static_runtime(trace: Path) -> None:
+    program = compile_program(PROGRAMS / "disturbed.c", trace.with_name("static"), "-static")
+    record_to(trace, "--epoch-ticks", 500, program, "overflow-global", 2000)
+    assert gaps(trace) == [] and len(dump(trace, "--function", "overflowGlobal", "--writes")) == 2000 + 1001

@@ -59,6 +59,11 @@ void logMirrorSum(Thread &thread, AfterSum after) {
       discardPages(thread, absentFrom, end);
   };
   for (uint32_t page = 0; page < kPages; ++page) {
+    // Most of a mirror is absent, so eight entries are tested at once.
+    if (knowsResident && page % (8U << systemPageShift) == 0 && thread.scratch[page >> systemPageShift >> 3] == 0) {
+      page += (8U << systemPageShift) - 1;
+      continue;
+    }
     uint64_t *words = wordsOf(thread, page);
     if (knowsResident ? (resident[page >> systemPageShift] & 1) == 0 : isZero(words))
       continue;

@@ -27,7 +27,7 @@ const char *path;
 uint64_t nonce;
 uint64_t recorderFilters;
 
-long keptFile = -1;
+long keptFile; // or zero
 
 /// Before the C library has started, as in .preinit_array, the environment is found behind the arguments.
 char **environment() {
@@ -165,7 +165,11 @@ uint8_t *mapWindow(size_t offset) {
 
 /// The program may have closed the descriptor, and opened another file under its number.
 bool isKeptFileSession() {
-  uint8_t *page = keptFile < 0 ? nullptr : mappedOrNull(systemCall(SYS_mmap, 0, 1, PROT_READ, MAP_SHARED, keptFile, 0));
+  // Touching a page beyond the end of a file would be fatal, but the sandbox may well forbid this way to check.
+  char byte = 0;
+  if (keptFile <= 0 || systemCall(SYS_pread64, keptFile, &byte, 1, 0) == 0)
+    return false;
+  uint8_t *page = mappedOrNull(systemCall(SYS_mmap, 0, 1, PROT_READ, MAP_SHARED, keptFile, 0));
   const bool same = page && reinterpret_cast<format::Session *>(page)->settings.nonce == nonce;
   if (page)
     systemCall(SYS_munmap, page, 1);

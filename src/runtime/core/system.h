@@ -12,6 +12,11 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
+// In a static link, this puts the runtime's variables after the C library's, far from any array of the program's.
+#if defined(__clang__)
+#pragma clang section bss = ".memreel.state"
+#endif
+
 #define MEMREEL_THREAD_LOCAL constinit thread_local __attribute__((tls_model("initial-exec")))
 #define MEMREEL_EXPORT extern "C" __attribute__((visibility("default")))
 

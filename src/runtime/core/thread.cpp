@@ -25,8 +25,11 @@ struct Unstarted {
 static_assert(offsetof(Unstarted, slot) - offsetof(Unstarted, head) == sizeof(abi::ThreadHead));
 constinit Unstarted unstarted{};
 
-/// A fiber may go on in a thread that has not started. As an initialiser, this would put all of the state in the file.
-__attribute__((constructor(101))) void markUnstarted() { unstarted.head.top = abi::kForeign | abi::kLost; }
+/// A fiber may go on in a thread that has not started. As an initialiser, this would put all of the state in the file,
+/// and the optimiser makes it one unless it is volatile.
+__attribute__((constructor(101))) void markUnstarted() {
+  static_cast<volatile uint64_t &>(unstarted.head.top) = abi::kForeign | abi::kLost;
+}
 
 pthread_key_t exitKey;
 bool hasExitKey;

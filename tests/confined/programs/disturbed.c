@@ -118,6 +118,17 @@ __attribute__((noinline)) void hitState(int offset) {
   work = 8;
 }
 
+static volatile long lastArray[8];
+
+/* The C library's variables may be gone afterwards, so this ends without it. */
+__attribute__((noinline)) void overflowGlobal(int words) {
+  for (int i = 0; i < words; ++i)
+    lastArray[i] = -1;
+  for (volatile int i = 0; i < 1000; ++i) {
+  }
+  _exit(0);
+}
+
 static void noteSignal(int signal) { work = work + (signal > 0); }
 
 /* Says how often the signal came within a while of the first time. */
@@ -141,6 +152,8 @@ int main(int argc, char **argv) {
     overflowMapping(number);
   else if (strcmp(scenario, "unseen-handler") == 0)
     allocateInUnseenHandler();
+  else if (strcmp(scenario, "overflow-global") == 0)
+    overflowGlobal(number);
   else if (strcmp(scenario, "hit-state") == 0)
     hitState(number);
   else if (strcmp(scenario, "count-signals") == 0)
