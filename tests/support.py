@@ -45,7 +45,7 @@ def run(*words: Word, status: Status = 0, variables: dict[str, str] | None = Non
     result = subprocess.run(command, **options)
     if status is not None and result.returncode not in (status if isinstance(status, tuple) else (status,)):
         said = (result.stdout or "")[-2000:] + (result.stderr or "")[-4000:]
-        pytest.fail(f"{command} exited with {result.returncode}, not {status}\n{said}")
+        raise AssertionError(f"{command} exited with {result.returncode}, not {status}\n{said}")
     return result
 
 

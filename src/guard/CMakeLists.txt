@@ -13,9 +13,19 @@ foreach(version IN LISTS MEMREEL_FOUND_LLVM_VERSIONS)
   add_library(guard-passes-${version} OBJECT double_to_shift.cpp guard_addresses.cpp)
   target_link_libraries(guard-passes-${version} PRIVATE llvm-${version}-headers)
 
-  add_library(guard-${version} MODULE plugin.cpp)
-  target_compile_definitions(guard-${version} PRIVATE MEMREEL_VERSION="${PROJECT_VERSION}")
-  target_link_libraries(guard-${version} PRIVATE memreel-guard-${version} guard-passes-${version} llvm-${version}-headers)
+  # With a reference that it cannot resolve, another version of LLVM would fail to load the plugin, and llc would go on
+  # without it. With weak references the plugin always loads, and version_check.cpp can stop the host.
+  add_library(guard-plugin-${version} STATIC plugin.cpp $<TARGET_OBJECTS:memreel-guard-${version}>
+                                             $<TARGET_OBJECTS:guard-passes-${version}>)
+  target_compile_definitions(guard-plugin-${version} PRIVATE MEMREEL_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(guard-plugin-${version} PRIVATE llvm-${version}-headers)
+  add_custom_command(TARGET guard-plugin-${version} POST_BUILD VERBATIM
+                     COMMAND ${CMAKE_OBJCOPY} --wildcard --weaken-symbol=*llvm* --weaken-symbol=LLVM*
+                             $<TARGET_FILE:guard-plugin-${version}>)
+
+  add_library(guard-${version} MODULE version_check.cpp)
+  target_link_libraries(guard-${version} PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,guard-plugin-${version}>
+                                                 llvm-${version}-headers)
   # LLVM keeps a pointer to the hook, so the plugin must outlive a dlclose.
   target_link_options(guard-${version} PRIVATE LINKER:-z,nodelete)
   set_target_properties(guard-${version} PROPERTIES PREFIX "")
@@ -33,17 +43,15 @@ endforeach()
 
 # What memreel-guard does by running other programs. It does not link LLVM.
 find_package(nlohmann_json REQUIRED)
-add_library(guard-host STATIC
-  host/compilers.cpp host/crash.cpp host/probe.cpp host/worker.cpp triage/capture.cpp triage/experiments.cpp triage/reduce.cpp
-  triage/report.cpp triage/reproducer.cpp triage/session.cpp)
+file(GLOB host_sources CONFIGURE_DEPENDS commands/*.cpp host/*.cpp triage/*.cpp)
+add_library(guard-host STATIC ${host_sources})
 list(JOIN MEMREEL_FOUND_LLVM_VERSIONS "," versions)
 target_compile_definitions(guard-host PRIVATE MEMREEL_LLVM_VERSIONS=${versions})
 target_compile_options(guard-host PUBLIC ${build_quickly})
 target_link_libraries(guard-host PUBLIC memreel-support nlohmann_json::nlohmann_json)
 
 find_package(CLI11 REQUIRED)
-file(GLOB commands CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/cli/guard/*.cpp)
-add_executable(memreel-guard ${commands})
+add_executable(memreel-guard ${PROJECT_SOURCE_DIR}/src/cli/guard/main.cpp)
 target_compile_definitions(memreel-guard PRIVATE MEMREEL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(memreel-guard PRIVATE guard-host CLI11::CLI11)
 foreach(version IN LISTS MEMREEL_FOUND_LLVM_VERSIONS)

@@ -60,8 +60,7 @@ void registerPasses(PassBuilder &builder) {
 
 extern "C" [[gnu::visibility("default")]] PassPluginLibraryInfo llvmGetPassPluginInfo() {
   PassPluginLibraryInfo info{};
-  // A host of another version refuses API version 0, which is better than compiling unprotected.
-  info.APIVersion = memreelGuardMethod() == MEMREEL_GUARD_NONE ? 0 : LLVM_PLUGIN_API_VERSION;
+  info.APIVersion = LLVM_PLUGIN_API_VERSION;
   info.PluginName = "memreel-guard";
   info.PluginVersion = MEMREEL_VERSION;
   info.RegisterPassBuilderCallbacks = memreel::guard::registerPasses;

@@ -27,7 +27,7 @@ def test_names_the_function_instruction_and_configurations(example: Path) -> Non
     assert example.read_text() == EXAMPLE
 
 
-@pytest.mark.parametrize("text", [WITHOUT_MUL, WITHOUT_AND, WITHOUT_BOTH, ""], ids=["mul", "and", "both", "empty"])
+@pytest.mark.parametrize("text", [WITHOUT_MUL, WITHOUT_AND, WITHOUT_BOTH], ids=["mul", "and", "both"])
 def test_harmless_forms_are_not_flagged(text: str) -> None:
     assert "No function would hit" in run(GUARD, "check", "-", input=text).stdout
 
@@ -99,3 +99,14 @@ def test_newer_bitcode(tmp_path: Path, writer: int, reader: int) -> None:
     run(*clang(writer), "-emit-llvm", CASES / "28_c_index_self.c", "-o", tmp_path / "new.bc")
     result = attempt(GUARD, "check", f"--llvm={reader}", tmp_path / "new.bc")
     assert result.returncode == 2 and f"bitcode from LLVM {writer}, which is newer than LLVM {reader}" in result.stderr
+
+
+@pytest.mark.parametrize("text", ["", "\n; only a comment\n"])
+@pytest.mark.parametrize("command", [["check"], ["fix", "-o", "-"]])
+def test_empty_input_is_refused(command: list[str], text: str) -> None:
+    result = attempt(GUARD, *command, "-", input=text)
+    assert (result.returncode, result.stdout) == (2, "") and "<stdin> holds no IR" in result.stderr
+
+
+def test_a_source_without_code_passes() -> None:
+    run(GUARD, "check", "-", input=run(*clang(22), "-S", "-emit-llvm", "-xc", "/dev/null", "-o", "-").stdout)

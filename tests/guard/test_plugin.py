@@ -81,6 +81,9 @@ def test_machine_sink_keeps_its_name(tmp_path: Path, version: int) -> None:
 def test_another_version_is_refused(tmp_path: Path, version: int, other: int) -> None:
     result = attempt(*clang(version), f"-fpass-plugin={plugin(other)}", HERE / "driver.c", "-o", tmp_path / "a.o")
     assert result.returncode == 1 and "unable to load plugin" in result.stderr
+    result = attempt(*llc(version, "s"), f"-load={plugin(other)}", write(tmp_path / "a.ll", ""), "-o", tmp_path / "a.o")
+    assert result.returncode == 1 and f"memreel path guard --llvm {version}" in result.stderr
+    assert not (tmp_path / "a.o").exists()
 
 
 def test_installed_copy_finds_its_parts(tmp_path: Path) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from guard_tools import CLANG_23, FOLD_OFF, GUARD, attempt, each_version, guard_json, needs, plugin, script
-from support import run
+from support import require, run
 
 
 @each_version()
@@ -23,13 +23,12 @@ def test_llvm_23_is_only_partly_mended() -> None:
     assert (result["flag"], result["plugin"]) == (["-mllvm", FOLD_OFF], [])
 
 
-@pytest.mark.skipif(not shutil.which("rustc"), reason="rustc is not installed")
 def test_rustc() -> None:
+    require("rustc")
+    llvm = int(run("rustc", "-vV").stdout.split("LLVM version: ")[1].split(".")[0])
+    if not 18 <= llvm <= 23:
+        pytest.skip(f"nothing is known of LLVM {llvm}")
     [result] = guard_json("probe", "rustc")["compilers"]
-    if result["affected"] is None:
-        pytest.skip(result["note"])
-    if not 18 <= int(result["llvm"].split(".")[0]) <= 23:
-        pytest.skip(f"nothing is known of LLVM {result['llvm']}")
     assert result["affected"] and result["flag"] == [f"-Cllvm-args={FOLD_OFF}"]
 
 

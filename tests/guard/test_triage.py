@@ -66,10 +66,12 @@ def test_one_function_among_200(tmp_path: Path) -> None:
     assert any(name.startswith("llc 22") for name in changes(found["versions"], "same crash"))
     assert {FOLD_OFF, "memreel-guard fix", "optnone on scaled"} <= set(changes(found["workarounds"], "compiles"))
     assert "-disable-lsr" in changes(found["workarounds"], "same crash")
-    assert "reducing" in result.stderr
+    assert found["signal"] == "SIGSEGV" and "-disable-machine-sink" == found["pass_option"]
+    assert result.stderr.index("a workaround: ") < result.stderr.index("reducing")
 
     report = (tmp_path / "out/report.md").read_text()
     assert "sink-and-fold bug" in report and (tmp_path / "out/reduced.ll").read_text().strip() in report
+    assert "big.ll" in report.split("## Stack dump")[1] and "Stack dump:" in (tmp_path / "out/crash.txt").read_text()
     command = shlex.split(report.split("```sh\n")[1].splitlines()[0])
     assert "'Machine code sinking'" in attempt(*command, cwd=tmp_path / "out").stderr
 
@@ -97,6 +99,35 @@ def test_clang_commands(tmp_path: Path, without_reducer: dict[str, str], command
     found = findings(triage(tmp_path, "--", *command, env=without_reducer))
     assert (found["function"], found["sink_and_fold"]) == ("f", True)
     assert "'Machine code sinking'" in attempt(*found["command"], cwd=tmp_path).stderr
+
+
+@pytest.mark.parametrize("command", [
+    [*LLC, "-mcpu=neoverse-n1", "-mattr=+sve"],
+    ["clang-22", f"--target={TRIPLE}", "-mcpu=neoverse-n1+sve", "-O2", "-Xclang", "-disable-llvm-passes", "-c"]])
+def test_other_targets_and_versions_keep_the_features(tmp_path: Path, without_reducer: dict[str, str],
+                                                      command: list[str]) -> None:
+    """Without SVE this crashes elsewhere, before it gets to the bug."""
+    scalable = "  store volatile <vscale x 4 x i32> zeroinitializer, ptr @noise\n  ret"
+    write(tmp_path / "a.ll", EXAMPLE.replace("  ret", scalable) + "@noise = external global i64\n")
+    found = findings(triage(tmp_path, "--", *command, "a.ll", "-o", "/dev/null", env=without_reducer))
+    assert found["pass"] == "Machine code sinking"
+    assert found["targets"][0] == {"change": found["triple"], "result": "same crash",
+                                   "detail": "with the same CPU and features"}
+    assert [trial["change"] for trial in found["targets"] if trial["change"].startswith("aarch64")] == [
+        found["triple"], "aarch64-pc-windows-msvc"]
+    assert {name.split()[1][:2] for name in changes(found["versions"], "same crash")} >= {"19", "22"}
+
+
+def test_a_slow_crash_still_gets_a_useful_report(tmp_path: Path, without_reducer: dict[str, str]) -> None:
+    """As a crash that takes 11 of 300 seconds, but ten times quicker."""
+    slow = script(tmp_path / "tools/llc", 'case "$*" in *empty.ll*|*--version*) ;; *) sleep 1.1;; esac\n'
+                                          'exec llc-22 "$@"')
+    hang_script(tmp_path / "tools/llvm-reduce-22")
+    write(tmp_path / "a.ll", EXAMPLE)
+    found = findings(triage(tmp_path, "--timeout=30", "--", slow, *LLC[1:], "a.ll", "-o", "/dev/null",
+                            env=without_reducer))
+    assert not found["complete"] and FOLD_OFF in changes(found["workarounds"], "compiles")
+    assert "Running pass 'Machine code sinking'" in (tmp_path / "out/report.md").read_text()
 
 
 def test_a_crash_in_the_optimiser(tmp_path: Path, without_reducer: dict[str, str]) -> None:

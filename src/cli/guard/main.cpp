@@ -1,10 +1,9 @@
-#include "cli/guard/commands.h"
+#include "guard/commands/commands.h"
 #include "guard/host/basics.h"
 #include "guard/triage/reduce.h"
 
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 namespace memreel::guard {
 namespace {
@@ -56,7 +55,7 @@ int dispatch(Words arguments) {
       ->required();
   fix->add_flag("--no-verify", skipVerification, "Do not run `check` on the result");
   CLI::App *triage = app.add_subcommand("triage", "Reduce a crash of clang or llc and write a bug report");
-  triage->add_option("-o,--output", output, "Folder for reduced.ll, captured.ll and report.md")->required();
+  triage->add_option("-o,--output", output, "Folder for report.md, reduced.ll, captured.ll and crash.txt")->required();
   triage->add_option("--timeout", timeout, "Seconds for the whole job; the best result so far is kept (default 300)")
       ->check(CLI::Range(0.001, 1e7).description(""));
   triage->footer("Put the command after --, as in: memreel-guard triage -o crash -- clang -O2 -c input.c");
@@ -95,10 +94,6 @@ int dispatch(Words arguments) {
 }
 
 } // namespace
-
-void printJson(const nlohmann::ordered_json &value) {
-  fmt::print("{}\n", value.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace));
-}
 
 } // namespace memreel::guard
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <csignal>
+#include <cstring>
 
 namespace memreel::guard {
 namespace {
@@ -79,6 +80,8 @@ std::optional<Crash> findCrash(const Outcome &outcome) {
     if (dumps == 1)
       readPassLine(line, crash);
   }
+  if (isCrashSignal(signal))
+    crash.signal = std::string("SIG") + sigabbrev_np(signal);
   crash.message = findMessage(text);
   crash.key = stableKey(crash.message);
   return crash;

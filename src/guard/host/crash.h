@@ -11,10 +11,11 @@ namespace memreel::guard {
 inline constexpr const char *kNoSymbolsVariable = "LLVM_DISABLE_SYMBOLIZATION";
 
 struct Crash {
-  std::string pass;     // Empty if the stack dump names none.
-  std::string function; // Likewise.
-  std::string message;  // The fatal error or the failed assertion; empty for a plain signal.
-  std::string key;      // `message` without the parts that change as the input shrinks.
+  std::string pass;        // Empty if the stack dump names none.
+  std::string function;    // Likewise.
+  std::string message;     // The fatal error or the failed assertion; empty for a plain signal.
+  std::string key;         // `message` without the parts that change as the input shrinks.
+  std::string signal = {}; // Such as "SIGSEGV"; empty if the compiler exited by itself, as after a fatal error.
 
   // After a fatal error `clang -cc1` prints no stack dump, so there the message alone decides.
   bool isSameAs(const Crash &other) const {

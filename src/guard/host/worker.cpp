@@ -56,6 +56,7 @@ Reply Worker::ask(const Request &request, const IrFile &input, const Path &outpu
   reply.isAArch64 = fields.value("aarch64", false);
   reply.isKnownTarget = fields.value("knownTarget", false);
   reply.isBitcode = fields.value("bitcode", false);
+  reply.isBlank = fields.value("blank", false);
   reply.guarded = fields.value("guarded", 0U);
   reply.instruction = fields.value("instruction", "");
   for (const nlohmann::json &hit : fields.value("hits", nlohmann::json::array()))

@@ -39,6 +39,7 @@ struct Reply {
   bool isAArch64 = false;
   bool isKnownTarget = false;
   bool isBitcode = false;
+  bool isBlank = false;    // It has no function, variable or target.
   std::vector<Hit> hits;   // From check.
   unsigned guarded = 0;    // From fix.
   std::string instruction; // From removeInstruction.

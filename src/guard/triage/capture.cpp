@@ -45,7 +45,7 @@ public:
   Capture capture() {
     saveStandardInput();
     session_.say("running the command");
-    const Outcome outcome = session_.run(command_, {.input = input_});
+    const Outcome outcome = session_.run(command_, {.environment = {kNoSymbolsVariable}, .input = input_});
     throwIfInterrupted();
     const std::optional<Crash> crash = findCrash(outcome);
     if (!crash || contains(outcome.err, "Broken module") || contains(outcome.err, "Broken function"))
@@ -57,7 +57,7 @@ public:
 
     const Compiler compiler = findCompiler(outcome);
     if (compiler.kind == Compiler::Kind::Llc ? captureFromLlc(compiler) : captureFromClang(compiler))
-      return found_;
+      return withFirstOutput(outcome);
     throwIfInterrupted();
     if (session_.isOver())
       throw Failure("the command crashes, but time ran out while capturing its IR. Raise --timeout", kExitNegative);
@@ -71,6 +71,14 @@ public:
   }
 
 private:
+  Capture withFirstOutput(const Outcome &first) const {
+    Capture capture = found_;
+    capture.firstOutput = first.err;
+    if (!crash_.signal.empty())
+      capture.crash.signal = crash_.signal;
+    return capture;
+  }
+
   void saveStandardInput() {
     if (!readsStandardInput(command_) || isatty(STDIN_FILENO))
       return;

@@ -62,7 +62,6 @@ size_t countInstructions(std::string_view ir) {
 }
 
 std::string reduce(Session &session, const Capture &capture, const Path &best) {
-  writeFile(best, readFile(capture.ir));
   size_t reported = countInstructions(readFile(best));
   session.say(fmt::format("reducing {}", counted(reported, "instruction")));
   tryShortcuts(session, capture, best);

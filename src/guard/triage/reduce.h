@@ -9,8 +9,8 @@ inline constexpr const char *kJudgeCommand = "judge-candidate";
 
 size_t countInstructions(std::string_view ir);
 
-// Keeps in `best`, at every moment, the smallest IR known to bring about the same crash. Returns why reduction is
-// incomplete, or nothing.
+// `best` starts as the captured IR. Keeps in it, at every moment, the smallest IR known to bring about the same crash.
+// Returns why reduction is incomplete, or nothing.
 std::string reduce(Session &session, const Capture &capture, const Path &best);
 
 // Takes the arguments after kJudgeCommand and returns the exit status.

@@ -34,6 +34,8 @@ std::string block(std::string_view language, std::string_view text, size_t mostL
 }
 
 std::string table(std::string_view heading, const Trials &trials) {
+  if (trials.empty())
+    return fmt::format("{}: not tried.\n\n", heading);
   std::string text = fmt::format("| {} | Result |\n| --- | --- |\n", heading);
   for (const Trial &trial : trials)
     text += fmt::format("| {} | {}{} |\n", replaceAll(code(trial.change), "|", "\\|"), trial.resultName(),
@@ -44,9 +46,10 @@ std::string table(std::string_view heading, const Trials &trials) {
 std::string describe(const Triage &triage, std::string (*quote)(std::string_view)) {
   const Crash &crash = triage.capture.crash;
   const Compiler &compiler = triage.capture.reproducer.compiler;
-  return fmt::format("{} {} crashes{}{}", compiler.kindName(), compiler.version,
+  return fmt::format("{} {} crashes{}{}{}", compiler.kindName(), compiler.version,
                      crash.pass.empty() ? "" : " in " + quote(crash.pass),
-                     crash.function.empty() ? "" : " on function " + quote(crash.function));
+                     crash.function.empty() ? "" : " on function " + quote(crash.function),
+                     crash.signal.empty() ? "" : " with " + crash.signal);
 }
 
 std::string summarySection(const Triage &triage) {
@@ -73,6 +76,8 @@ std::string reproducerSection(const Triage &triage) {
 std::string workaroundSection(const Triage &triage) {
   std::string text = "## Workarounds\n\nEach was tried on the IR before reduction. Give clang an LLVM option after "
                      "`-mllvm`.\n\n";
+  if (!triage.findings.passOption.empty())
+    text += fmt::format("{} turns the crashing pass off.\n\n", code(triage.findings.passOption));
   const Words working = triage.workingWorkarounds();
   text += working.empty() ? fmt::format("{}\n", triage.noWorkaround()) : "Seen to work:\n\n";
   for (const std::string &workaround : working)
@@ -109,10 +114,10 @@ std::string writeReport(const Triage &triage) {
   text += "## What is affected\n\n" + table("Target", findings.targets) + table("Selector", findings.selectors) +
           table("Level", findings.levels) + table("Version", findings.versions);
   text += workaroundSection(triage);
-  if (!findings.stackDump.empty()) {
-    const size_t start = findings.stackDump.find("Stack dump:");
-    text += "## Stack dump\n\n" +
-            block("text", findings.stackDump.substr(start == std::string::npos ? 0 : start), kMostDumpLines);
+  if (const std::string &output = triage.capture.firstOutput; !output.empty()) {
+    const size_t start = output.find("Stack dump:");
+    text += "## Stack dump\n\nFrom the original command; `crash.txt` has all that it printed.\n\n" +
+            block("text", output.substr(start == std::string::npos ? 0 : start), kMostDumpLines);
   }
   return std::string(trim(text)) + "\n";
 }

@@ -12,7 +12,7 @@ struct Triage {
   std::string whyIncomplete; // Empty if reduction ran to its end.
   Findings findings;
 
-  // Such as "llc 22.1.0 crashes in 'Machine code sinking' on function 'f'".
+  // Such as "llc 22.1.0 crashes in 'Machine code sinking' on function 'f' with SIGSEGV".
   std::string headline() const;
   Words workingWorkarounds() const;
   // What to say if that list is empty.

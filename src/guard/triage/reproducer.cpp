@@ -20,6 +20,32 @@ bool llcOptionTakesNextWord(std::string_view argument) {
                                         "load-pass-plugin", "filetype", "split-dwarf-output", "pass-remarks-output"});
 }
 
+Words targetArgumentsForLlc(const Words &clangs) {
+  Words arguments;
+  for (size_t at = 0; at + 1 < clangs.size(); at += 2)
+    arguments.push_back((clangs[at] == "-target-cpu"       ? "-mcpu"
+                         : clangs[at] == "-target-feature" ? "-mattr"
+                                                           : clangs[at]) +
+                        "=" + clangs[at + 1]);
+  return arguments;
+}
+
+// -march is left out, since the triple says the same.
+Words targetArgumentsForClang(const Words &llcs) {
+  Words arguments;
+  for (const std::string &argument : llcs) {
+    const std::string_view name = optionName(argument);
+    const std::string values = replaceAll(after(argument, "="), ",", "\n");
+    for (const std::string_view value : splitLines(values))
+      if (name == "mattr")
+        arguments = arguments + Words{"-target-feature", (value.starts_with('+') || value.starts_with('-') ? "" : "+") +
+                                                             std::string(value)};
+      else if (name != "march")
+        arguments = arguments + Words{name == "mcpu" ? "-target-cpu" : "-target-abi", std::string(value)};
+  }
+  return arguments;
+}
+
 } // namespace
 
 Words Reproducer::command(const Path &input) const {
@@ -39,6 +65,14 @@ Words Reproducer::command(const Path &input) const {
   if (compiler.kind == Compiler::Kind::Clang)
     words = words + Words{"-x", "ir"};
   return words + Words{input, "-o", "/dev/null"};
+}
+
+void Reproducer::changeCompiler(const Compiler &other) {
+  if (other.kind != compiler.kind)
+    targetArguments = other.kind == Compiler::Kind::Llc ? targetArgumentsForLlc(targetArguments)
+                                                        : targetArgumentsForClang(targetArguments);
+  compiler = other;
+  otherArguments.clear();
 }
 
 void Reproducer::addLlvmOption(const std::string &option) {

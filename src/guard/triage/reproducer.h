@@ -18,6 +18,8 @@ struct Reproducer {
   Words otherArguments = {};
 
   Words command(const Path &input) const;
+  // Hands the job to another compiler, with the processor and features in that one's spelling.
+  void changeCompiler(const Compiler &other);
   // Takes one of LLVM's options, such as -global-isel.
   void addLlvmOption(const std::string &option);
 };

@@ -36,7 +36,8 @@ struct Capture {
   Reproducer reproducer;
   Path ir;
   Crash crash;
-  double seconds = 0; // That one run takes.
+  double seconds = 0;           // That one run takes.
+  std::string firstOutput = {}; // What the user's own command printed as it crashed.
 
   // A run that takes much longer than the first has hung.
   double patience() const { return 10 + 5 * seconds; }

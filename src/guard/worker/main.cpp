@@ -129,6 +129,8 @@ Error serve(const Request &request, ArrayRef<char *> paths, json::Object &reply)
   reply["triple"] = printable(target.str());
   reply["aarch64"] = target.isAArch64();
   reply["knownTarget"] = target.getArch() != Triple::UnknownArch;
+  // A compiler's output for a source without code still has a target.
+  reply["blank"] = module.global_values().begin() == module.global_values().end() && ownTriple.empty();
   reply["bitcode"] = file->isBitcode;
   if (Error error = perform(module, target, request, reply))
     return error;

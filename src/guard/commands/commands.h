@@ -3,8 +3,6 @@
 
 #include "guard/host/basics.h"
 
-#include <nlohmann/json_fwd.hpp>
-
 #include <optional>
 
 namespace memreel::guard {
@@ -25,7 +23,5 @@ int runCheck(const IrOptions &options, bool json);
 int runFix(const IrOptions &options, const std::string &output, bool verify);
 int runProbe(const Words &compilers, bool json);
 int runTriage(const Words &command, const std::string &folder, double timeout, bool json);
-
-void printJson(const nlohmann::ordered_json &value);
 
 } // namespace memreel::guard

@@ -1,7 +1,7 @@
 // Opens the input of `check` and `fix`, and runs it through each configuration that the options ask for.
 #pragma once
 
-#include "cli/guard/commands.h"
+#include "guard/commands/commands.h"
 #include "guard/host/worker.h"
 
 namespace memreel::guard {

@@ -1,4 +1,4 @@
-#include "cli/guard/ir_input.h"
+#include "guard/commands/ir_input.h"
 
 #include "guard/host/basics.h"
 
@@ -61,6 +61,9 @@ IrInput openInput(const IrOptions &options, const TemporaryFolder &scratch) {
   }
   if (input.readers.empty())
     throw Failure(newestError);
+  if (input.facts.isBlank)
+    throw Failure(
+        fmt::format("{} holds no IR. Check that the command which writes it succeeded", visible(input.file.name)));
   if (!input.facts.isKnownTarget)
     throw Failure(
         fmt::format("unknown target '{}'. Give one such as -mtriple=aarch64-linux-gnu", visible(input.facts.triple)));

@@ -1,4 +1,4 @@
-#include "cli/guard/ir_input.h"
+#include "guard/commands/ir_input.h"
 #include "guard/host/basics.h"
 
 #include <fmt/core.h>

@@ -1,8 +1,8 @@
-#include "cli/guard/ir_input.h"
+#include "guard/commands/ir_input.h"
+#include "guard/commands/json.h"
 #include "guard/host/basics.h"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include <map>
 #include <set>

@@ -1,26 +1,28 @@
-#include "cli/guard/commands.h"
+#include "guard/commands/commands.h"
+#include "guard/commands/json.h"
 #include "guard/host/basics.h"
 #include "guard/triage/capture.h"
 #include "guard/triage/reduce.h"
 #include "guard/triage/report.h"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 namespace memreel::guard {
 namespace {
 
 struct Outputs {
   explicit Outputs(const Path &folder)
-      : captured(folder / "captured.ll"), reduced(folder / "reduced.ll"), report(folder / "report.md") {}
+      : captured(folder / "captured.ll"), reduced(folder / "reduced.ll"), report(folder / "report.md"),
+        crash(folder / "crash.txt") {}
   Path captured;
   Path reduced;
   Path report;
+  Path crash;
 };
 
 void refuseToOverwriteInputs(const Words &command, const Outputs &outputs) {
   for (const std::string &word : command)
-    for (const Path &output : {outputs.captured, outputs.reduced, outputs.report})
+    for (const Path &output : {outputs.captured, outputs.reduced, outputs.report, outputs.crash})
       if (isSameFile(word, output))
         throw Failure(fmt::format("the command uses {}, which triage would overwrite. Give -o another folder", word));
 }
@@ -37,6 +39,8 @@ nlohmann::ordered_json toJson(const Triage &triage, const Outputs &outputs) {
   return {{"pass", triage.capture.crash.pass},
           {"function", triage.capture.crash.function},
           {"message", triage.capture.crash.message},
+          {"signal", triage.capture.crash.signal},
+          {"pass_option", findings.passOption},
           {"triple", findings.triple},
           {"sink_and_fold", findings.isSinkAndFold},
           {"instructions_before", triage.capturedInstructions},
@@ -61,6 +65,8 @@ void printSummary(const Triage &triage, const Outputs &outputs) {
              counted(countInstructions(triage.reducedIr), "instruction"), outputs.reduced.string());
   if (!triage.whyIncomplete.empty())
     fmt::print("Reduction is incomplete: {}.\n", triage.whyIncomplete);
+  if (!triage.findings.passOption.empty())
+    fmt::print("{} turns the pass off.\n", visible(triage.findings.passOption));
   const Words working = triage.workingWorkarounds();
   fmt::print("Workarounds:\n");
   if (working.empty())
@@ -93,10 +99,20 @@ int runTriage(const Words &command, const std::string &folder, double timeout, b
   const std::string captured = readFile(triage.capture.ir);
   writeFile(outputs.captured, captured);
   triage.capturedInstructions = countInstructions(captured);
+  writeFile(outputs.crash, triage.capture.firstOutput);
+
+  // A first report, for whoever does not wait for the rest.
+  triage.findings = experimentBeforeReduction(session, triage.capture);
+  triage.reducedIr = captured;
+  triage.whyIncomplete = "it has not finished";
+  writeFile(outputs.reduced, captured);
+  writeFile(outputs.report, writeReport(triage));
+  if (const Words working = triage.workingWorkarounds(); !working.empty())
+    session.say("a workaround: " + visible(working.front()));
 
   triage.whyIncomplete = reduce(session, triage.capture, outputs.reduced);
   triage.reducedIr = readFile(outputs.reduced);
-  triage.findings = experiment(session, triage.capture, outputs.reduced);
+  experimentAfterReduction(session, triage.capture, outputs.reduced, triage.findings);
   writeFile(outputs.report, writeReport(triage));
   if (session.isOver())
     session.say("stopped early; the report marks what was not tried");

@@ -1,10 +1,10 @@
 #include "guard/host/probe.h"
 
-#include "cli/guard/commands.h"
+#include "guard/commands/commands.h"
+#include "guard/commands/json.h"
 #include "guard/host/basics.h"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 namespace memreel::guard {
 namespace {
