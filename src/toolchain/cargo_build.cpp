@@ -5,6 +5,7 @@
 #include "support/installation.h"
 #include "support/output_file.h"
 #include "support/subprocess.h"
+#include "toolchain/cargo_config.h"
 #include "toolchain/compiler/rust_wrapper.h"
 #include "toolchain/rust_toolchain.h"
 
@@ -45,18 +46,21 @@ Words takeOption(Words &options, const std::string &name) {
 
 Words valuesOf(Words options, const std::string &name) { return takeOption(options, name); }
 
-/// Only with a named target does cargo tell the program's crates from those that run during the build.
-void chooseTarget(const CargoBuild &build, const RustToolchain &rust) {
-  if (variable("CARGO_BUILD_TARGET").empty())
-    setVariable("CARGO_BUILD_TARGET", rust.host);
+/// Only with a named target does cargo tell the program's crates from those that run during the build. It then keeps
+/// the user's flags from the latter, so this returns the flags that the wrapper must give them instead.
+Words chooseTarget(const CargoBuild &build, const CargoConfig &config, const RustToolchain &rust) {
   Words targets = valuesOf(build.options, "--target");
   if (targets.empty())
-    targets = {variable("CARGO_BUILD_TARGET")};
+    targets = config.list("build.target");
+  const bool isUnnamed = targets.empty();
+  if (isUnnamed)
+    setVariable("CARGO_BUILD_TARGET", rust.host);
   for (const std::string &target : targets)
     if (!std::ranges::count(Words{"host-tuple", "x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu"}, target))
       throw Error(fmt::format("cannot trace code built for {}; use --target x86_64-unknown-linux-gnu or "
                               "aarch64-unknown-linux-gnu",
                               target));
+  return isUnnamed ? config.rustFlags(rust.host, rust.rustc) : Words();
 }
 
 struct Folders {
@@ -69,12 +73,7 @@ Folders ordinaryFolders(const CargoBuild &build) {
   for (const std::string name : {"--manifest-path", "--config"})
     for (const std::string &value : valuesOf(build.options, name))
       command.insert(command.end(), {name, value});
-  Outcome outcome;
-  try {
-    outcome = run(command, {.ownGroup = false});
-  } catch (const CannotRun &failure) {
-    throw Error(fmt::format("{}; install cargo, or put it on the PATH", failure.what()));
-  }
+  const Outcome outcome = run(command, {.ownGroup = false});
   const auto metadata = nlohmann::json::parse(outcome.out, nullptr, false);
   if (!outcome.succeeded() || !metadata.contains("target_directory"))
     throw Error(
@@ -88,8 +87,9 @@ void dropStaleBuilds(const fs::path &folder, const std::string &settings) {
   const fs::path note = folder / "settings";
   if (isFile(note) && readFile(note) == settings)
     return;
-  for (const char *name : {"x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu", kLinkCache})
-    fs::remove_all(folder / name);
+  for (const fs::path &entry : std::vector<fs::path>(fs::directory_iterator(folder), {}))
+    if (fs::is_directory(entry))
+      fs::remove_all(entry);
   writeFile(note, settings);
 }
 
@@ -118,18 +118,26 @@ Words rustcFlags(const CargoBuild &build, const fs::path &folder) {
   return flags;
 }
 
-void installWrapper(const CargoBuild &build, const Words &flags) {
+void installWrapper(const CargoBuild &build, const CargoConfig &config, const Words &flags, const Words &hostFlags) {
   const std::string wrapper = partsFolder() / kRustWrapper;
   if (!isFile(wrapper))
     throw Error(fmt::format("{} is missing; build and install all of memreel", wrapper));
-  const auto takeOver = [&](const char *name, const char *keptAs) {
+  const auto takeOver = [&](const char *name, const char *key, const char *keptAs) {
     if (variable(name) != wrapper)
-      setVariable(keptAs, variable(name));
+      setVariable(keptAs, std::getenv(name) ? variable(name) : config.program(key));
     setVariable(name, wrapper);
   };
-  takeOver(build.withoutDependencies ? "RUSTC_WORKSPACE_WRAPPER" : "RUSTC_WRAPPER", kNextWrapperVariable);
-  takeOver("RUSTDOC", kRustdocVariable);
+  takeOver("RUSTC_WRAPPER", "build.rustc-wrapper", kNextWrapperVariable);
+  takeOver("RUSTDOC", "build.rustdoc", kRustdocVariable);
   setVariable(kRustFlagsVariable, join(flags, std::string(1, kRustFlagSeparator)));
+  setVariable(kHostFlagsVariable, join(hostFlags, std::string(1, kRustFlagSeparator)));
+  if (!build.withoutDependencies)
+    return;
+  // Cargo puts this second wrapper, for the crates of the workspace alone, among the arguments of the first.
+  const char *inner = "RUSTC_WORKSPACE_WRAPPER";
+  setVariable(kNextWorkspaceWrapperVariable,
+              std::getenv(inner) ? variable(inner) : config.program("build.rustc-workspace-wrapper"));
+  setVariable(inner, wrapper);
 }
 
 } // namespace
@@ -137,11 +145,12 @@ void installWrapper(const CargoBuild &build, const Words &flags) {
 Words CargoBuild::command() const { return Words{"cargo", subcommand} + options + rest; }
 
 void prepareCargo(CargoBuild &build) {
-  const RustToolchain rust = findRust();
+  const CargoConfig config(valuesOf(build.options, "--config"));
+  const RustToolchain rust = findRust(config.program("build.rustc"));
   if (const std::optional<std::string> mismatch = rust.mismatch())
     throw Error(*mismatch);
   setVariable("MEMREEL_CLANG", rust.findLinker());
-  chooseTarget(build, rust);
+  const Words hostFlags = chooseTarget(build, config, rust);
 
   if (const Words named = takeOption(build.options, "--target-dir"); !named.empty())
     setVariable("CARGO_TARGET_DIR", named.back());
@@ -154,13 +163,13 @@ void prepareCargo(CargoBuild &build) {
     setVariable("CARGO_BUILD_BUILD_DIR", own.build);
 
   const Words flags = rustcFlags(build, own.build);
-  installWrapper(build, flags);
+  installWrapper(build, config, flags, hostFlags);
   setVariable("MEMREEL_ONLY", join(build.only, "\n"));
   setVariable("MEMREEL_SKIP", join(build.skip, "\n"));
   const auto pluginTime = fs::last_write_time(pluginPath("tracer", rust.llvm)).time_since_epoch().count();
-  dropStaleBuilds(own.build, fmt::format("flags {}\nonly {}\nskip {}\ndependencies {}\nplugin {}\n",
-                                         quoteCommand(flags), quoteCommand(build.only), quoteCommand(build.skip),
-                                         !build.withoutDependencies, pluginTime));
+  dropStaleBuilds(own.build, fmt::format("flags {}\nhost {}\nonly {}\nskip {}\ndependencies {}\nplugin {}\n",
+                                         quoteCommand(flags), quoteCommand(hostFlags), quoteCommand(build.only),
+                                         quoteCommand(build.skip), !build.withoutDependencies, pluginTime));
 }
 
 } // namespace memreel::toolchain

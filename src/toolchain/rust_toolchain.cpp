@@ -40,16 +40,17 @@ std::string RustToolchain::findLinker() const {
   return std::filesystem::absolute(clang->path);
 }
 
-RustToolchain findRust() {
+RustToolchain findRust(const std::string &configured) {
   const char *named = std::getenv("RUSTC");
-  const std::string rustc = named && *named ? named : "rustc";
+  const std::string rustc = named && *named ? named : configured.empty() ? "rustc" : configured;
   Outcome outcome;
   try {
     outcome = run({rustc, "-vV"}, {.ownGroup = false});
   } catch (const CannotRun &failure) {
     throw Error(fmt::format("{}; install Rust, or put it on the PATH", failure.what()));
   }
-  const RustToolchain rust{std::string(after(outcome.out, "\nrelease: ")), std::string(after(outcome.out, "\nhost: ")),
+  const RustToolchain rust{rustc, std::string(after(outcome.out, "\nrelease: ")),
+                           std::string(after(outcome.out, "\nhost: ")),
                            static_cast<unsigned>(leadingNumber(after(outcome.out, "\nLLVM version: ")))};
   if (const std::string_view complaint = after(outcome.err, "error: "); !complaint.empty())
     throw Error(fmt::format("`{} -vV` failed: {}; mend that toolchain, or choose another", rustc, complaint));

@@ -7,6 +7,7 @@
 namespace memreel::toolchain {
 
 struct RustToolchain {
+  std::string rustc;   // the command
   std::string release; // "1.95.0"
   std::string host;    // its target triple
   unsigned llvm = 0;   // the major version
@@ -17,7 +18,7 @@ struct RustToolchain {
   std::string findLinker() const;
 };
 
-/// Asks $RUSTC, or else rustc. Throws Error if it cannot be run.
-RustToolchain findRust();
+/// Asks $RUSTC, or else the one that cargo is configured with, or else rustc. Throws Error if it cannot be run.
+RustToolchain findRust(const std::string &configured = "");
 
 } // namespace memreel::toolchain

@@ -1,7 +1,6 @@
 """`memreel cargo` on a workspace with a build script, a procedural macro and an outside dependency."""
 
 import json
-import os
 import re
 import shutil
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 
 import pytest
 
-from support import CONDA_TOOLS, LLVM_VERSIONS, Result, dump, memreel, run
+from support import LLVM_VERSIONS, Result, dump, memreel
 
 HERE = Path(__file__).resolve().parent
 
@@ -25,18 +24,6 @@ def writes(folder: Path, *filters: str) -> list[Any]:
 def totals(folder: Path) -> list[int]:
     rows = writes(folder, "--function", "sample::Counter::set", "--file", "lib.rs:12")
     return [int(row["value"], 16) for row in rows]
-
-
-@pytest.fixture(scope="module")
-def rust() -> None:
-    """Finds a Rust that fits on the PATH, or else the one from `scripts/install-conda-tools rust`."""
-    for rustc in filter(None, [shutil.which("rustc"), *map(str, CONDA_TOOLS.glob("rust-*/bin/rustc"))]):
-        about = run(rustc, "-vV", status=None).stdout
-        version = re.search(r"LLVM version: (\d+)", about)
-        if version and int(version[1]) in LLVM_VERSIONS:
-            os.environ["PATH"] = f"{Path(rustc).parent}:{os.environ['PATH']}"
-            return
-    pytest.skip("no Rust with a supported LLVM; run scripts/install-conda-tools rust")
 
 
 @pytest.fixture(scope="module")
@@ -131,7 +118,7 @@ def test_mistakes_are_explained(rust: None, tmp_path: Path, words: list[str], me
     assert message in memreel_in(tmp_path, "cargo", *words, status=2).stderr
 
 
-def test_another_llvm_is_refused_with_both_versions(tmp_path: Path) -> None:
+def test_another_llvm_is_refused_with_both_versions(rust: None, tmp_path: Path) -> None:
     rustc = tmp_path / "rustc"
     rustc.write_text("#!/bin/sh\necho 'rustc 1.90.0\nhost: x86_64-unknown-linux-gnu\n"
                      "release: 1.90.0\nLLVM version: 20.1.8'")

@@ -38,15 +38,29 @@ std::string targetOf(const Words &command) {
   return "";
 }
 
-Words wrappedCommand(Words command) {
+/// `self` is this program's path.
+Words wrappedCommand(const std::string &self, Words command) {
+  const auto runThrough = [&](const std::string &program) {
+    if (!program.empty())
+      command.insert(command.begin(), program);
+  };
   // A wrapper is given the compiler's path first.
   const bool isRustdoc = command.empty() || command.front().starts_with('-') || command.front().starts_with('@');
-  if (const std::string next =
-          isRustdoc ? variableOr(kRustdocVariable, "rustdoc") : variableOr(kNextWrapperVariable, "");
-      !next.empty())
-    command.insert(command.begin(), next);
-  if (const std::string target = targetOf(command); !target.empty()) {
-    appendParts(command, std::istringstream(variableOr(kRustFlagsVariable, "")), kRustFlagSeparator);
+  const bool isInWorkspace = !isRustdoc && command.front() == self;
+  if (isInWorkspace) {
+    command.erase(command.begin());
+    runThrough(variableOr(kNextWorkspaceWrapperVariable, ""));
+  }
+  runThrough(isRustdoc ? variableOr(kRustdocVariable, "rustdoc") : variableOr(kNextWrapperVariable, ""));
+
+  const auto appendFlags = [&](const char *variable) {
+    appendParts(command, std::istringstream(variableOr(variable, "")), kRustFlagSeparator);
+  };
+  const std::string target = targetOf(command);
+  if (target.empty() && !isRustdoc) {
+    appendFlags(kHostFlagsVariable);
+  } else if (!target.empty() && (isRustdoc || isInWorkspace || !std::getenv(kNextWorkspaceWrapperVariable))) {
+    appendFlags(kRustFlagsVariable);
     command.push_back("-Clink-arg=--target=" + target);
   }
   return command;
@@ -58,7 +72,8 @@ Words wrappedCommand(Words command) {
 int main(int argc, char **argv) {
   using namespace memreel::toolchain;
   try {
-    memreel::support::execute(wrappedCommand({argv + 1, argv + argc}), "check RUSTC, RUSTDOC and RUSTC_WRAPPER");
+    memreel::support::execute(wrappedCommand(argv[0], {argv + 1, argv + argc}),
+                              "check RUSTC, RUSTDOC and RUSTC_WRAPPER");
   } catch (const std::exception &error) {
     std::fprintf(stderr, "memreel: %s\n", error.what());
     return 1;
