@@ -3,6 +3,7 @@
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/CommandLine.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
 
 #include <cstdlib>
 
@@ -17,6 +18,11 @@ constexpr unsigned kMostMirrorBits = RecordingOptions().mirrorBits;
 constexpr StringLiteral kLogFlag = "memreel.log";
 constexpr StringLiteral kRecordFlag = "memreel.record";
 constexpr StringLiteral kMirrorBitsFlag = "memreel.mirror-bits";
+
+/// Deferred bitcode refers to this symbol, which nothing defines. So a link that does not instrument it fails, and the
+/// linker's message is the advice.
+constexpr StringLiteral kUninstrumentedSymbol =
+    "this_LTO_object_is_not_instrumented_yet__link_it_with_memreel_cc_and_flto";
 
 cl::opt<std::string> modeOption("memreel-mode", cl::desc("record, log or check (default: $MEMREEL_MODE, or record)"));
 cl::list<std::string> onlyOption("memreel-only", cl::value_desc("glob"),
@@ -88,6 +94,25 @@ void deferToLink(Module &module, const Options &options) {
   module.addModuleFlag(Module::Max, kLogFlag, options.mode.log);
   module.addModuleFlag(Module::Max, kRecordFlag, options.mode.record);
   module.addModuleFlag(Module::Max, kMirrorBitsFlag, options.recording.mirrorBits);
+
+  auto *missing =
+      cast<GlobalVariable>(module.getOrInsertGlobal(kUninstrumentedSymbol, Type::getInt8Ty(module.getContext())));
+  missing->setVisibility(GlobalValue::HiddenVisibility); // or a shared library could leave it undefined
+  appendToUsed(module, {new GlobalVariable(module, missing->getType(), /*isConstant=*/true, GlobalValue::PrivateLinkage,
+                                           missing, "memreel.deferred")});
+}
+
+void endDeferral(Module &module) {
+  GlobalVariable *missing = module.getNamedGlobal(kUninstrumentedSymbol);
+  if (!missing)
+    return;
+  const SmallPtrSet<Value *, 8> holders(missing->user_begin(), missing->user_end());
+  removeFromUsedLists(module, [&](Constant *used) { return holders.contains(used); });
+  for (Value *holder : holders) {
+    cast<GlobalVariable>(holder)->removeDeadConstantUsers();
+    cast<GlobalVariable>(holder)->eraseFromParent();
+  }
+  missing->eraseFromParent();
 }
 
 } // namespace memreel::instrument

@@ -33,5 +33,7 @@ bool compilesForLinkTime(const llvm::Module &module);
 
 /// Notes the request in `module`, since a linker parses its options before it loads plugins.
 void deferToLink(llvm::Module &module, const Options &options);
+/// Lets the module link, now that it is being instrumented.
+void endDeferral(llvm::Module &module);
 
 } // namespace memreel::instrument

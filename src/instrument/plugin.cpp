@@ -23,6 +23,7 @@ namespace memreel::instrument {
 namespace {
 
 void instrumentModule(Module &module, const Options &options, ModuleAnalysisManager &moduleAnalyses) {
+  endDeferral(module);
   applyGlobs(module, options);
   const SmallVector<Function *> chosen = chooseFunctions(module);
   if (chosen.empty() && wasInstrumented(module))

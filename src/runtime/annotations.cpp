@@ -37,7 +37,7 @@ MEMREEL_EXPORT void __memreel_mark(const char *name) {
 
 MEMREEL_EXPORT void __memreel_pool_allocated(const void *block, size_t size) {
   if (block)
-    AllocatorCall().allocated(format::HeapAction::PoolAllocate, block, size);
+    AllocatorCall().allocated({format::HeapAction::PoolAllocate}, block, size);
 }
 
 MEMREEL_EXPORT void __memreel_pool_released(const void *block) {
@@ -45,7 +45,7 @@ MEMREEL_EXPORT void __memreel_pool_released(const void *block) {
     return;
   AllocatorCall call;
   call.mayRelease(block);
-  call.released(format::HeapAction::PoolRelease, block);
+  call.released({format::HeapAction::PoolRelease}, block);
 }
 
 } // namespace memreel::runtime

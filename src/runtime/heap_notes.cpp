@@ -61,7 +61,7 @@ void AllocatorCall::order(const void *block, bool afterEveryone) {
   stamp_ = orderByArena(*thread_, reinterpret_cast<uint64_t>(block));
 }
 
-void AllocatorCall::note(HeapAction action, const void *block, uint64_t size) const {
+void AllocatorCall::note(format::HeapOperation operation, const void *block, uint64_t size) const {
   format::StreamSlot &slot = thread_->slot();
   if (slot.noteCount >= format::kNotesPerBuffer - kSpareNotes) [[unlikely]] {
     if (isBetweenSegments())
@@ -77,16 +77,16 @@ void AllocatorCall::note(HeapAction action, const void *block, uint64_t size) co
                                             reinterpret_cast<uint64_t>(block),
                                             size,
                                             caller ? caller->function : 0,
-                                            (caller ? caller->point << 8 : 0) | static_cast<uint8_t>(action),
+                                            (caller ? caller->point << 8 : 0) | operation.pack(),
                                             keyUnlessSame(receiver, caller),
                                             keyUnlessSame(user, receiver)};
   std::atomic_signal_fence(std::memory_order_release); // a note that the recorder can see is whole
   ++slot.noteCount;
 }
 
-void AllocatorCall::noteAllocation(HeapAction action, const void *block, uint64_t size) {
-  order(block, size >= kLargeBlockBytes || action == HeapAction::Map);
-  note(action, block, size);
+void AllocatorCall::noteAllocation(format::HeapOperation operation, const void *block, uint64_t size) {
+  order(block, size >= kLargeBlockBytes || operation.action == HeapAction::Map);
+  note(operation, block, size);
 }
 
 } // namespace memreel::runtime

@@ -9,7 +9,8 @@ namespace memreel::runtime {
 /// One call of an allocator. Whatever that allocates or maps in turn is its own business, and is not noted.
 class AllocatorCall {
 public:
-  [[gnu::always_inline]] AllocatorCall() : thread_(recordedThread()), returnAddress_(__builtin_return_address(0)) {
+  [[gnu::always_inline]] explicit AllocatorCall(bool isNoted = true)
+      : thread_(isNoted ? recordedThread() : nullptr), returnAddress_(__builtin_return_address(0)) {
     if (thread_ && thread_->insideAllocator)
       thread_ = nullptr;
     if (thread_)
@@ -26,9 +27,9 @@ public:
   Thread *thread() const { return thread_; }
 
   /// Call once the block is the thread's.
-  void allocated(format::HeapAction action, const void *block, uint64_t size) {
+  void allocated(format::HeapOperation operation, const void *block, uint64_t size) {
     if (thread_)
-      noteAllocation(action, block, size);
+      noteAllocation(operation, block, size);
   }
 
   /// Call while no other thread can be given the block. `released` may follow when that has changed.
@@ -37,16 +38,16 @@ public:
       order(block, false);
   }
 
-  void released(format::HeapAction action, const void *block, uint64_t size = 0) {
+  void released(format::HeapOperation operation, const void *block, uint64_t size = 0) {
     if (thread_)
-      note(action, block, size);
+      note(operation, block, size);
   }
 
 private:
   bool isBetweenSegments() const;
   void order(const void *block, bool afterEveryone);
-  void note(format::HeapAction action, const void *block, uint64_t size) const;
-  void noteAllocation(format::HeapAction action, const void *block, uint64_t size);
+  void note(format::HeapOperation operation, const void *block, uint64_t size) const;
+  void noteAllocation(format::HeapOperation operation, const void *block, uint64_t size);
 
   Thread *thread_;
   const void *returnAddress_;

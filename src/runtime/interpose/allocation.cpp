@@ -1,125 +1,177 @@
-// The malloc family and mappings. The C++ library's new and delete come through here too.
-#include "runtime/heap_notes.h"
+// The malloc family. Each function has up to three parts: an entry, which jumps straight to the allocator unless the
+// program is being recorded; the same for an allocator inside the executable (see toolchain/compiler/own_allocator.h);
+// and the function in namespace `noting` that both lead to.
+#include "format/allocator_functions.h"
+#include "runtime/interpose/allocator_entry.h"
 #include "runtime/interpose/next.h"
 
 #include <algorithm>
-#include <cstdarg>
 
 namespace memreel::runtime {
+
+constinit std::atomic<bool> allocatorIsUnrecorded{false};
+constinit thread_local OperatorCall operatorCall;
+
 namespace {
 
 using format::HeapAction;
+using format::HeapFamily;
 
-void *allocated(AllocatorCall &call, void *block, size_t size) {
-  if (block)
-    call.allocated(HeapAction::Allocate, block, size);
+HeapFamily familyOf(Thread &thread, bool releases, uint64_t size) {
+  OperatorCall &outer = operatorCall;
+  if (!outer.isRunning)
+    return HeapFamily::Malloc;
+  if (!outer.awaitsMalloc || outer.releases != releases || size < outer.size || !outer.isInControl(thread))
+    return HeapFamily::Unknown;
+  outer.awaitsMalloc = false;
+  return outer.family;
+}
+
+template <class Block>
+Block *allocated(AllocatorCall &call, Block *block, size_t size,
+                 format::HeapOperation operation = {HeapAction::Allocate}) {
+  if (!block || !call.thread())
+    return block;
+  operation.family = familyOf(*call.thread(), false, size);
+  if (OperatorCall &outer = operatorCall; outer.isRunning) {
+    outer.lowest = std::min(outer.lowest, reinterpret_cast<uint64_t>(block));
+    outer.highest = std::max(outer.highest, reinterpret_cast<uint64_t>(block) + size);
+  }
+  call.allocated(operation, block, size);
   return block;
 }
 
-void *mapped(AllocatorCall &call, void *start, size_t size) {
-  if (start != MAP_FAILED)
-    call.allocated(HeapAction::Map, start, size);
-  return start;
+template <class Reallocate>
+[[gnu::always_inline]] inline void *resize(void *old, size_t size, Reallocate reallocate) {
+  AllocatorCall call;
+  if (!call.thread())
+    return reallocate();
+  const size_t kept = old ? std::min(usableSizeOf(old), size) : 0;
+  if (old)
+    call.mayRelease(old);
+  void *block = reallocate();
+  const bool isResize = old && block;
+  if (old && (block || size == 0))
+    call.released({.action = HeapAction::Release, .family = HeapFamily::Malloc, .isResize = isResize}, old);
+  call.thread()->reallocMoved = block && block != old ? kept : 0;
+  return allocated(call, block, size, {.action = HeapAction::Allocate, .isResize = isResize});
 }
 
-size_t wholePages(size_t size) { return (size + process.pageBytes - 1) & -size_t{process.pageBytes}; }
+/// `isHidden` says that the function is the one behind the runtime, and not the executable's.
+bool leavesNotingToMalloc(bool isHidden) { return isHidden && hidesLibcMalloc(); }
 
-} // namespace
+// These are inlined, so that an AllocatorCall sees the program's return address.
+#pragma clang attribute push(__attribute__((always_inline)), apply_to = function)
+namespace noting {
 
-MEMREEL_EXPORT void *MEMREEL_WRAPPER(malloc)(size_t size) noexcept {
+inline void *malloc(auto next, size_t size) {
   AllocatorCall call;
-  return allocated(call, MEMREEL_NEXT(malloc)(size), size);
+  return allocated(call, next(size), size);
 }
 
-MEMREEL_EXPORT void *MEMREEL_WRAPPER(calloc)(size_t count, size_t size) noexcept {
+inline void *calloc(auto next, size_t count, size_t size) {
   AllocatorCall call;
-  return allocated(call, MEMREEL_NEXT(calloc)(count, size), count * size);
+  return allocated(call, next(count, size), count * size, {.action = HeapAction::Allocate, .isZeroed = true});
 }
 
-MEMREEL_EXPORT void *MEMREEL_WRAPPER(aligned_alloc)(size_t alignment, size_t size) noexcept {
+inline void *memalign(auto next, size_t alignment, size_t size) {
   AllocatorCall call;
-  return allocated(call, MEMREEL_NEXT(aligned_alloc)(alignment, size), size);
+  return allocated(call, next(alignment, size), size);
 }
 
-MEMREEL_EXPORT void *MEMREEL_WRAPPER(memalign)(size_t alignment, size_t size) noexcept {
+inline void *aligned_alloc(auto next, size_t alignment, size_t size) {
+  return memalign(next, alignment, size);
+} // NOLINT(readability-identifier-naming)
+
+inline void *valloc(auto next, size_t size) { return malloc(next, size); }
+
+inline void *pvalloc(auto next, size_t size) {
   AllocatorCall call;
-  return allocated(call, MEMREEL_NEXT(memalign)(alignment, size), size);
+  return allocated(call, next(size), wholePages(size));
 }
 
-MEMREEL_EXPORT void *MEMREEL_WRAPPER(valloc)(size_t size) noexcept {
+inline int posix_memalign(auto next, void **block, size_t alignment,
+                          size_t size) { // NOLINT(readability-identifier-naming)
   AllocatorCall call;
-  return allocated(call, MEMREEL_NEXT(valloc)(size), size);
-}
-
-MEMREEL_EXPORT void *MEMREEL_WRAPPER(pvalloc)(size_t size) noexcept {
-  AllocatorCall call;
-  return allocated(call, MEMREEL_NEXT(pvalloc)(size), wholePages(size));
-}
-
-MEMREEL_EXPORT int MEMREEL_WRAPPER(posix_memalign)(void **block, size_t alignment, size_t size) noexcept {
-  AllocatorCall call;
-  const int error = MEMREEL_NEXT(posix_memalign)(block, alignment, size);
+  const int error = next(block, alignment, size);
   if (error == 0)
     allocated(call, *block, size);
   return error;
 }
 
-MEMREEL_EXPORT void MEMREEL_WRAPPER(free)(void *block) noexcept {
+inline void free(auto next, void *block) {
   if (!block)
-    return;
+    return next(block);
   // Noted first, so that the trace shows a release that the allocator dies of.
   AllocatorCall call;
-  call.mayRelease(block);
-  call.released(HeapAction::Release, block);
-  MEMREEL_NEXT(free)(block);
+  if (call.thread()) {
+    call.mayRelease(block);
+    call.released({HeapAction::Release, familyOf(*call.thread(), true, 0)}, block);
+  }
+  next(block);
 }
 
-MEMREEL_EXPORT void *MEMREEL_WRAPPER(realloc)(void *old, size_t size) noexcept {
-  AllocatorCall call;
-  if (!call.thread())
-    return MEMREEL_NEXT(realloc)(old, size);
-  const size_t kept = old ? std::min(usableSizeOf(old), size) : 0;
-  if (old)
-    call.mayRelease(old);
-  void *block = MEMREEL_NEXT(realloc)(old, size);
-  if (old && (block || size == 0))
-    call.released(HeapAction::Release, old);
-  call.thread()->reallocMoved = block && block != old ? kept : 0;
-  return allocated(call, block, size);
+inline void *realloc(auto next, void *old, size_t size) {
+  return resize(old, size, [&] { return next(old, size); });
 }
 
-MEMREEL_EXPORT void *MEMREEL_WRAPPER(mmap)(void *at, size_t size, int protection, int flags, int file,
-                                           off_t offset) noexcept {
-  AllocatorCall call;
-  return mapped(call, MEMREEL_NEXT(mmap)(at, size, protection, flags, file, offset), size);
+// The C library builds the next three on malloc and realloc, which do the noting. Other allocators have their own.
+
+inline void *reallocarray(auto next, void *old, size_t count, size_t size) {
+  size_t bytes = 0;
+  if (leavesNotingToMalloc(next == MEMREEL_NEXT(reallocarray)) || __builtin_mul_overflow(count, size, &bytes))
+    return next(old, count, size);
+  return resize(old, bytes, [&] { return next(old, count, size); });
 }
 
-MEMREEL_EXPORT void *MEMREEL_WRAPPER(mmap64)(void *at, size_t size, int protection, int flags, int file,
-                                             off64_t offset) noexcept {
+inline char *strdup(auto next, const char *text) {
+  if (leavesNotingToMalloc(next == MEMREEL_NEXT(strdup)))
+    return next(text);
   AllocatorCall call;
-  return mapped(call, MEMREEL_NEXT(mmap)(at, size, protection, flags, file, offset), size);
+  char *copy = next(text);
+  return allocated(call, copy, copy ? strlen(copy) + 1 : 0);
 }
 
-MEMREEL_EXPORT int MEMREEL_WRAPPER(munmap)(void *start, size_t size) noexcept {
+inline char *strndup(auto next, const char *text, size_t limit) {
+  if (leavesNotingToMalloc(next == MEMREEL_NEXT(strndup)))
+    return next(text, limit);
   AllocatorCall call;
-  call.mayRelease(start);
-  const int result = MEMREEL_NEXT(munmap)(start, size);
-  if (result == 0)
-    call.released(HeapAction::Unmap, start, wholePages(size));
-  return result;
+  char *copy = next(text, limit);
+  return allocated(call, copy, copy ? strlen(copy) + 1 : 0);
 }
 
-MEMREEL_EXPORT void *MEMREEL_WRAPPER(mremap)(void *old, size_t oldSize, size_t size, int flags, ...) noexcept {
-  va_list rest;
-  va_start(rest, flags);
-  void *wanted = flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) ? va_arg(rest, void *) : nullptr;
-  va_end(rest);
-  AllocatorCall call;
-  call.mayRelease(old);
-  void *start = MEMREEL_NEXT(mremap)(old, oldSize, size, flags, wanted);
-  if (start != MAP_FAILED && oldSize > 0 && !(flags & MREMAP_DONTUNMAP))
-    call.released(HeapAction::Unmap, old, wholePages(oldSize));
-  return mapped(call, start, size);
+} // namespace noting
+#pragma clang attribute pop
+
+void learnWhetherRecorded() {
+  findHiddenFunctions();
+  if (!hasSession() && process.attached)
+    allocatorIsUnrecorded.store(true, std::memory_order_release);
 }
+
+} // namespace
+
+// The slow part is apart, so that the entry needs no stack frame.
+#define MEMREEL_ENTRY(entry, next, name, Result, parameters, ...)                                                      \
+  [[gnu::noinline]] static Result entry##Slowly parameters noexcept {                                                  \
+    learnWhetherRecorded();                                                                                            \
+    return noting::name(next, __VA_ARGS__);                                                                            \
+  }                                                                                                                    \
+  MEMREEL_EXPORT Result entry parameters noexcept {                                                                    \
+    if (allocatorIsUnrecorded.load(std::memory_order_acquire)) [[likely]]                                              \
+      return next(__VA_ARGS__);                                                                                        \
+    return entry##Slowly(__VA_ARGS__);                                                                                 \
+  }
+
+#if defined(MEMREEL_STATIC_RUNTIME)
+#define MEMREEL_ENTRIES(name, ...) MEMREEL_ENTRY(__wrap_##name, __real_##name, name, __VA_ARGS__)
+#else
+#define MEMREEL_ENTRIES(name, ...)                                                                                     \
+  MEMREEL_EXPORT __attribute__((weak)) decltype(::name) __memreel_own_##name;                                          \
+  MEMREEL_ENTRY(name, foundFunctions.next_##name, name, __VA_ARGS__)                                                   \
+  MEMREEL_ENTRY(__memreel_hook_##name, __memreel_own_##name, name, __VA_ARGS__)
+#endif
+
+MEMREEL_ALLOCATOR_FUNCTIONS(MEMREEL_ENTRIES)
 
 } // namespace memreel::runtime

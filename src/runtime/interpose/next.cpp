@@ -15,6 +15,8 @@ size_t memreel::runtime::usableSizeOf(void *block) { return malloc_usable_size ?
 
 #include <dlfcn.h>
 
+MEMREEL_EXPORT __attribute__((weak)) decltype(malloc) __memreel_own_malloc;
+
 namespace memreel::runtime {
 namespace {
 
@@ -38,8 +40,11 @@ constinit NextFunctions foundFunctions{};
 void findNextFunctions() {
 #define MEMREEL_FIND_NEXT(name) foundFunctions.next_##name = reinterpret_cast<decltype(&(name))>(find(#name));
   MEMREEL_HIDDEN_FUNCTIONS(MEMREEL_FIND_NEXT, MEMREEL_FIND_NEXT)
-  void *usableSize = find("malloc_usable_size");
-  if (libraryOf(usableSize) == libraryOf(reinterpret_cast<void *>(foundFunctions.next_malloc)))
+  const void *hiddenAllocator = libraryOf(reinterpret_cast<void *>(foundFunctions.next_malloc));
+  foundFunctions.mallocIsLibcs = hiddenAllocator == libraryOf(reinterpret_cast<void *>(foundFunctions.next__Fork));
+  void *usableSize = __memreel_own_malloc ? dlsym(RTLD_DEFAULT, "malloc_usable_size") : find("malloc_usable_size");
+  if (libraryOf(usableSize) ==
+      (__memreel_own_malloc ? libraryOf(reinterpret_cast<void *>(__memreel_own_malloc)) : hiddenAllocator))
     foundFunctions.usableSize = reinterpret_cast<decltype(&malloc_usable_size)>(usableSize);
   foundFunctions.found.store(true, std::memory_order_release);
 }

@@ -7,6 +7,7 @@
 #include "runtime/core/system.h"
 
 #include <cstdlib>
+#include <cstring>
 #include <malloc.h>
 #include <pthread.h>
 #include <sched.h>
@@ -24,6 +25,9 @@
   MAYBE(posix_memalign)                                                                                                \
   MAYBE(valloc)                                                                                                        \
   MAYBE(pvalloc)                                                                                                       \
+  ALWAYS(reallocarray)                                                                                                 \
+  ALWAYS(strdup)                                                                                                       \
+  ALWAYS(strndup)                                                                                                      \
   ALWAYS(mmap)                                                                                                         \
   ALWAYS(mremap)                                                                                                       \
   ALWAYS(munmap)                                                                                                       \
@@ -43,6 +47,13 @@
 #define MEMREEL_DECLARE_WEAK_REAL(name) extern "C" __attribute__((weak)) decltype(name) __real_##name;
 MEMREEL_HIDDEN_FUNCTIONS(MEMREEL_DECLARE_REAL, MEMREEL_DECLARE_WEAK_REAL)
 
+namespace memreel::runtime {
+
+inline void findHiddenFunctions() {}
+inline bool hidesLibcMalloc() { return false; } // not known
+
+} // namespace memreel::runtime
+
 #else
 
 #define MEMREEL_WRAPPER(name) name
@@ -54,6 +65,7 @@ struct NextFunctions {
 #define MEMREEL_DECLARE_NEXT(name) decltype(&(name)) next_##name;
   MEMREEL_HIDDEN_FUNCTIONS(MEMREEL_DECLARE_NEXT, MEMREEL_DECLARE_NEXT)
   decltype(&malloc_usable_size) usableSize; // null unless it belongs with malloc
+  bool mallocIsLibcs;
   std::atomic<bool> found;
 };
 
@@ -65,6 +77,9 @@ inline const NextFunctions &nextFunctions() {
     findNextFunctions();
   return foundFunctions;
 }
+
+inline void findHiddenFunctions() { nextFunctions(); }
+inline bool hidesLibcMalloc() { return foundFunctions.mallocIsLibcs; }
 
 } // namespace memreel::runtime
 

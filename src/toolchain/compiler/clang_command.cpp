@@ -2,7 +2,9 @@
 
 #include "support/installation.h"
 #include "support/text.h"
+#include "toolchain/compiler/runtime_link.h"
 
+#include <cstdlib>
 #include <fstream>
 #include <stdexcept>
 
@@ -29,24 +31,6 @@ void refuseSanitizers(const Invocation &invocation) {
     if (invocation.sanitizers.contains(name))
       throw std::runtime_error("-fsanitize=" + std::string(name) +
                                " cannot be combined with tracing; drop it, or make a separate build with plain clang");
-}
-
-/// The architecture whose runtime the program needs.
-std::string runtimeArch(const Invocation &invocation, const Clang &clang) {
-  std::string target = invocation.target;
-  if (const std::string name = clang.path.filename(); target.empty() && name.find("-linux-") != std::string::npos)
-    target = name.substr(0, name.rfind("-clang")); // as in aarch64-linux-gnu-clang
-  if (target.empty())
-    target = MEMREEL_HOST_ARCH "-linux-gnu";
-  std::string arch = target.substr(0, target.find('-'));
-  arch = arch == "arm64" ? "aarch64" : arch == "amd64" ? "x86_64" : arch;
-  const bool supported = (arch == "x86_64" || arch == "aarch64") && target.find("-linux") != std::string::npos &&
-                         !target.ends_with("32") && invocation.narrowPointerFlag.empty();
-  if (!supported)
-    throw std::runtime_error("cannot record code built for " +
-                             (invocation.narrowPointerFlag.empty() ? target : invocation.narrowPointerFlag) +
-                             "; build for x86_64-linux-gnu or aarch64-linux-gnu");
-  return arch;
 }
 
 Words plugins(const Clang &clang) {
@@ -82,18 +66,18 @@ Words compileFlags(const Invocation &invocation, const Clang &clang) {
   return flags;
 }
 
-/// Linker arguments that must come before the user's libraries.
-Words runtimeArguments(const Invocation &invocation, const std::string &arch) {
-  const fs::path folder = partsFolder() / arch;
-  const fs::path library = folder / (invocation.linksStatically() ? "libmemreel-rt.a" : "libmemreel-rt.so");
-  if (!fs::exists(library))
-    throw std::runtime_error("the runtime " + library.string() + " is missing; install the C++ headers for " + arch +
-                             "-linux-gnu and build memreel again");
-  if (!invocation.linksStatically())
-    return {"--push-state", "--no-as-needed", library, "--pop-state", "-rpath", folder};
-  if (invocation.omitsDefaultLibraries && !invocation.namesLibc)
-    throw std::runtime_error("the runtime needs libc, which this static link leaves out; add -lc");
-  return {"--whole-archive", library, "--no-whole-archive", "@" + (folder / "static-link.rsp").string()};
+/// ccache keys its cache on the wrapper and its arguments, which say nothing of the clang, the plugins or the variables
+/// in use. The header makes it preprocess the source every time, and puts a fingerprint of those into the result.
+Words compilerCacheFlags(const Invocation &invocation, const Clang &clang, const Words &compileFlags) {
+  if (!std::getenv("CCACHE_DISABLE")) // which ccache sets for the compilers that it runs
+    return {};
+  Words flags = {"-Xclang", "-include", "-Xclang", partsFolder() / "overlay" / "memreel-ccache.h"};
+  std::string settings = join(compileFlags, "\n");
+  for (const std::string &file : plugins(clang) + Words{clang.path})
+    settings += file + std::to_string(fs::last_write_time(file).time_since_epoch().count());
+  if (invocation.onlyPreprocesses)
+    flags.push_back("-D__MEMREEL_FINGERPRINT__=\"" + std::to_string(std::hash<std::string>()(settings)) + '"');
+  return flags;
 }
 
 bool isBitcode(const std::string &file) {
@@ -146,19 +130,23 @@ void appendWithoutUnusedWarnings(Words &command, const Words &flags) {
 
 } // namespace
 
-Words clangCommand(const Invocation &invocation, const Clang &clang, bool isCxx) {
+Words clangCommand(const Invocation &invocation, const Clang &clang, bool isCxx, const Words &linkerArguments) {
   Words command = {clang.path, isCxx ? "--driver-mode=g++" : "--driver-mode=gcc"};
   if (!invocation.hasInputs) {
     append(command, invocation.clangArguments);
     return command;
   }
-  refuseSanitizers(invocation);
-  const std::string arch = invocation.records() ? runtimeArch(invocation, clang) : "";
+  if (invocation.makesCode) {
+    refuseSanitizers(invocation);
+    if (invocation.records())
+      runtimeFolder(invocation, clang); // refuses a target that has none
+  }
 
   Words first = compileFlags(invocation, clang);
+  append(first, compilerCacheFlags(invocation, clang, first));
   if (invocation.links() && !invocation.relocatable) {
     if (invocation.records())
-      appendEachAfter(first, "-Xlinker", runtimeArguments(invocation, arch));
+      appendEachAfter(first, "-Xlinker", runtimeArguments(invocation, clang, isCxx) + linkerArguments);
     // Libraries that are opened later then share the program's log buffer, and the lines stay in order.
     if (invocation.logs() && !invocation.linksStatically())
       first.emplace_back("-Wl,--export-dynamic-symbol=_TraceMemory,--export-dynamic-symbol=__memreel_flush_log");

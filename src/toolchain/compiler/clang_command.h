@@ -7,6 +7,8 @@
 namespace memreel::toolchain {
 
 /// The whole command, with plugins and runtime. Throws std::runtime_error if the result could not be traced.
-std::vector<std::string> clangCommand(const Invocation &invocation, const Clang &clang, bool isCxx);
+/// `linkerArguments` follow those for the runtime.
+std::vector<std::string> clangCommand(const Invocation &invocation, const Clang &clang, bool isCxx,
+                                      const std::vector<std::string> &linkerArguments = {});
 
 } // namespace memreel::toolchain

@@ -6,6 +6,7 @@
 #include <bit>
 #include <charconv>
 #include <cstdint>
+#include <cstdlib>
 #include <filesystem>
 #include <sstream>
 #include <stdexcept>
@@ -17,6 +18,8 @@ namespace {
 
 constexpr uint64_t kSmallestMirror = 64;
 constexpr uint64_t kLargestMirror = 64 << 20;
+/// Well below what any system allows on a command line.
+constexpr size_t kMostExpandedWords = 256;
 
 // Each list has a space on both sides of every word.
 constexpr std::string_view kFlagsWithSeparateValue =
@@ -26,8 +29,9 @@ constexpr std::string_view kFlagsWithSeparateValue =
     " -working-directory -dumpdir -dependency-file -serialize-diagnostics --serialize-diagnostics -mllvm -Xclang"
     " -Xlinker -Xassembler -Xpreprocessor -Xanalyzer -Xarch_host -Xarch_device -Xopenmp-target ";
 constexpr std::string_view kFlagsThatStopBeforeLink =
-    " -c -S -E -M -MM -fsyntax-only -emit-ast --compile --assemble --preprocess --precompile --analyze"
-    " --dependencies --user-dependencies --emit-static-lib ";
+    " -c -S -emit-ast --compile --assemble --precompile --emit-static-lib ";
+constexpr std::string_view kFlagsThatMakeNoCode =
+    " -E --preprocess -M -MM --dependencies --user-dependencies -fsyntax-only --analyze ";
 constexpr std::string_view kHeaderExtensions = " .h .hh .hpp .hxx .H ";
 
 bool isOneOf(std::string_view word, std::string_view list) {
@@ -38,12 +42,19 @@ std::optional<std::string> valueAfter(std::string_view prefix, const std::string
   return argument.starts_with(prefix) ? std::optional(argument.substr(prefix.size())) : std::nullopt;
 }
 
-std::vector<std::string> splitAtCommas(const std::string &text) {
+std::vector<std::string> split(const std::string &text, char separator) {
   std::vector<std::string> parts;
   std::istringstream input(text);
-  for (std::string part; std::getline(input, part, ',');)
-    parts.push_back(part);
+  for (std::string part; std::getline(input, part, separator);)
+    if (!part.empty())
+      parts.push_back(part);
   return parts;
+}
+
+/// The plugin would read the variable itself, but a compiler cache behind the wrapper sees only arguments.
+void defaultToVariable(std::vector<std::string> &globs, const char *variable) {
+  if (const char *lines = std::getenv(variable); lines && globs.empty())
+    globs = split(lines, '\n');
 }
 
 unsigned parseMirrorBits(const std::string &text) {
@@ -73,8 +84,12 @@ public:
       // A response file may be there because its words would not fit on a command line.
       if (expansion.repeatable && kept.size() == expansion.arguments.size())
         kept = {argument};
+      else if (kept.size() > kMostExpandedWords)
+        kept = {makeResponseFile(kept)};
       result_.clangArguments.insert(result_.clangArguments.end(), kept.begin(), kept.end());
     }
+    defaultToVariable(result_.only, "MEMREEL_ONLY");
+    defaultToVariable(result_.skip, "MEMREEL_SKIP");
     return result_;
   }
 
@@ -121,10 +136,24 @@ private:
     const bool isHeader =
         language_ == "none" ? isOneOf(path.extension().native(), kHeaderExtensions) : language_.ends_with("-header");
     result_.hasInputs = true;
-    result_.hasLinkableInputs |= !isHeader;
-    result_.namesLibc |= path.filename() == "libc.a";
+    result_.linkableInputs += !isHeader;
+    result_.readsStandardInput |= file == "-" || file.starts_with("/dev/");
+    if (path.filename().native().starts_with("lib"))
+      noteLibrary(path.stem().native().substr(3));
     if (path.extension() == ".o")
       result_.objects.push_back(file);
+  }
+
+  void noteLibrary(const std::string &name) {
+    result_.namesLibc |= name == "c";
+    result_.namesOperatorNewLibrary |= name.find("c++") != std::string::npos || name.find("alloc") != std::string::npos;
+  }
+
+  /// Clang looks for a name without a folder in folders of its own, which are not searched here.
+  void noteConfiguration(const std::string &file) {
+    if (file.find('/') != std::string::npos && configurations_.insert(file).second)
+      for (const std::string &word : readConfiguration(file))
+        note(word);
   }
 
   bool noteSwitch(const std::string &flag) {
@@ -132,6 +161,12 @@ private:
       onlyInputsFollow_ = true;
     else if (isOneOf(flag, kFlagsThatStopBeforeLink))
       result_.stopsBeforeLink = true;
+    else if (isOneOf(flag, kFlagsThatMakeNoCode))
+      noteNoCode(flag);
+    else if (flag == "-nostdlib++")
+      result_.omitsCxxLibrary = true;
+    else if (flag == "-static-libstdc++")
+      result_.linksCxxLibraryStatically = true;
     else if (isOneOf(flag, " --help -help "))
       result_.asksForHelp = true;
     else if (flag == "-r")
@@ -151,9 +186,16 @@ private:
     return true;
   }
 
+  void noteNoCode(const std::string &flag) {
+    result_.stopsBeforeLink = true;
+    result_.makesCode = false;
+    result_.onlyPreprocesses |= isOneOf(flag, " -E --preprocess ");
+  }
+
   void noteJoinedValue(const std::string &word) {
-    for (const std::string_view flag : {"--target=", "--language=", "--ld-path=", "-fuse-ld=", "-fsanitize=",
-                                        "-fno-sanitize=", "-fthinlto-index=", "-Wl,", "-x", "-l", "-O"})
+    for (const std::string_view flag :
+         {"--target=", "--language=", "--ld-path=", "-fuse-ld=", "-fsanitize=", "-fno-sanitize=", "-fthinlto-index=",
+          "--config=", "--output=", "-Wl,", "-x", "-l", "-O", "-o"})
       if (const auto value = valueAfter(flag, word))
         noteValue(flag, *value);
   }
@@ -163,6 +205,10 @@ private:
       result_.target = value;
     else if (isOneOf(flag, " -x --language --language= "))
       language_ = value;
+    else if (isOneOf(flag, " -o --output --output= "))
+      result_.output = value;
+    else if (isOneOf(flag, " --config --config= "))
+      noteConfiguration(value);
     else if (flag == "--ld-path=")
       result_.linkerPath = value;
     else if (flag == "-fuse-ld=")
@@ -176,7 +222,7 @@ private:
     else if (flag == "-Xlinker")
       noteLinkerArgument(value);
     else if (isOneOf(flag, " -Wl, -fsanitize= -fno-sanitize= "))
-      for (const std::string &item : splitAtCommas(value))
+      for (const std::string &item : split(value, ','))
         noteListItem(flag, item);
   }
 
@@ -192,12 +238,20 @@ private:
   }
 
   void noteLinkerArgument(const std::string &argument) {
-    result_.namesLibc |= argument == "-lc";
+    if (std::exchange(awaitsWrappedSymbol_, isOneOf(argument, " --wrap -wrap ")))
+      result_.wrappedSymbols.insert(argument);
+    else if (argument.starts_with("--wrap=") || argument.starts_with("-wrap="))
+      result_.wrappedSymbols.insert(argument.substr(argument.find('=') + 1));
+    else if (const auto library = valueAfter("-l", argument))
+      noteLibrary(*library);
     result_.relocatable |= isOneOf(argument, " -r --relocatable ");
     result_.linksAtO0 |= isOneOf(argument, " --lto-O0 -plugin-opt=O0 --plugin-opt=O0 ");
     // Flags alone, as in `cc -Wl,--version`, make no program.
-    if (argument.starts_with("-l") || argument.ends_with(".a") || argument.ends_with(".o") || argument.starts_with('@'))
-      result_.hasInputs = result_.hasLinkableInputs = true;
+    if (argument.starts_with("-l") || argument.ends_with(".a") || argument.ends_with(".o") ||
+        argument.starts_with('@')) {
+      result_.hasInputs = true;
+      ++result_.linkableInputs;
+    }
   }
 
   Invocation result_;
@@ -205,6 +259,8 @@ private:
   std::string language_ = "none";
   bool onlyInputsFollow_ = false;
   bool awaitsCompiler_ = false;
+  bool awaitsWrappedSymbol_ = false;
+  std::set<std::string> configurations_;
 };
 
 } // namespace

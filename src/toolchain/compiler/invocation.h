@@ -19,13 +19,21 @@ struct Invocation {
 
   bool asksForHelp = false;
   bool hasInputs = false;
-  bool hasLinkableInputs = false; // headers are only precompiled
+  unsigned linkableInputs = 0; // headers are only precompiled
+  bool readsStandardInput = false;
+  std::string output = "a.out";
+  bool onlyPreprocesses = false;
+  bool makesCode = true; // not with -E, -M, -fsyntax-only and the like
   bool stopsBeforeLink = false;
   bool relocatable = false;
   bool shared = false;
   bool staticFlag = false;
   bool omitsDefaultLibraries = false;
   bool namesLibc = false;
+  bool omitsCxxLibrary = false;
+  bool linksCxxLibraryStatically = false;
+  bool namesOperatorNewLibrary = false; // a C++ library, or an allocator
+  std::set<std::string> wrappedSymbols; // by the linker's --wrap
 
   bool lto = false;
   bool isThinLtoBackend = false;
@@ -40,7 +48,8 @@ struct Invocation {
 
   bool records() const { return mode != "log"; }
   bool logs() const { return mode != "record"; }
-  bool links() const { return hasLinkableInputs && !stopsBeforeLink; }
+  bool links() const { return linkableInputs != 0 && !stopsBeforeLink; }
+  bool linksProgram() const { return links() && !shared && !relocatable; }
   bool linksStatically() const { return staticFlag && !shared; }
 };
 

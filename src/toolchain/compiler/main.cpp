@@ -1,10 +1,8 @@
 // memreel-cc and memreel-c++: clang with the plugins loaded and the runtime linked.
-#include "support/subprocess.h"
-#include "toolchain/compiler/clang_command.h"
+#include "toolchain/compiler/driver.h"
 
-#include <algorithm>
 #include <cstdio>
-#include <cstdlib>
+#include <filesystem>
 #include <string_view>
 
 namespace {
@@ -26,33 +24,21 @@ Every other argument goes to clang:
 
 )";
 
-using namespace memreel::toolchain;
-
-Clang chooseClang(Invocation &invocation) {
-  if (invocation.replacedCompiler.empty())
-    return findClang();
-  if (const std::optional<Clang> clang = asSupportedClang(invocation.replacedCompiler))
-    return *clang;
-  // The flags were chosen for another compiler.
-  std::vector<std::string> &arguments = invocation.clangArguments;
-  arguments.insert(std::ranges::find(arguments, "--"),
-                   {"-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument", "-Qunused-arguments"});
-  return findClang();
-}
-
 } // namespace
 
 int main(int argc, char **argv) {
+  using namespace memreel::toolchain;
   try {
-    Invocation invocation = parseInvocation({argv + 1, argv + argc});
+    const std::string calledAs = std::filesystem::path(argv[0]).filename();
+    for (const std::string tool : {"clang-scan-deps", "llvm-ar", "llvm-ranlib"})
+      if (calledAs == "memreel-" + tool)
+        return runCompanionTool(tool, {argv + 1, argv + argc});
+    const Invocation invocation = parseInvocation({argv + 1, argv + argc});
     if (invocation.asksForHelp) {
       std::fputs(kHelp, stdout);
       std::fflush(stdout);
     }
-    // For bitcode from another compiler, which carries no request of its own to the linker.
-    setenv("MEMREEL_MODE", invocation.mode.c_str(), 1);
-    const Clang clang = chooseClang(invocation);
-    memreel::support::execute(clangCommand(invocation, clang, kName.ends_with("++")), "check MEMREEL_CLANG");
+    return compile(invocation, kName.ends_with("++"));
   } catch (const std::exception &error) {
     std::fprintf(stderr, MEMREEL_WRAPPER_NAME ": error: %s\n", error.what());
     return 1;

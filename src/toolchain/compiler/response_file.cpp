@@ -1,14 +1,18 @@
 #include "toolchain/compiler/response_file.h"
 
 #include <cctype>
+#include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <sstream>
 #include <stdexcept>
+#include <sys/mman.h>
 
 namespace memreel::toolchain {
 namespace {
 
 constexpr unsigned kDeepestNesting = 64;
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 /// Splits as GNU tools do: at white space, except in quotes or after a backslash.
 std::vector<std::string> readWords(std::istream &input) {
@@ -16,6 +20,8 @@ std::vector<std::string> readWords(std::istream &input) {
   std::string word;
   char quote = 0;
   for (char next = 0; input.get(next);) {
+    if (word == kByteOrderMark && words.empty())
+      word.clear();
     if (next == '\\') {
       input.get(next);
       word += next;
@@ -56,6 +62,30 @@ Expansion expandResponseFile(const std::string &argument) {
   Expansion expansion;
   expand(argument, 0, expansion);
   return expansion;
+}
+
+std::string makeResponseFile(const std::vector<std::string> &words) {
+  // The descriptor is left open on purpose, for clang to inherit.
+  const std::string path = "/proc/self/fd/" + std::to_string(memfd_create("memreel-arguments", 0));
+  std::ofstream file(path);
+  for (const std::string &word : words) {
+    for (const char character : word)
+      file << (std::isalnum(static_cast<unsigned char>(character)) ? "" : "\\") << character;
+    file << '\n';
+  }
+  if (!file.flush())
+    throw std::runtime_error(std::string("cannot copy a response file: ") + std::strerror(errno) +
+                             "; give the --memreel flags outside it");
+  return "@" + path;
+}
+
+std::vector<std::string> readConfiguration(const std::string &path) {
+  std::ifstream file(path);
+  std::stringstream text;
+  for (std::string line; std::getline(file >> std::ws, line);)
+    if (!line.starts_with('#'))
+      text << line << '\n';
+  return readWords(text);
 }
 
 } // namespace memreel::toolchain

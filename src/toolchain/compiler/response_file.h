@@ -1,4 +1,4 @@
-// Reads clang's @FILE arguments.
+// Reads and writes clang's @FILE arguments.
 #pragma once
 
 #include <string>
@@ -13,5 +13,11 @@ struct Expansion {
 
 /// What `argument` stands for: the words of a readable @FILE, nested ones expanded too, or else just itself.
 Expansion expandResponseFile(const std::string &argument);
+
+/// An @FILE argument that stands for `words`. The file has no name, and lasts as long as this process or its children.
+std::string makeResponseFile(const std::vector<std::string> &words);
+
+/// The words of a --config file, which is a response file with comments. None if it cannot be read.
+std::vector<std::string> readConfiguration(const std::string &path);
 
 } // namespace memreel::toolchain
