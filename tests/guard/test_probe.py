@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from guard_tools import CLANG_23, FOLD_OFF, GUARD, attempt, each_version, guard_json, needs, plugin, script
-from support import require, run
+from support import conda_tool, run
 
 
 @each_version()
@@ -24,11 +24,11 @@ def test_llvm_23_is_only_partly_mended() -> None:
 
 
 def test_rustc() -> None:
-    require("rustc")
-    llvm = int(run("rustc", "-vV").stdout.split("LLVM version: ")[1].split(".")[0])
+    rustc = conda_tool("rust", "rustc")
+    llvm = int(run(rustc, "-vV").stdout.split("LLVM version: ")[1].split(".")[0])
     if not 18 <= llvm <= 23:
         pytest.skip(f"nothing is known of LLVM {llvm}")
-    [result] = guard_json("probe", "rustc")["compilers"]
+    [result] = guard_json("probe", rustc)["compilers"]
     assert result["affected"] and result["flag"] == [f"-Cllvm-args={FOLD_OFF}"]
 
 
