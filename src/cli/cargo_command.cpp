@@ -42,7 +42,7 @@ void takeCargoWords(const Arguments &arguments, std::vector<std::string> words, 
 
 /// When a build fails, cargo has said why, and its status is the answer.
 void explainEmptyRecording(record::Outcome &outcome) {
-  if (outcome.failure.find("ran no instrumented code") == std::string::npos)
+  if (!outcome.foundNoInstrumentedCode)
     return;
   outcome.traceBytes = 0;
   outcome.failure = outcome.exitStatus != 0 ? ""

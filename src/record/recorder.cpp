@@ -255,6 +255,7 @@ private:
     Outcome outcome{end.exitStatus, chunks.size(), trace_.otherPath().value_or(options_.output), {}};
     if (!trace_.hasProcesses()) {
       outcome.failure = "nothing was recorded: ";
+      outcome.foundNoInstrumentedCode = end.incompatiblePrograms == 0 && gaps.empty() && !commandIsInstrumented_;
       if (end.incompatiblePrograms != 0)
         outcome.failure += "another version of memreel built the program; rebuild it with this one's memreel-cc";
       else if (!gaps.empty())

@@ -13,6 +13,7 @@ struct Outcome {
   std::string tracePath; // the one that was asked for, unless that was lost during the recording
   /// Why the recording failed, with the next step; empty if it did not.
   std::string failure;
+  bool foundNoInstrumentedCode = false; // which is a failure
 };
 
 /// `warn` gets one line at a time. Throws StartError, or Error if the recording cannot be set up.

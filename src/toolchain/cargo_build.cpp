@@ -140,6 +140,16 @@ void installWrapper(const CargoBuild &build, const CargoConfig &config, const Wo
   setVariable(inner, wrapper);
 }
 
+void warnOfInlining(const CargoBuild &build) {
+  const Words profiles = valuesOf(build.options, "--profile");
+  const bool optimises =
+      std::ranges::count(build.options, "--release") + std::ranges::count(build.options, "-r") != 0 ||
+      (!profiles.empty() && profiles.back() != "dev" && profiles.back() != "test");
+  if (optimises && !(build.only.empty() && build.skip.empty()))
+    fmt::print(stderr, "memreel: note: --only and --skip see only the functions that rustc has not inlined; mark one "
+                       "#[inline(never)] to be sure of it\n");
+}
+
 } // namespace
 
 Words CargoBuild::command() const { return Words{"cargo", subcommand} + options + rest; }
@@ -162,6 +172,7 @@ void prepareCargo(CargoBuild &build) {
   if (own.build != own.target)
     setVariable("CARGO_BUILD_BUILD_DIR", own.build);
 
+  warnOfInlining(build);
   const Words flags = rustcFlags(build, own.build);
   installWrapper(build, config, flags, hostFlags);
   setVariable("MEMREEL_ONLY", join(build.only, "\n"));

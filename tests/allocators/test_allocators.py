@@ -97,6 +97,11 @@ def test_an_allocator_that_cannot_be_wrapped_is_kept_with_a_warning(tmp_path: Pa
     run(tmp_path / "a.out", status=0x55)
 
 
+def test_a_private_interface_gets_a_warning(tmp_path: Path) -> None:
+    (tmp_path / "main.c").write_text("#include <jemalloc/jemalloc.h>\nint main(void) { return !mallocx(8, 0); }")
+    assert "calls mallocx, which" in run(compiler_for(Path("main.c")), "main.c", "-ljemalloc", cwd=tmp_path).stderr
+
+
 def test_replacing_only_some_operators_makes_no_mismatch(tmp_path: Path) -> None:
     (tmp_path / "own.cpp").write_text("""#include <cstdlib>
         void *operator new(size_t size) { return static_cast<char *>(std::malloc(size + 16)) + 16; }

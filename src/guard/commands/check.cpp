@@ -60,7 +60,8 @@ void printText(const IrInput &input, const std::vector<CheckRun> &runs, size_t f
                counted(functionCount, "function"),
                visible(quoteCommand({"memreel-guard", "fix", input.file.name, "-o", "fixed.ll"})));
   else if (std::ranges::all_of(runs, [](const CheckRun &run) { return bool(run.reply); }))
-    fmt::print("No function would hit the sink-and-fold bug.\n");
+    fmt::print(
+        "No function would hit the sink-and-fold bug.\nOther versions and options may select other instructions.\n");
 }
 
 nlohmann::ordered_json toJson(const IrInput &input, const std::vector<CheckRun> &runs,

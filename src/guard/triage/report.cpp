@@ -75,7 +75,7 @@ std::string reproducerSection(const Triage &triage) {
 
 std::string workaroundSection(const Triage &triage) {
   std::string text = "## Workarounds\n\nEach was tried on the IR before reduction. Give clang an LLVM option after "
-                     "`-mllvm`.\n\n";
+                     "`-mllvm`. \"Compiles\" means that the compiler succeeded; the code was not run.\n\n";
   if (!triage.findings.passOption.empty())
     text += fmt::format("{} turns the crashing pass off.\n\n", code(triage.findings.passOption));
   const Words working = triage.workingWorkarounds();

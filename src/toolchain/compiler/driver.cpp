@@ -82,7 +82,13 @@ int linkProgram(const Invocation &invocation, const Clang &clang, bool isCxx) {
   const Words command = clangCommand(invocation, clang, isCxx);
   if (const int status = runInForeground(command); status != 0)
     return status;
-  const Words functions = findOwnAllocator(invocation.output);
+  const AllocatorUse use = findAllocatorUse(invocation.output);
+  if (!use.unseenFunctions.empty())
+    std::fprintf(stderr,
+                 "memreel: warning: %s calls %s, which a trace does not show as allocation or release; annotate those "
+                 "blocks with <memreel/memreel.h>\n",
+                 invocation.output.c_str(), join(use.unseenFunctions, ", ").c_str());
+  const Words &functions = use.ownFunctions;
   if (functions.empty())
     return 0;
   const auto isWrapped = [&](const std::string &name) { return invocation.wrappedSymbols.contains(name); };

@@ -7,6 +7,7 @@
 #include <elf.h>
 #include <fstream>
 #include <map>
+#include <set>
 #include <stdexcept>
 
 namespace memreel::toolchain {
@@ -21,10 +22,14 @@ constexpr const char *kOwnPrefix = "__memreel_own_";
 constexpr const char *kFunctions[] = {MEMREEL_ALLOCATOR_FUNCTIONS(MEMREEL_QUOTE)
                                           MEMREEL_OPERATORS(MEMREEL_QUOTE, MEMREEL_QUOTE)};
 
-/// The symbols that a 64-bit ELF file defines and exports. The linker has just written it, so it is taken to be sound.
-class Exports {
+constexpr const char *kPrivateFunctions[] = {"mallocx",   "rallocx",    "dallocx", "sdallocx",       "tc_malloc",
+                                             "tc_calloc", "tc_realloc", "tc_free", "mi_malloc",      "mi_calloc",
+                                             "mi_zalloc", "mi_realloc", "mi_free", "mi_heap_malloc", "mi_new"};
+
+/// The dynamic symbols of a 64-bit ELF file. The linker has just written it, so it is taken to be sound.
+class DynamicSymbols {
 public:
-  Exports(const std::string &path, std::ios::openmode mode) : file_(path, mode | std::ios::binary) {
+  DynamicSymbols(const std::string &path, std::ios::openmode mode) : file_(path, mode | std::ios::binary) {
     const auto header = read<Elf64_Ehdr>(0);
     if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64)
       return;
@@ -34,11 +39,12 @@ public:
         list(symbols, section(symbols.sh_link));
   }
 
-  bool has(const std::string &name) const { return offsets_.contains(name); }
+  bool defines(const std::string &name) const { return offsets_.contains(name); }
+  bool imports(const std::string &name) const { return imported_.contains(name); }
 
   /// Each keeps its name and version, and takes all else from the other. Returns whether that was written.
   bool exchange(const std::string &first, const std::string &second) {
-    if (!has(first) || !has(second))
+    if (!defines(first) || !defines(second))
       return false;
     auto one = read<Elf64_Sym>(offsets_[first]), other = read<Elf64_Sym>(offsets_[second]);
     std::swap(one.st_name, other.st_name);
@@ -53,9 +59,13 @@ private:
     std::string names(strings.sh_size, '\0');
     readInto(symbols.sh_offset, entries.data(), entries.size() * sizeof(Elf64_Sym));
     readInto(strings.sh_offset, names.data(), names.size());
-    for (size_t index = 0; index < entries.size(); ++index)
-      if (entries[index].st_shndx != SHN_UNDEF && entries[index].st_name < names.size())
-        offsets_.emplace(&names[entries[index].st_name], symbols.sh_offset + index * sizeof(Elf64_Sym));
+    for (size_t index = 0; index < entries.size() && entries[index].st_name < names.size(); ++index) {
+      const char *name = &names[entries[index].st_name];
+      if (entries[index].st_shndx != SHN_UNDEF)
+        offsets_.emplace(name, symbols.sh_offset + index * sizeof(Elf64_Sym));
+      else if (ELF64_ST_BIND(entries[index].st_info) != STB_WEAK)
+        imported_.emplace(name);
+    }
   }
 
   void readInto(uint64_t offset, void *bytes, size_t count) {
@@ -75,22 +85,26 @@ private:
   }
 
   std::fstream file_;
-  std::map<std::string, uint64_t> offsets_; // of each symbol's entry in the file
+  std::map<std::string, uint64_t> offsets_; // of each defined symbol's entry in the file
+  std::set<std::string> imported_;
 };
 
 } // namespace
 
-Words findOwnAllocator(const std::string &executable) {
+AllocatorUse findAllocatorUse(const std::string &executable) {
   if (!isFile(executable))
     return {};
-  const Exports exports(executable, std::ios::in);
-  Words functions;
+  const DynamicSymbols symbols(executable, std::ios::in);
+  AllocatorUse use;
+  for (const char *name : kPrivateFunctions)
+    if (symbols.imports(name))
+      use.unseenFunctions.emplace_back(name);
   // With -### nothing was linked, and the file is from an earlier command.
-  if (exports.has("malloc") && exports.has("free") && !exports.has(kOwnPrefix + std::string("malloc")))
+  if (symbols.defines("malloc") && symbols.defines("free") && !symbols.defines(kOwnPrefix + std::string("malloc")))
     for (const char *name : kFunctions)
-      if (exports.has(name))
-        functions.emplace_back(name);
-  return functions;
+      if (symbols.defines(name))
+        use.ownFunctions.emplace_back(name);
+  return use;
 }
 
 Words ownAllocatorArguments(const Words &functions, const std::filesystem::path &runtimeFolder) {
@@ -103,9 +117,9 @@ Words ownAllocatorArguments(const Words &functions, const std::filesystem::path 
 }
 
 void exportAllocatorStubs(const std::string &executable, const Words &functions) {
-  Exports exports(executable, std::ios::in | std::ios::out);
+  DynamicSymbols symbols(executable, std::ios::in | std::ios::out);
   for (const std::string &name : functions)
-    if (!exports.exchange(name, kOwnPrefix + name))
+    if (!symbols.exchange(name, kOwnPrefix + name))
       throw std::runtime_error("the linker does not export " + (kOwnPrefix + name));
 }
 

@@ -14,9 +14,16 @@
 
 namespace memreel::toolchain {
 
-/// The allocation functions that the executable defines and exports. None unless it has malloc and free, or if it is no
-/// ELF file.
-support::Words findOwnAllocator(const std::string &executable);
+struct AllocatorUse {
+  /// The allocation functions that the executable defines and exports. None unless it has malloc and free.
+  support::Words ownFunctions;
+  /// What it imports of a shared allocator's private interface, such as mallocx. The runtime cannot stand in front of
+  /// those, since programs test for their presence.
+  support::Words unseenFunctions;
+};
+
+/// Empty if `executable` is no ELF file.
+AllocatorUse findAllocatorUse(const std::string &executable);
 
 /// For the second link.
 support::Words ownAllocatorArguments(const support::Words &functions, const std::filesystem::path &runtimeFolder);
