@@ -24,8 +24,14 @@ GlobalVariable &addNote(Module &module, abi::NoteType type, ArrayRef<Constant *>
   types.append(targets.size(), builder.getInt32Ty());
   auto *layout = StructType::get(module.getContext(), types);
   auto *note = new GlobalVariable(module, layout, true, GlobalValue::PrivateLinkage, nullptr, "memreel.note");
-  for (Constant *target : targets)
-    fields.push_back(distanceBetween(note, 0, target));
+  for (Constant *target : targets) {
+    // LLVM leaves the note read-only only if it sees that the distance needs no relocation at load time, which it does
+    // through offsets that are marked as in bounds.
+    APInt offset(64, 0);
+    Value *object = target->stripAndAccumulateConstantOffsets(module.getDataLayout(), offset, true);
+    Value *inBounds = builder.CreateInBoundsPtrAdd(object, builder.getInt(offset));
+    fields.push_back(distanceBetween(note, 0, cast<Constant>(inBounds)));
+  }
   note->setInitializer(ConstantStruct::get(layout, fields));
   note->setSection(".note.memreel." + std::to_string(static_cast<uint32_t>(type)));
   note->setAlignment(Align(4));
