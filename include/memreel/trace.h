@@ -10,23 +10,18 @@
 // `Trace::gaps` says what the trace does not hold.
 #pragma once
 
+#include "memreel/error.h"
+
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <span>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace memreel {
-
-/// Its message names the cause and the next step, in one line.
-class Error : public std::runtime_error {
-public:
-  using std::runtime_error::runtime_error;
-};
 
 /// A moment in a trace. A stream is the work of one thread, or of its signal handlers; ticks rise within it.
 struct Position {
@@ -70,7 +65,8 @@ struct Access {
   uint32_t thread = 0;
   /// IR instructions since the stream's last access in this epoch, this one's included. See Cursor::countInstructions.
   uint32_t instructions = 0;
-  /// The thread stopped near here, so this may not have happened, and a read may have had another value.
+  /// This may not have happened, and a read may have had another value: the thread stopped near here, or the epoch
+  /// fails before its next checkpoint.
   bool uncertain = false;
 
   bool isWrite() const { return site->kind == SiteKind::Write; }
@@ -177,8 +173,8 @@ public:
   Cursor &operator=(Cursor &&) noexcept;
   ~Cursor();
 
-  /// The next access, valid until the next call, or null at the end. Throws Error if an epoch cannot be replayed; to
-  /// go on without the rest of that epoch, call again.
+  /// The next access, valid until the next call, or null at the end. Throws Error where an epoch fails; to go on
+  /// without the rest of that epoch, call again.
   const Access *next();
   /// The calls that led to the access that `next` last gave.
   CallStack callStack() const;
@@ -231,6 +227,7 @@ public:
 
   // For memreel's own use.
   class Contents;
+  explicit Trace(std::shared_ptr<const Contents> contents) : contents_(std::move(contents)) {}
   const Contents &contents() const { return *contents_; }
 
 private:

@@ -30,4 +30,18 @@ void liftDefinitions(uint32_t version, std::vector<uint8_t> &batch) {
   batch = std::move(lifted);
 }
 
+void liftHeapNotes(uint32_t version, std::span<HeapNote> notes) {
+  constexpr uint8_t kResize = HeapOperation{.action = HeapAction::Allocate, .isResize = true}.pack();
+  for (size_t i = 1; version == 1 && i < notes.size(); ++i) {
+    HeapNote &release = notes[i - 1];
+    HeapNote &allocation = notes[i];
+    if (release.action() == HeapAction::Release && allocation.action() == HeapAction::Allocate &&
+        release.tick == allocation.tick && release.function == allocation.function &&
+        release.point() == allocation.point()) {
+      release.pointAndAction |= kResize;
+      allocation.pointAndAction |= kResize;
+    }
+  }
+}
+
 } // namespace memreel::format

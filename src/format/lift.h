@@ -2,12 +2,17 @@
 // Facts that the earlier format lacks get the value that means "not known".
 #pragma once
 
+#include "format/log.h"
+
 #include <cstdint>
+#include <span>
 #include <vector>
 
 namespace memreel::format {
 
 /// Rewrites a batch of definitions from a file of format `version`. Throws BadChunk.
 void liftDefinitions(uint32_t version, std::vector<uint8_t> &batch);
+/// Format 1 does not say what a `realloc` is. It takes for one a release and an allocation that one call made in turn.
+void liftHeapNotes(uint32_t version, std::span<HeapNote> notes);
 
 } // namespace memreel::format

@@ -116,8 +116,8 @@ struct HeapNote {
   uint64_t tick;  // it happened before this tick of its stream
   uint64_t stamp; // notes of different streams are ordered by this
   uint64_t address;
-  uint64_t size;     // zero for a Release
-  uint32_t function; // the innermost traced call, or zero
+  uint64_t size;           // zero for a Release
+  uint32_t function;       // the innermost traced call, or zero
   uint32_t pointAndAction; // the point, above a packed HeapOperation
   // Calls further out, each as a callKey, or zero if it is the same as the one before.
   uint64_t receiver = 0; // the first that does more with the block than return it
@@ -125,6 +125,7 @@ struct HeapNote {
 
   uint32_t point() const { return pointAndAction >> 8; }
   HeapAction action() const { return static_cast<HeapAction>(pointAndAction & 7); }
+  bool allocates() const { return (pointAndAction & 1) == 0; } // the actions come in pairs
   HeapFamily family() const { return static_cast<HeapFamily>(pointAndAction >> 3 & 3); }
   bool isZeroed() const { return pointAndAction & 1 << 5; }
   bool isResize() const { return pointAndAction & 1 << 6; }

@@ -1,5 +1,3 @@
-find_package(tsl-robin-map REQUIRED GLOBAL)
-
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(memreel-names STATIC ${sources})
-target_link_libraries(memreel-names PUBLIC memreel-reader tsl::robin_map)
+target_link_libraries(memreel-names PUBLIC memreel-reader)

@@ -1,7 +1,7 @@
 // The variables in a function's frame.
 #pragma once
 
-#include "names/extent.h"
+#include "names/shapes.h"
 #include "replay/call_tracker.h"
 
 #include <algorithm>
@@ -47,8 +47,12 @@ struct FrameLayout {
     return found;
   }
 
-  Extent extentOf(const Slot &slot, const replay::Frame &frame, uint32_t stream) const {
-    return {frame.address + low + slot.start, slot.size, slot.shape, 0, frame.isListed ? 0 : stream, frame.enteredTick};
+  Object objectOf(const Slot &slot, const replay::Frame &frame, const Stream &stream) const {
+    Object object = names::objectOf(*slot.shape, stream.process, frame.address + low + slot.start, slot.size);
+    object.thread = stream.thread;
+    if (!frame.isListed)
+      object.born = Position{stream.id, frame.enteredTick};
+    return object;
   }
 };
 

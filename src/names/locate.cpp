@@ -38,7 +38,8 @@ class Evaluator {
 public:
   Evaluator(Names::Parts &parts, std::string_view text, std::optional<Position> at, const Names::ReadMemory &read,
             uint32_t pid, uint32_t thread)
-      : parts_(parts), whole_(text), rest_(text), read_(read), at_(parts.stacks, at), roots_(parts, at_, pid, thread) {}
+      : parts_(parts), whole_(text), rest_(text), read_(read), at_(parts.timeline, at),
+        roots_(parts, at_, pid, thread) {}
 
   Place run() {
     Bytes bytes;
@@ -251,7 +252,7 @@ private:
     const std::optional<Position> seen = pointer.instance.lastSeen ? pointer.instance.lastSeen
                                          : holder                  ? holder->released
                                                                    : std::nullopt;
-    Moment when(parts_.stacks, seen ? seen : at_.at());
+    const When when(parts_.timeline, seen ? seen : at_.at());
     const Type *type = pointer.type->element;
     const bool isKnown = type && type->size != 0;
     if (!isKnown && index != 0)
@@ -316,7 +317,7 @@ private:
   std::string_view whole_;
   std::string_view rest_;
   const Names::ReadMemory &read_;
-  Moment at_;
+  When at_;
   Roots roots_;
 };
 

@@ -11,14 +11,17 @@ Names::~Names() = default;
 
 const Trace &Names::trace() const { return parts_->trace; }
 
+scan::Timeline &Names::timeline() const { return parts_->timeline; }
+scan::HeapTimeline &Names::heap() const { return parts_->heap(); }
+
 bool Names::hasDebugInfo() const {
   return std::ranges::any_of(parts_->program().modules(),
                              [](const ModuleSymbols &module) { return !module.files.empty(); });
 }
 
 Place Names::describe(uint32_t process, uint64_t address, uint64_t size, std::optional<Position> at) const {
-  Moment moment(parts_->stacks, at);
-  if (const std::optional<Object> object = findObject(*parts_, process, address, moment, moment))
+  const When when(parts_->timeline, at);
+  if (const std::optional<Object> object = findObject(*parts_, process, address, when, when))
     return placeIn(*object, address, size, parts_->program().types());
   return {process, address, size, {}, nullptr, 0, 0, std::nullopt};
 }

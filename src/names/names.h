@@ -4,9 +4,14 @@
 #include "names/objects.h"
 #include "names/source_search.h"
 
+namespace memreel::scan {
+class HeapTimeline;
+class Timeline;
+} // namespace memreel::scan
+
 namespace memreel::names {
 
-/// Any number of threads may use one. It must not outlive its Trace. Making one costs nothing.
+/// Any number of threads may use one. It must not outlive its Trace. It decodes symbols only when first asked.
 class Names {
 public:
   explicit Names(const Trace &trace, SourceSearch sources = {});
@@ -16,6 +21,9 @@ public:
 
   const Trace &trace() const;
   bool hasDebugInfo() const;
+  /// Those that names are looked up in. Questions use them too, so that no stamp or note is worked out twice.
+  scan::Timeline &timeline() const;
+  scan::HeapTimeline &heap() const;
 
   /// Fills `bytes` with what they held at the position asked about; false if the trace never saw them. If they are
   /// part of a variable that was gone by then, `before` is its Object::released, and later accesses do not count.

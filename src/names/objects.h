@@ -26,10 +26,11 @@ struct Object {
   std::optional<Position> born;     // of a block, or of a stack variable whose call was seen to start
   std::optional<Position> released; // only in a Place, if that was before the position asked about
   const SourceLocation *releasedBy = nullptr;
-  const CallPath *allocatedBy = nullptr; // of a block, if the replay passed there
+  const CallPath *allocatedBy = nullptr; // see Scene::onHeapChange
   uint64_t count = 1;                    // how many values of `type` it holds; other bytes may follow them
   uint64_t offset = 0;                   // of `address` in `type`, if the optimiser has split the variable into parts
   uint32_t thread = 0;                   // whose stack variable or thread-local it is, if that is known
+  uint32_t slot = 0;                     // of a block that a Scene gave: see scan::Block::slot
   bool byLibrary = false;                // untraced code allocated the block, during the call at its site
 };
 

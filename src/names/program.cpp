@@ -6,20 +6,19 @@ namespace memreel::names {
 namespace {
 
 constexpr int64_t kMaxFrameBytes = int64_t{1} << 40;
-constexpr size_t kMaxAncestors = 1024;
 
 /// Several modules may list one variable. Different ones overlap only if a library was opened where another had been,
 /// and then nothing tells which was there when.
-void settle(std::vector<Extent> &list) {
-  std::ranges::sort(list, {}, [](const Extent &it) {
+void settle(std::vector<StaticVariable> &list) {
+  std::ranges::sort(list, {}, [](const StaticVariable &it) {
     return std::tuple(it.address, it.shape->type == nullptr, it.shape->declaration->id);
   });
-  std::vector<Extent> kept;
+  std::vector<StaticVariable> kept;
   uint64_t doubtfulUntil = 0;
-  for (const Extent &next : list) {
+  for (const StaticVariable &next : list) {
     if (!kept.empty() && kept.back().contains(next.address)) {
-      const Extent last = kept.back();
-      const auto plain = [](const Extent &it) -> auto & {
+      const StaticVariable last = kept.back();
+      const auto plain = [](const StaticVariable &it) -> auto & {
         return static_cast<const Variable *>(it.shape->declaration)->plain;
       };
       if (last.address == next.address && plain(last) == plain(next))
@@ -95,7 +94,8 @@ const Shape &Program::shapeOf(const ModuleSymbols &module, const format::Variabl
 
 void Program::addGlobals(const ModuleSymbols &module, const replay::GlobalsEntry &entry) {
   std::span<const uint64_t> words = entry.words;
-  const auto add = [&](const std::vector<format::VariableSymbol> &symbols, ObjectKind kind, std::vector<Extent> &list) {
+  const auto add = [&](const std::vector<format::VariableSymbol> &symbols, ObjectKind kind,
+                       std::vector<StaticVariable> &list) {
     for (size_t i = 0; i < symbols.size() && !words.empty(); ++i, words = words.subspan(1))
       if (words[0] != 0 && symbols[i].size != 0)
         list.push_back({words[0], symbols[i].size, &shapeOf(module, symbols[i], kind, entry.process)});
@@ -149,25 +149,14 @@ void Program::tellNamesakesApart() {
       variable.name += variable.where;
 }
 
-std::vector<Ancestor> Program::lineageOf(uint32_t process) const {
-  const replay::TraceIndex &index = contents_.index();
-  std::vector<Ancestor> lineage;
-  for (uint64_t stamp = UINT64_MAX; lineage.size() < kMaxAncestors;) {
-    const auto found = std::ranges::lower_bound(index.processes, process, {}, &Process::id);
-    if (found == index.processes.end() || found->id != process)
-      break;
-    lineage.push_back({process, stamp});
-    stamp = std::min(stamp, index.startStamps.at(process));
-    process = found->forkedFrom;
-  }
-  return lineage;
-}
-
 const Statics &Program::staticsOf(uint32_t process) const {
+  const std::vector<Process> &processes = contents_.index().processes;
   std::vector<uint32_t> owners;
-  for (const Ancestor &ancestor : lineageOf(process))
-    if (ownStatics_.contains(ancestor.process))
-      owners.push_back(ancestor.process);
+  for (auto found = std::ranges::lower_bound(processes, process, {}, &Process::id);
+       found != processes.end() && found->id == process;
+       found = std::ranges::lower_bound(processes, process = found->forkedFrom, {}, &Process::id))
+    if (ownStatics_.contains(process))
+      owners.push_back(process);
   // Children that load nothing share their parent's.
   const std::lock_guard lock(mutex_);
   const auto [entry, isNew] = statics_.try_emplace(owners.empty() ? 0 : owners.front());

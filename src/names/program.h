@@ -16,19 +16,13 @@ struct Variable : Declaration {
 
 /// Each list rises. Thread-locals have their distance from the thread pointer as their address.
 struct Statics {
-  std::vector<Extent> globals;
-  std::vector<Extent> threadLocals;
+  std::vector<StaticVariable> globals;
+  std::vector<StaticVariable> threadLocals;
 
-  static const Extent *find(const std::vector<Extent> &list, uint64_t address) {
-    const auto next = std::ranges::upper_bound(list, address, {}, &Extent::address);
+  static const StaticVariable *find(const std::vector<StaticVariable> &list, uint64_t address) {
+    const auto next = std::ranges::upper_bound(list, address, {}, &StaticVariable::address);
     return next != list.begin() && next[-1].contains(address) ? &next[-1] : nullptr;
   }
-};
-
-/// A process, or one that it was forked from, whose heap it has as of `stamp`.
-struct Ancestor {
-  uint32_t process;
-  uint64_t stamp;
 };
 
 /// Any thread may use it.
@@ -43,8 +37,6 @@ public:
   /// No variable lies further than this from its frame's address.
   uint64_t frameReach() const { return frameReach_; }
 
-  /// Starts with the process itself.
-  std::vector<Ancestor> lineageOf(uint32_t process) const;
   const Statics &staticsOf(uint32_t process) const;
   /// The processes that have it, without those that only inherit it.
   const std::vector<uint32_t> &ownersOf(const Variable &variable) const { return owners_[variable.id - 1]; }

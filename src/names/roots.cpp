@@ -40,7 +40,7 @@ Match matchOf(const Variable &variable, std::string_view text) {
 
 } // namespace
 
-Roots::Roots(Names::Parts &parts, Moment &at, uint32_t pid, uint32_t thread)
+Roots::Roots(Names::Parts &parts, const When &at, uint32_t pid, uint32_t thread)
     : parts_(parts), trace_(parts.trace), at_(at), thread_(thread) {
   if (const std::optional<Position> &position = at.at())
     current_ = trace_.contents().stream(position->stream).process;
@@ -165,11 +165,12 @@ Instance Roots::staticInstance(const Variable &variable, uint32_t process) const
   Instance instance;
   std::set<uint64_t> offsets;
   std::vector<std::string> addresses;
-  for (const Extent &extent : thread ? statics.threadLocals : statics.globals) {
-    if (extent.shape->declaration != &variable)
+  const uint64_t threadPointer = thread ? trace_.contents().index().streams.at(thread->id).definition.threadPointer : 0;
+  for (const StaticVariable &each : thread ? statics.threadLocals : statics.globals) {
+    if (each.shape->declaration != &variable)
       continue;
-    Object &part = instance.parts.emplace_back(objectOf(extent, process, thread ? thread->thread : 0));
-    part.address += thread ? trace_.contents().index().streams.at(thread->id).definition.threadPointer : 0;
+    const Object &part =
+        instance.parts.emplace_back(objectOf(each, process, threadPointer, thread ? thread->thread : 0));
     offsets.insert(part.offset);
     addresses.push_back(fmt::format("{:#x}:{}", part.address, part.size));
   }

@@ -9,7 +9,7 @@ namespace memreel::names {
 class Roots {
 public:
   /// `pid` and `thread` may be zero.
-  Roots(Names::Parts &parts, Moment &at, uint32_t pid, uint32_t thread);
+  Roots(Names::Parts &parts, const When &at, uint32_t pid, uint32_t thread);
 
   /// For a bare address.
   uint32_t defaultProcess() const;
@@ -28,7 +28,7 @@ private:
 
   Names::Parts &parts_;
   const Trace &trace_;
-  Moment &at_;
+  const When &at_;
   uint32_t thread_;
   uint32_t current_ = 0; // the process of the position
   std::vector<const Process *> processes_;

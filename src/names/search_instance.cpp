@@ -17,31 +17,38 @@ struct Sighting {
 /// Follows one variable through one epoch.
 class InstanceScan {
 public:
-  InstanceScan(const Program &program, const Declaration &variable)
-      : program_(program), variable_(variable), finder_(program) {}
+  InstanceScan(const Trace &trace, const Program &program, const Declaration &variable)
+      : replayer_(trace), program_(program), variable_(variable), finder_(program) {
+    replayer_.markDoubtsLate();
+  }
 
   /// `isCurrent` if the stream has not gone past the epoch.
-  std::optional<Sighting> run(const replay::EpochEntry *const &epoch, Limit limit, bool isCurrent) {
-    const replay::Extras extras;
-    replay::StreamReader reader(program_.contents(), {&epoch, 1}, extras);
+  std::optional<Sighting> run(const replay::EpochEntry *const &epoch, scan::Instant limit, bool isCurrent) {
+    scan::Walker walker(replayer_, {&epoch, 1});
     stream_ = &program_.contents().stream(epoch->epoch.stream);
     used_ = {};
     isFirst_ = true;
     lastOtherUse_.clear();
-    while (const Access *access = reader.next(limit.stamp)) {
-      if (access->position.tick <= limit.tick)
-        see(reader, *access);
-      if (access->position.tick >= limit.tick)
+    const uint64_t lastTick = limit.stream == stream_->id ? limit.tick : UINT64_MAX;
+    for (scan::Event event; (event = walker.advance()) != scan::Event::End;) {
+      if (event == scan::Event::Stamp && limit.stream != stream_->id && limit < walker.instant())
+        break;
+      if (event != scan::Event::Tick || walker.takeTick().kind > SiteKind::Write)
+        continue;
+      if (walker.access().position.tick <= lastTick)
+        see(walker, walker.access());
+      if (walker.access().position.tick >= lastTick)
         break;
     }
-    if (isCurrent && (!reader.isDone() || limit.tick != UINT64_MAX || reader.leavesFrames()))
-      if (auto live = liveInstance(reader))
+    if (isCurrent && hasLiveFrames(walker, limit))
+      if (auto live = liveInstance(walker))
         return live;
     if (!used_.slot)
       return std::nullopt;
     Sighting sighting{instanceOf(*used_.layout, *used_.slot, frame_, born_), stamp_};
     for (Object &part : sighting.instance.parts)
-      part.released = released_.value_or(reader.position());
+      part.released =
+          released_.value_or(Position{stream_->id, walker.instant().tick + (walker.instant().tick >= lastTick)});
     sighting.instance.lastSeen = Position{stream_->id, lastSeenTick_};
     return sighting;
   }
@@ -49,14 +56,14 @@ public:
 private:
   using Found = StackFinder::Found;
 
-  void see(const replay::StreamReader &reader, const Access &access) {
-    const std::span<const Frame> frames = reader.calls().frames();
-    const Found found = finder_.find(reader, access.address, hintFor(access));
+  void see(const scan::Walker &walker, const Access &access) {
+    const std::span<const Frame> frames = walker.calls().frames();
+    const Found found = finder_.find(walker, access.address, static_cast<const replay::ReplaySite *>(access.site)->id);
     const bool isOwn = found.slot && found.slot->shape->declaration == &variable_;
     if (isOwn)
       adopt(found, frames);
     else if (used_.slot && !released_ &&
-             (depth_ >= frames.size() || !isSameCall(frames[depth_]) || takesItsBytes(reader, access)))
+             (depth_ >= frames.size() || !isSameCall(frames[depth_]) || takesItsBytes(walker, access)))
       released_ = access.position;
     if (!isOwn && found.slot && found.slot->isShared)
       noteOtherUse(found, access.position.tick);
@@ -64,13 +71,13 @@ private:
     for (size_t i = std::exchange(isFirst_, false) ? 0 : frames.size() - 1;
          i < frames.size() && (!used_.slot || released_); ++i)
       if (const Found &own = ownSlotIn(frames[i].function);
-          own.slot && !own.slot->isShared && own.layout->isLive(*own.slot, positionOf(frames[i], reader)))
+          own.slot && !own.slot->isShared && own.layout->isLive(*own.slot, walker.locationOf(frames[i])))
         adopt({&frames[i], own.layout, own.slot}, frames);
     if (!used_.slot || released_)
       return;
     if (isOwn || !used_.slot->isShared)
       lastSeenTick_ = access.position.tick;
-    stamp_ = reader.stamp();
+    stamp_ = walker.stamp();
   }
 
   void adopt(const Found &found, std::span<const Frame> frames) {
@@ -115,22 +122,22 @@ private:
            (frame.isListed || frame.enteredTick == frame_.enteredTick);
   }
 
-  bool takesItsBytes(const replay::StreamReader &reader, const Access &access) const {
+  bool takesItsBytes(const scan::Walker &walker, const Access &access) const {
     if (!used_.slot->isShared)
       return false;
-    const Extent bytes = used_.layout->extentOf(*used_.slot, frame_, 0);
-    return (bytes.contains(access.address) || bytes.address - access.address < access.value.size()) &&
-           !used_.layout->isLive(*used_.slot, positionOf(reader.calls().frames()[depth_], reader));
+    const Object bytes = used_.layout->objectOf(*used_.slot, frame_, *stream_);
+    return (access.address - bytes.address < bytes.size || bytes.address - access.address < access.value.size()) &&
+           !used_.layout->isLive(*used_.slot, walker.locationOf(walker.calls().frames()[depth_]));
   }
 
-  std::optional<Sighting> liveInstance(const replay::StreamReader &reader) const {
-    for (const Frame &frame : std::views::reverse(reader.calls().frames())) {
+  std::optional<Sighting> liveInstance(const scan::Walker &walker) const {
+    for (const Frame &frame : std::views::reverse(walker.calls().frames())) {
       const FrameLayout *layout = program_.frameOf(frame.function);
       // Of several inlined copies, the one that was used last.
-      if (used_.slot && !released_ && isSameCall(frame) && layout->isLive(*used_.slot, positionOf(frame, reader)))
+      if (used_.slot && !released_ && isSameCall(frame) && layout->isLive(*used_.slot, walker.locationOf(frame)))
         return Sighting{instanceOf(*layout, *used_.slot, frame, born_), UINT64_MAX};
       for (const Slot &slot : layout ? std::span(layout->slots) : std::span<const Slot>())
-        if (slot.shape->declaration == &variable_ && layout->isLive(slot, positionOf(frame, reader)))
+        if (slot.shape->declaration == &variable_ && layout->isLive(slot, walker.locationOf(frame)))
           return Sighting{instanceOf(*layout, slot, frame, birthOf(slot, frame)), UINT64_MAX};
     }
     return std::nullopt;
@@ -147,13 +154,13 @@ private:
     Instance instance;
     for (const Slot &slot : layout.slots)
       if (&slot == &found || (slot.shape->declaration == &variable_ && copiesOf(slot) == 1 && copiesOf(found) == 1))
-        instance.parts.push_back(
-            objectOf(layout.extentOf(slot, frame, stream_->id), stream_->process, stream_->thread));
+        instance.parts.push_back(layout.objectOf(slot, frame, *stream_));
     if (instance.parts.size() == 1)
       instance.parts.front().born = born;
     return instance;
   }
 
+  scan::Replayer replayer_;
   const Program &program_;
   const Declaration &variable_;
   StackFinder finder_;
@@ -175,33 +182,33 @@ private:
 /// An epoch, with the stamp by which it was over.
 struct Candidate {
   const replay::EpochEntry *const *epoch;
-  Limit limit;
+  scan::Instant limit;
   uint64_t endStamp;
 };
 
 } // namespace
 
 std::optional<Instance> findInstance(Names::Parts &parts, const Declaration &variable, uint32_t process,
-                                     uint32_t thread, Moment &at) {
+                                     uint32_t thread, const When &at) {
   const Trace::Contents &contents = parts.trace.contents();
-  InstanceScan scan(parts.program(), variable);
+  InstanceScan search(parts.trace, parts.program(), variable);
   std::vector<Candidate> candidates;
   for (const Stream &stream : contents.streams()) {
     if (stream.process != process || (thread != 0 && stream.thread != thread))
       continue;
-    const Limit limit = at.limitOf(stream.id);
-    const auto epochs = limit.epochsOf(contents, stream.id);
+    const scan::Instant limit = at.limitOf(stream.id);
+    const auto epochs = epochsBegunBy(parts.trace, stream.id, limit);
     for (size_t i = 0; i < epochs.size(); ++i)
       candidates.push_back({&epochs[i], limit, i + 1 < epochs.size() ? epochs[i + 1]->stamp : UINT64_MAX});
   }
   std::ranges::sort(candidates, std::greater(), [](const Candidate &it) {
-    return std::tuple(it.endStamp, it.limit.tick != UINT64_MAX, (*it.epoch)->stamp);
+    return std::tuple(it.endStamp, it.limit.stream == (*it.epoch)->epoch.stream, (*it.epoch)->stamp);
   });
   std::optional<Sighting> best;
   for (const Candidate &candidate : candidates) {
     if (best && candidate.endStamp <= best->stamp)
       break;
-    auto sighting = scan.run(*candidate.epoch, candidate.limit, candidate.endStamp == UINT64_MAX);
+    auto sighting = search.run(*candidate.epoch, candidate.limit, candidate.endStamp == UINT64_MAX);
     if (sighting && (!best || sighting->stamp > best->stamp))
       best = std::move(sighting);
   }

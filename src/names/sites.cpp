@@ -44,6 +44,8 @@ const Shape &Sites::shapeOf(const format::HeapNote &allocation) {
   const auto id = static_cast<uint32_t>(program_.variables().size() + declarations_.size() + 1);
   const Declaration declaration{id, isMapping ? ObjectKind::Mapping : ObjectKind::Heap, name, at};
   shape.declaration = &declarations_.try_emplace({name, std::string(at ? at->file : "")}, declaration).first->second;
+  shape.site = shapesBySite_.size();
+  shapesBySite_.push_back(&shape);
   shape.counter = counters_.try_emplace(name, counters_.size()).first->second;
 
   // An untraced function may allocate any number of blocks besides the one that it returns.
@@ -60,6 +62,21 @@ const Shape &Sites::shapeOf(const format::HeapNote &allocation) {
     shape.isArray = (symbol->flags & format::kArray) && !endsFlexibly(*type);
   }
   return shape;
+}
+
+const Shape &Sites::shapeOf(uint32_t site) {
+  const std::lock_guard lock(mutex_);
+  return *shapesBySite_[site];
+}
+
+Object objectOf(const scan::Block &block, const Shape &shape, uint32_t process) {
+  Object object = objectOf(shape, process, block.address, block.size);
+  object.serial = block.serial;
+  object.slot = block.slot;
+  object.born = block.born.position();
+  if (shape.isArray && block.size > shape.type->size && (block.size % shape.type->size == 0 || !isRecord(*shape.type)))
+    object.count = block.size / shape.type->size;
+  return object;
 }
 
 std::vector<const Declaration *> Sites::declarations() {

@@ -1,8 +1,8 @@
 // Finds the stack variable at an address as a stream is read.
 #pragma once
 
-#include "names/moment.h"
 #include "names/program.h"
+#include "names/when.h"
 
 namespace memreel::names {
 
@@ -18,18 +18,18 @@ public:
   explicit StackFinder(const Program &program) : program_(program), reach_(program.frameReach()) {}
 
   /// `hint` tells lookups apart that tend to find the same, such as those for one site.
-  Found find(const replay::StreamReader &reader, uint64_t address, size_t hint) {
-    const std::span<const replay::Frame> frames = reader.calls().frames();
+  Found find(const scan::Walker &walker, uint64_t address, size_t hint) {
+    const std::span<const replay::Frame> frames = walker.calls().frames();
     if (frames.empty())
       return {};
     const replay::Frame &innermost = frames.back();
     if (address - innermost.address + reach_ < 2 * reach_)
-      if (const Found found = findIn(innermost, reader, address, hint); found.slot)
+      if (const Found found = findIn(innermost, walker, address, hint); found.slot)
         return found;
     if (address - innermost.address > frames.front().address - innermost.address + reach_)
       return {};
     for (const replay::Frame &frame : framesAround(frames.first(frames.size() - 1), address))
-      if (const Found found = findIn(frame, reader, address, hint); found.slot)
+      if (const Found found = findIn(frame, walker, address, hint); found.slot)
         return found;
     return {};
   }
@@ -45,7 +45,7 @@ private:
     const SourceLocation *where = nullptr; // at which a shared slot was that variable's
   };
 
-  Found findIn(const replay::Frame &frame, const replay::StreamReader &reader, uint64_t address, size_t hint) {
+  Found findIn(const replay::Frame &frame, const scan::Walker &walker, uint64_t address, size_t hint) {
     KnownLayout &known = layouts_[frame.function % layouts_.size()];
     if (known.function != frame.function) [[unlikely]]
       known = {frame.function, program_.frameOf(frame.function)};
@@ -55,8 +55,8 @@ private:
       return {};
     KnownSlot &last = slots_[hint % slots_.size()];
     if (last.layout != layout || offset - last.slot->start >= last.slot->size ||
-        (last.slot->isShared && last.where != positionOf(frame, reader))) {
-      const SourceLocation *where = positionOf(frame, reader);
+        (last.slot->isShared && last.where != walker.locationOf(frame))) {
+      const SourceLocation *where = walker.locationOf(frame);
       const Slot *slot = layout->slotAt(offset, where);
       if (!slot)
         return {};
@@ -70,10 +70,5 @@ private:
   std::array<KnownLayout, 1024> layouts_{};
   std::array<KnownSlot, 2048> slots_{};
 };
-
-/// Sites lie side by side, so neighbours in the code get different hints.
-inline size_t hintFor(const Access &access) {
-  return reinterpret_cast<uintptr_t>(access.site) / sizeof(replay::ReplaySite);
-}
 
 } // namespace memreel::names

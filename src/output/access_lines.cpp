@@ -190,6 +190,10 @@ const AccessLines::Naming *AccessLines::namingOf(const Access &access) {
 
 void AccessLines::appendName(Block &block, const Access &access) {
   const Naming *naming = namingOf(access);
+  if (!naming && scene_->isFreed(access))
+    return block.append(format_ == LineFormat::Csv    ? ",(freed),,"
+                        : format_ == LineFormat::Text ? " (freed)"
+                                                      : R"(,"freed":true)");
   if (!naming)
     return block.append(format_ == LineFormat::Csv ? ",,," : "");
   block.append(naming->text);

@@ -3,7 +3,7 @@
 
 #include "names/scene.h"
 #include "output/block.h"
-#include "query/pointer_map.h"
+#include "support/pointer_map.h"
 
 namespace memreel::output {
 
@@ -12,7 +12,7 @@ enum class LineFormat : uint8_t { Text, Jsonl, Csv, Log };
 /// Belongs to one thread at a time.
 class AccessLines {
 public:
-  /// `scene` follows the accesses' cursor, or is null if names are not wanted.
+  /// `scene` follows the accesses' reader, or is null if names are not wanted.
   AccessLines(LineFormat format, names::Scene *scene) : format_(format), scene_(scene) {}
 
   /// What comes before the first line, if anything.
@@ -40,8 +40,8 @@ private:
   LineFormat format_;
   names::Scene *scene_;
   std::vector<Naming> recentNames_;
-  query::PointerMap<Site, std::string> sites_;
-  query::PointerMap<SourceLocation, std::string> frames_;
+  support::PointerMap<Site, std::string> sites_;
+  support::PointerMap<SourceLocation, std::string> frames_;
   // What stands before and after the tick, for the stream of the last access.
   std::optional<uint32_t> stream_;
   std::string beforeTick_;

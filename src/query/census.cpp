@@ -1,7 +1,9 @@
 #include "query/census.h"
 
-#include <future>
-#include <mutex>
+#include "scan/heap_notes.h"
+#include "scan/replayer.h"
+#include "support/scheduler.h"
+
 #include <tuple>
 
 namespace memreel::query {
@@ -16,16 +18,29 @@ void add(EpochSummary &sum, const EpochSummary &part) {
   sum.unchecked += part.unchecked;
 }
 
-void add(HeapTotals &heap, const HeapEvent &event) {
-  heap.releases += event.kind == HeapEventKind::Release;
-  heap.poolAllocations += event.kind == HeapEventKind::PoolAllocate;
-  if (event.kind == HeapEventKind::Allocate) {
-    ++heap.allocations;
-    heap.allocatedBytes += event.size;
-  } else if (event.kind == HeapEventKind::Map) {
-    ++heap.mappings;
-    heap.mappedBytes += event.size;
+HeapTotals totalsOf(const std::vector<format::HeapNote> &notes) {
+  HeapTotals heap;
+  for (const format::HeapNote &note : notes) {
+    heap.releases += note.action() == format::HeapAction::Release;
+    heap.poolAllocations += note.action() == format::HeapAction::PoolAllocate;
+    if (note.action() == format::HeapAction::Allocate) {
+      ++heap.allocations;
+      heap.allocatedBytes += note.size;
+    } else if (note.action() == format::HeapAction::Map) {
+      ++heap.mappings;
+      heap.mappedBytes += note.size;
+    }
   }
+  return heap;
+}
+
+void add(HeapTotals &sum, const HeapTotals &part) {
+  sum.allocations += part.allocations;
+  sum.releases += part.releases;
+  sum.allocatedBytes += part.allocatedBytes;
+  sum.mappings += part.mappings;
+  sum.mappedBytes += part.mappedBytes;
+  sum.poolAllocations += part.poolAllocations;
 }
 
 void add(ThreadTotals &thread, const Stream &stream, uint64_t accesses) {
@@ -55,35 +70,34 @@ uint64_t countTicks(const Trace &trace) {
 
 Census takeCensus(const Trace &trace, unsigned jobs, const std::function<void(uint64_t)> &advance) {
   Census census;
-  std::map<size_t, std::string> failures;
-  std::map<uint32_t, uint64_t> accessesByStream;
-  std::mutex mutex;
-  auto replay = [&](size_t index) {
-    const Epoch &epoch = trace.epochs()[index];
-    try {
-      EpochSummary summary = trace.verify(epoch);
-      std::scoped_lock lock(mutex);
-      add(census.total, summary);
-      accessesByStream[epoch.stream] += summary.reads + summary.writes;
-    } catch (const Error &error) {
-      std::scoped_lock lock(mutex);
-      failures[index] = error.what();
+  std::vector<uint64_t> heapChunks;
+  for (const auto &[id, stream] : trace.contents().index().streams)
+    heapChunks.insert(heapChunks.end(), stream.heapChunks.begin(), stream.heapChunks.end());
+  const scan::HeapNoteFile notes(trace.contents());
+  std::vector<scan::Verdict> verdicts(trace.epochs().size());
+  std::vector<HeapTotals> heapTotals(heapChunks.size());
+  // The chunks of heap notes are small, so they come last and fill the time that the last epochs leave.
+  support::parallelFor(verdicts.size() + heapChunks.size(), jobs, [&](size_t index) {
+    if (index >= verdicts.size()) {
+      heapTotals[index - verdicts.size()] = totalsOf(*notes.read(heapChunks[index - verdicts.size()]));
+      return;
     }
-    advance(epoch.endTick - epoch.firstTick);
-  };
-  // With cores to spare, the heap events are read beside the epochs.
-  auto heap = std::async(jobs == 1 ? std::launch::deferred : std::launch::async,
-                         [&] { trace.forEachHeapEvent([&](const HeapEvent &event) { add(census.heap, event); }); });
-  trace.forEachEpoch(replay, jobs);
-  census.failedEpochs = failures.size();
-  for (auto &[index, failure] : failures)
-    census.failures.push_back(std::move(failure));
+    verdicts[index] = scan::verify(trace, index);
+    advance(trace.epochs()[index].endTick - trace.epochs()[index].firstTick);
+  });
 
-  try {
-    heap.get();
-  } catch (const Error &error) {
-    census.failures.push_back(std::string("the heap events cannot all be read: ") + error.what());
+  std::map<uint32_t, uint64_t> accessesByStream;
+  for (size_t index = 0; index < verdicts.size(); ++index) {
+    const auto &[summary, failure] = verdicts[index];
+    add(census.total, summary);
+    accessesByStream[trace.epochs()[index].stream] += summary.reads + summary.writes;
+    if (failure)
+      census.failures.push_back(failure->sentence);
   }
+  census.failedEpochs = census.failures.size();
+  for (const HeapTotals &part : heapTotals)
+    add(census.heap, part);
+  std::ranges::copy(notes.failures(), std::back_inserter(census.failures));
   for (const Stream &stream : trace.streams())
     add(census.threads[stream.process][stream.thread], stream, accessesByStream[stream.id]);
   census.sound = census.failures.empty() && !trace.recording().damaged;

@@ -23,12 +23,12 @@ struct ThreadTotals {
 };
 
 struct Census {
-  EpochSummary total; // of the epochs that replay
+  EpochSummary total; // with what each failed epoch has before its failure
   /// By process, then thread. A thread that calls exec goes on as another.
   std::map<uint32_t, std::map<uint32_t, ThreadTotals>> threads;
   HeapTotals heap;
   size_t failedEpochs = 0;
-  std::vector<std::string> failures; // a sentence for each of those, in order, and one if heap notes are damaged
+  std::vector<std::string> failures; // a sentence for each of those, in order, and for each damaged heap chunk
   bool sound = false;                // no failure, and no damage to the file
   bool complete = false;             // no failure, and no gap
 

@@ -1,61 +1,19 @@
-// The filters that every command shares.
+// The names that its users still have for what has moved to scan/filter.h.
 #pragma once
 
 #include "query/instant.h"
 #include "query/pointer_map.h"
-
-#include <map>
+#include "scan/filter.h"
 
 namespace memreel::query {
 
-struct AddressRange {
-  uint64_t first = 0;
-  uint64_t last = 0;
-  // Only for a name, whose bytes are its own just in these processes, from `born` until the instant given for each.
-  Instant born = kStart;
-  std::map<uint32_t, Instant> owners{};
+using scan::AddressRange;
+using scan::FilterOptions;
 
-  /// "0xADDRESS[:SIZE]" or "0xSTART-0xEND", where END is the first address outside.
-  static std::optional<AddressRange> parse(std::string_view text);
-};
-
-/// An access must match each kind of filter that is given, and any one entry of a list.
-struct FilterOptions {
-  std::vector<uint32_t> threads;
-  std::vector<uint32_t> pids;
-  std::vector<std::string> functions; // names or globs, with or without their namespaces and template arguments
-  std::vector<std::string> files;     // the ends of paths, or globs, each with an optional ":LINE"
-  std::vector<AddressRange> addresses;
-  std::vector<std::string> locations; // names, which `resolveLocations` has to turn into addresses
-  bool reads = false;                 // neither means both
-  bool writes = false;
-  std::optional<std::string> from; // a position or the name of a mark
-  std::optional<std::string> to;
-
-  bool selectsAll() const;
-  /// Apart from `from` and `to`.
-  bool selectsEveryKind() const;
-};
-
-/// All but `from` and `to`, which depend on the order of reading: see selection.h. Belongs to one thread at a time.
-class Filter {
+class Filter : public scan::Filter {
 public:
-  explicit Filter(const FilterOptions &options);
-
-  /// The access's cursor tells whether it comes within a name's lifetime that another thread began or ended.
-  bool matches(const Access &access, const Cursor *cursor = nullptr) { return matchesEvery_ || check(access, cursor); }
-  bool matchesThread(uint32_t pid, uint32_t thread) const;
-  bool matchesSite(const Site &site) const;
-  /// For an allocation or release, which is neither a read nor a write.
-  bool matchesCall(const SourceLocation *caller) const;
-
-private:
-  bool check(const Access &access, const Cursor *cursor);
-  bool matchesCode(const SourceLocation &location) const;
-
-  const FilterOptions &options_;
-  bool matchesEvery_;
-  PointerMap<Site, bool> sites_;
+  using scan::Filter::Filter;
+  bool matches(const Access &access, const Cursor *cursor = nullptr);
 };
 
 } // namespace memreel::query

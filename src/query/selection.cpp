@@ -1,5 +1,7 @@
 #include "query/selection.h"
 
+#include "scan/cursor.h"
+
 #include <algorithm>
 #include <fmt/core.h>
 #include <set>
@@ -42,19 +44,13 @@ const Access *nextIntact(Cursor &cursor) {
 
 } // namespace
 
+bool Filter::matches(const Access &access, const Cursor *cursor) {
+  return scan::Filter::matches(access, cursor ? cursor->source().walker()->instant()
+                                              : Instant{kNoStamp, access.position.stream, access.position.tick});
+}
+
 Range rangeOf(const Timeline &timeline, const FilterOptions &options) {
-  Range range;
-  Bound from;
-  if (options.from) {
-    from = resolve(timeline.trace(), *options.from, "--from", nullptr);
-    range.from = from.mark ? timeline.ofEvent(from.position) : timeline.before(from.position);
-  }
-  if (options.to) {
-    const Bound to = resolve(timeline.trace(), *options.to, "--to", from.mark);
-    range.last = Position{to.position.stream, to.position.tick - (to.mark && to.position.tick != 0 ? 1 : 0)};
-    range.before = timeline.after(range.last);
-  }
-  return range;
+  return timeline.resolveRange(options.from, options.to);
 }
 
 Selection::Selection(const Trace &trace, const FilterOptions &options) : trace_(trace), options_(options) {

@@ -6,12 +6,6 @@
 
 namespace memreel::query {
 
-/// What `from` and `to` leave of a trace.
-struct Range {
-  Instant from = kStart;
-  Instant before = kEnd;
-  std::optional<Position> last;
-};
 Range rangeOf(const Timeline &timeline, const FilterOptions &options);
 
 class Selection {

@@ -52,13 +52,14 @@ const Module &Catalog::module(uint32_t id) const {
   const std::lock_guard lock(mutex_);
   std::unique_ptr<Module> &module = modules_[encoded->second.get()];
   if (!module)
-    module = std::make_unique<Module>(*encoded->second);
+    module = std::make_unique<Module>(*encoded->second, siteCount_);
   return *module;
 }
 
 const SourceLocation *Catalog::locate(uint32_t function, uint32_t point) const {
   const FunctionEntry *entry = byId(function);
-  if (!entry)
+  // A module that damage has cost is among the trace's gaps.
+  if (!entry || !index_.modules.contains(entry->definition.module))
     return nullptr;
   const Module &home = module(entry->definition.module);
   const auto &points = home.function(entry->definition.index).recipe.points;

@@ -19,6 +19,8 @@ public:
   /// Where a frame stood, or null if the function or the point is unknown.
   const SourceLocation *locate(uint32_t function, uint32_t point) const;
   std::vector<UntracedCode> untracedCode() const;
+  /// Above the id of every site so far.
+  uint32_t siteCount() const { return siteCount_; }
 
 private:
   using Table = std::unordered_map<uint64_t, const FunctionEntry *>;
@@ -32,6 +34,7 @@ private:
 
   const TraceIndex &index_;
   std::unordered_map<uint32_t, ProcessFunctions> processes_;
+  mutable std::atomic<uint32_t> siteCount_ = 1; // zero is the id of notices and of the idle site
   mutable std::mutex mutex_;
   mutable std::unordered_map<const void *, std::unique_ptr<Module>> modules_; // by their bytes, which modules share
 };

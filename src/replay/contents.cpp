@@ -6,9 +6,6 @@
 namespace memreel {
 namespace {
 
-/// Beyond this many, those that no replay is using are dropped.
-constexpr size_t kKeptPrograms = 16;
-
 Ending endingOf(format::StopKind kind) {
   switch (kind) {
   case format::StopKind::Settled:
@@ -46,6 +43,11 @@ Stream describe(const replay::StreamEntry &entry, const std::vector<Process> &pr
 } // namespace
 
 Trace::Contents::Contents(const std::string &path) : file_(path), catalog_(file_.index()) {
+  for (const replay::Yield yield :
+       {replay::Yield::Counts, replay::Yield::Records, replay::Yield::RecordsAndInstructions})
+    programs_[static_cast<size_t>(yield)] = std::make_shared<replay::ProgramCache>(catalog_, yield);
+  programs_[static_cast<size_t>(replay::Yield::Sifted)] =
+      std::make_shared<replay::ProgramCache>(catalog_, replay::Sieve{[](const Site &) { return replay::SiteTest(); }});
   for (const auto &[id, entry] : index().streams)
     streams_.push_back(describe(entry, index().processes));
   for (const replay::EpochEntry &entry : index().epochs) {
@@ -79,21 +81,26 @@ std::span<const replay::EpochEntry *const> Trace::Contents::onlyEpoch(const Epoc
 }
 
 std::unique_ptr<replay::Machine> Trace::Contents::startReplay(const replay::EpochEntry &epoch,
-                                                              replay::Yield yield) const {
-  const uint32_t process = stream(epoch.epoch.stream).process;
-  std::unique_lock lock(mutex_);
-  if (programs_.size() > kKeptPrograms && !programs_.contains({process, yield}))
-    std::erase_if(programs_, [](const auto &entry) { return entry.second.use_count() == 1; });
-  std::shared_ptr<replay::Program> &known = programs_[{process, yield}];
+                                                              replay::ProgramCache &programs,
+                                                              replay::WatchedAddresses watched) const {
+  return std::make_unique<replay::Machine>(file_, programs.of(stream(epoch.epoch.stream).process), epoch, watched);
+}
+
+const replay::EpochFailure *Trace::Contents::noteOutcome(const replay::Machine &machine) const {
+  const std::lock_guard lock(mutex_);
+  std::optional<replay::EpochFailure> &known = outcomes_[&machine.epoch()];
   if (!known)
-    known = std::make_shared<replay::Program>(catalog_, process, yield);
-  std::shared_ptr<replay::Program> program = known;
-  lock.unlock();
-  try {
-    return std::make_unique<replay::Machine>(file_, std::move(program), epoch);
-  } catch (const Error &error) {
-    replay::throwFailure(epoch.epoch, error.what());
-  }
+    known = machine.failure();
+  return machine.failure() && known ? &*known : nullptr;
+}
+
+std::optional<const replay::EpochFailure *> Trace::Contents::outcomeOf(const replay::EpochEntry &epoch) const {
+  const std::lock_guard lock(mutex_);
+  const auto known = outcomes_.find(&epoch);
+  if (known == outcomes_.end())
+    return std::nullopt;
+  const std::optional<replay::EpochFailure> &failure = known->second;
+  return failure ? &*failure : nullptr;
 }
 
 } // namespace memreel

@@ -23,8 +23,23 @@ public:
   /// In order.
   std::span<const replay::EpochEntry *const> epochsOf(uint32_t stream) const;
 
+  size_t indexOf(const replay::EpochEntry &epoch) const { return &epoch - index().epochs.data(); }
+
+  /// Those that all users of the trace share. For Yield::Sifted, they report only stamps and the calls at each.
+  const std::shared_ptr<replay::ProgramCache> &programs(replay::Yield yield) const {
+    return programs_[static_cast<size_t>(yield)];
+  }
+  std::unique_ptr<replay::Machine> startReplay(const replay::EpochEntry &epoch, replay::ProgramCache &programs,
+                                               replay::WatchedAddresses watched = {}) const;
   std::unique_ptr<replay::Machine> startReplay(const replay::EpochEntry &epoch,
-                                               replay::Yield yield = replay::Yield::Records) const;
+                                               replay::Yield yield = replay::Yield::Records) const {
+    return startReplay(epoch, *programs(yield));
+  }
+
+  /// Keeps how a finished replay went, and returns why it failed, or null.
+  const replay::EpochFailure *noteOutcome(const replay::Machine &machine) const;
+  /// Nothing if no replay of the epoch has finished yet. Otherwise why it fails, or null.
+  std::optional<const replay::EpochFailure *> outcomeOf(const replay::EpochEntry &epoch) const;
 
 private:
   replay::TraceFile file_;
@@ -32,8 +47,9 @@ private:
   std::vector<Stream> streams_; // by id
   std::vector<Epoch> epochs_;
   std::unordered_map<uint32_t, std::vector<const replay::EpochEntry *>> epochsByStream_;
+  std::array<std::shared_ptr<replay::ProgramCache>, 4> programs_; // by Yield
   mutable std::mutex mutex_;
-  mutable std::map<std::pair<uint32_t, replay::Yield>, std::shared_ptr<replay::Program>> programs_; // by process
+  mutable std::map<const replay::EpochEntry *, std::optional<replay::EpochFailure>> outcomes_;
   mutable replay::CallPaths callPaths_;
 };
 

@@ -12,6 +12,9 @@ struct Record {
   /// The value itself, up to 8 bytes. Else it points at the bytes, which for a site without a size follow their count.
   uint64_t value;
   const ReplaySite *site;
+  /// With Yield::RecordsAndInstructions, the IR instructions that the epoch has run up to here. With Yield::Sifted, the
+  /// ticks since the epoch began, times the size of a Record. Otherwise it is not set.
+  uint64_t clock;
 
   /// The value of an access, valid as long as its batch.
   std::span<const uint8_t> bytes() const {
@@ -37,7 +40,7 @@ inline uint64_t numberIn(const Access &access) {
   return number & ~uint64_t{0} >> (64 - 8 * size);
 }
 
-inline constexpr size_t kBatchRecords = 1024;
+inline constexpr size_t kBatchRecords = 768;
 /// With spare ones, so that no segment is cut by the end of a batch, nor any event's notices.
 inline constexpr size_t kBatchCapacity = kBatchRecords + 256;
 
@@ -46,7 +49,7 @@ struct Notices {
   ReplaySite enter;    // a call from untraced code; for a function that resumes, with its id and frame
   ReplaySite leave;    // a return from untraced code
   ReplaySite newStack; // forget all calls; the value points at the StackNode that they were made under
-  ReplaySite stamp;    // the value is the new stamp
+  ReplaySite stamp;    // the value is the new stamp, and the address points at the running code's SourceLocation
 };
 inline constexpr Notices kNotices;
 inline bool isNotice(const Site *site) { return site->location == nullptr; }
@@ -64,6 +67,31 @@ struct CachedCallee {
 inline constexpr unsigned kCalleeCacheBits = 8;
 inline constexpr unsigned kCalleeHashShift = 4;
 
+/// Why an epoch stops early. It lives as long as the Trace.
+struct EpochFailure {
+  Epoch epoch;
+  uint64_t doubtFrom = 0; // the tick of the last checkpoint that passed
+  uint64_t endTick = 0;   // the first that could not be replayed
+  std::string sentence;
+};
+
+struct SiteCount {
+  const ReplaySite *site;
+  uint64_t count;
+};
+
+/// Some records, with what is known of their epoch so far.
+struct RecordBatch {
+  std::span<const Record> records;
+  uint64_t firstTick = 0;
+  uint64_t endTick = 0;
+  uint64_t uncertainFrom = kNever; // ticks from this one on may not have happened
+  uint64_t checkedUntil = 0;       // a checkpoint has confirmed the ticks before this one
+  bool endsEpoch = false;
+  const EpochFailure *failure = nullptr;
+  std::span<const SiteCount> siteCounts{}; // of the whole epoch, in the batch that ends it
+};
+
 class Machine;
 
 struct Core {
@@ -77,12 +105,21 @@ struct Core {
   Record *stop = nullptr;
   uint64_t stopTick = 0; // the tick of `stop`
   uint8_t *wide = nullptr;
-  /// Run so far. Each record's count is the value of the one kBatchCapacity further on.
-  uint64_t instructions = 0;
-  // With Yield::Counts, `out` moves on but nothing is written there. Ticks that these leave out are reads.
+  uint64_t instructions = 0; // that the epoch has run so far
+
+  // With Yield::Counts, `out` moves on but nothing is written there. The ticks that these three do not count are reads.
   uint64_t writes = 0;
   uint64_t idleTicks = 0;
   uint64_t libraryAccesses = 0;
+
+  // With Yield::Sifted, `out` likewise only counts ticks, and the records that pass go to `kept`.
+  Record *kept = nullptr;
+  /// The records from here up to `kept` are only calls and frames. Those of a call are dropped again when it returns.
+  Record *neededUntil = nullptr;
+  uint64_t clockBias = 0; // added to `out`, it gives Record::clock
+  uint64_t *siteCounts = nullptr;
+  /// An access of `size` bytes is watched if `lastAddress - watchedFirst <= watchedReach[size]`.
+  uint64_t watchedFirst = 0;
 
   uint8_t *mirror = nullptr;
   uint32_t missSum = 0;
@@ -92,6 +129,7 @@ struct Core {
   bool (*runAccess)(Core &, const Op &) = nullptr;
   EventWindow events;
   std::array<CachedCallee, 1U << kCalleeCacheBits> callees{};
+  std::array<uint64_t, kUncheckedValueBytes + 1> watchedReach{};
 
   CachedCallee &calleeFor(uint64_t token) { return callees[(token >> kCalleeHashShift) % callees.size()]; }
 };

@@ -1,20 +1,11 @@
-// How many threads are worth starting.
+// The names that its users still have for what has moved to support/scheduler.h.
 #pragma once
 
-#include <algorithm>
-#include <sched.h>
-#include <thread>
+#include "support/scheduler.h"
 
 namespace memreel::replay {
 
-/// Those that this process may run on, which can be fewer than the machine has.
-inline unsigned usableCores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores)
-                                                         : std::max(1U, std::thread::hardware_concurrency());
-}
-
-/// What `--jobs` asks for: zero means one for each usable core.
-inline unsigned threadsFor(unsigned jobs) { return jobs ? jobs : usableCores(); }
+using support::threadsFor;
+using support::usableCores;
 
 } // namespace memreel::replay

@@ -3,9 +3,7 @@
 namespace memreel::replay {
 
 EventReader::EventReader(const TraceFile &file, const EpochEntry &epoch, EventWindow &window)
-    : file_(file), chunksLeft_(epoch.chunks), window_(window) {
-  loadChunk();
-}
+    : file_(file), chunksLeft_(epoch.chunks), window_(window) {}
 
 void EventReader::loadChunk() {
   window_ = {};

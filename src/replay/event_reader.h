@@ -22,6 +22,8 @@ class EventReader {
 public:
   EventReader(const TraceFile &file, const EpochEntry &epoch, EventWindow &window);
 
+  /// Reads the first chunk.
+  void begin() { loadChunk(); }
   /// kNever after the last event.
   uint64_t tick() const { return window_.tick; }
   format::EventCode code() const { return format::codeOf(*window_.key); }

@@ -36,6 +36,7 @@ public:
     const auto machine = contents.startReplay(epoch);
     EventWindow window;
     EventReader events(contents.file(), epoch, window);
+    events.begin();
     uint64_t tick = epoch.epoch.firstTick;
     const ReplaySite *previous = nullptr;
     for (auto batch = machine->nextBatch(); !batch.empty(); batch = machine->nextBatch()) {
@@ -79,7 +80,7 @@ private:
   Counts &countsFor(EventCode code, const ReplaySite *site, const ReplaySite *previous) {
     if (code <= EventCode::MissAt)
       return sites_[site];
-    if (code == EventCode::Return && previous && previous->logsFor == kLogsForCall)
+    if (code == EventCode::Return && previous && previous->logs == LogCause::CallResult)
       return sites_[previous];
     return code == EventCode::Enter ? entries_[site] : rest_;
   }

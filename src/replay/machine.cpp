@@ -13,8 +13,9 @@ namespace {
 using format::Opcode;
 using format::StopKind;
 
-/// Records that are only counted take no room in the cache, so compiled code can run for longer.
-constexpr size_t kCountedBatchRecords = 64U << 10;
+/// Ticks that leave no record take no room in the cache, so compiled code can run for longer.
+constexpr size_t kCountedRunTicks = 32U << 10;
+constexpr size_t kSiftedRunTicks = 16U << 10;
 constexpr SourceLocation kNowhere;
 
 std::optional<format::Stop> stopOf(const TraceFile &file, const Epoch &epoch) {
@@ -26,30 +27,50 @@ std::optional<format::Stop> stopOf(const TraceFile &file, const Epoch &epoch) {
 
 const ReplaySite kIdleSite{{.location = &kNowhere}};
 
-void throwFailure(const Epoch &epoch, std::string_view cause) {
-  throw Error(fmt::format("the epoch from {} to {} does not replay: {}",
-                          Position{epoch.stream, epoch.firstTick}.toString(),
-                          Position{epoch.stream, epoch.endTick}.toString(), cause));
-}
-
-Machine::Machine(const TraceFile &file, std::shared_ptr<Program> program, const EpochEntry &epoch)
+Machine::Machine(const TraceFile &file, std::shared_ptr<Program> program, const EpochEntry &epoch,
+                 WatchedAddresses watched)
     : epoch_(epoch), program_(std::move(program)), onlyCounts_(program_->yield() == Yield::Counts),
-      stop_(stopOf(file, epoch.epoch)), endTick_(epoch.epoch.endTick), carefulFrom_(endTick_), nativeUntil_(endTick_),
-      events_(file, epoch, core_.events), mirror_(isWorthHugePages(epoch)), snapshots_(program_->catalog()),
-      records_(onlyCounts_ ? std::make_unique_for_overwrite<Record[]>(kCountedBatchRecords + kBatchCapacity)
-                           : std::make_unique<Record[]>(2 * kBatchCapacity)),
-      batchEnd_(records_.get() + (onlyCounts_ ? kCountedBatchRecords : kBatchRecords)),
-      wideValues_(onlyCounts_ ? 0 : kBatchCapacity * kUncheckedValueBytes + 2 * format::kRangePieceBytes),
-      tickOfFirstRecord_(epoch.epoch.firstTick), stamp_(epoch.stamp), checkedUntil_(epoch.epoch.firstTick) {
-  if (endTick_ - epoch.epoch.firstTick > format::kMaxEpochTicks || endTick_ > kNever / 2)
-    throwMalformed(fmt::format("an epoch of more than {} ticks", format::kMaxEpochTicks));
+      sifts_(program_->yield() == Yield::Sifted), watched_(watched), stop_(stopOf(file, epoch.epoch)),
+      endTick_(epoch.epoch.endTick), carefulFrom_(endTick_), events_(file, epoch, core_.events),
+      snapshots_(std::make_shared<StackSnapshots>(program_->catalog())), tickOfFirstRecord_(epoch.epoch.firstTick),
+      loggedStamp_(epoch.stamp), announcedStamp_(epoch.stamp), checkedUntil_(epoch.epoch.firstTick) {
   if (stop_ && stop_->kind != StopKind::Settled)
     carefulFrom_ -= std::min<uint64_t>(endTick_, format::kMaxSegmentTicks);
   nativeUntil_ = carefulFrom_;
-  core_.mirror = mirror_.bytes();
-  core_.out = records_.get();
   core_.machine = this;
   core_.runAccess = [](Core &core, const Op &op) { return core.machine->runAccessForNative(op); };
+
+  constexpr size_t kSpareRecords = kBatchCapacity - kBatchRecords;
+  const size_t runTicks = onlyCounts_ ? kCountedRunTicks : sifts_ ? kSiftedRunTicks : kBatchRecords;
+  records_ = std::make_unique_for_overwrite<Record[]>(runTicks + kSpareRecords);
+  core_.out = records_.get();
+  batchEnd_ = core_.out + runTicks;
+  if (onlyCounts_)
+    return;
+  const size_t capacity = sifts_ ? kMaxSiftedRecords + runTicks + kSpareRecords : kBatchCapacity;
+  if (sifts_)
+    kept_ = std::make_unique_for_overwrite<Record[]>(capacity);
+  capacityEnd_ = (sifts_ ? kept_ : records_).get() + capacity;
+  const size_t wideBytes = capacity * kUncheckedValueBytes + size_t{sifts_ ? 16U : 2U} * format::kRangePieceBytes;
+  wideValues_ = std::make_unique_for_overwrite<uint8_t[]>(wideBytes);
+  wideEnd_ = wideValues_.get() + wideBytes;
+
+  // Of the signals before the epoch, only the last can matter.
+  interruptionsLeft_ = file.index().streams.at(epoch.epoch.stream).interruptions;
+  const auto earlier = std::ranges::lower_bound(interruptionsLeft_, tick(), {}, &format::InterruptionDefinition::tick) -
+                       interruptionsLeft_.begin();
+  interruptionsLeft_ = interruptionsLeft_.subspan(earlier > 0 ? earlier - 1 : 0);
+  nextInterruption_ = interruptionsLeft_.empty() ? kNever : interruptionsLeft_.front().tick;
+}
+
+void Machine::start() {
+  if (endTick_ - epoch_.epoch.firstTick > format::kMaxEpochTicks || endTick_ > kNever / 2)
+    throwMalformed(fmt::format("an epoch of more than {} ticks", format::kMaxEpochTicks));
+  core_.mirror = mirror_.emplace(isWorthHugePages(epoch_)).bytes();
+  if (sifts_)
+    prepareSieve();
+  events_.begin();
+  state_ = State::Outside;
 }
 
 /// Compiled code also runs the operations that lead up to a tick, so it has to stop one tick early.
@@ -59,41 +80,82 @@ void Machine::watch(Watcher &watcher, uint64_t from) {
   nativeUntil_ = std::min(carefulFrom_, std::max<uint64_t>(from, 1) - 1);
 }
 
-std::span<const Record> Machine::nextBatch() {
+void Machine::restartOut() {
   tickOfFirstRecord_ = tick();
   core_.out = records_.get();
-  core_.wide = wideValues_.data();
+  core_.clockBias =
+      (tickOfFirstRecord_ - epoch_.epoch.firstTick) * sizeof(Record) - reinterpret_cast<uintptr_t>(core_.out);
+}
+
+RecordBatch Machine::run() {
+  restartOut();
+  batchFirstTick_ = tick();
+  core_.kept = core_.neededUntil = kept_.get();
+  core_.wide = wideValues_.get();
   batchIsFull_ = false;
   try {
     const FloatModeScope scope(floatMode_);
+    if (state_ == State::Starting)
+      start();
     fillBatch();
   } catch (const Error &error) {
     // A stream can be killed while it fills in an event, but then no tick depends on that event.
-    const bool harmless = stop_ && tick() == endTick_ && !failedMirrorSum_;
-    state_ = State::Done;
+    const bool harmless = stop_ && tick() == endTick_ && !failedMirrorSum_ && state_ != State::Starting;
     if (!harmless)
-      throwFailure(epoch_.epoch,
-                   fmt::format("at {}, {}", Position{epoch_.epoch.stream, tick()}.toString(), error.what()));
+      fail(error.what());
+    state_ = State::Done;
   }
-  return {records_.get(), core_.out};
+  return {.records = sifts_ ? std::span(kept_.get(), core_.kept) : std::span(records_.get(), core_.out),
+          .firstTick = batchFirstTick_,
+          .endTick = tick(),
+          .uncertainFrom = uncertainFrom(),
+          .checkedUntil = checkedUntil_,
+          .endsEpoch = state_ == State::Done};
+}
+
+void Machine::fail(std::string_view cause) {
+  const auto at = [this](uint64_t tick) { return Position{epoch_.epoch.stream, tick}.toString(); };
+  std::string sentence = fmt::format("the epoch from {} to {} does not replay: at {}, {}", at(epoch_.epoch.firstTick),
+                                     at(endTick_), at(tick()), cause);
+  if (checkedUntil_ < tick())
+    sentence += fmt::format("; its accesses before that are kept, and are uncertain from {} on", at(checkedUntil_));
+  failure_ = {epoch_.epoch, checkedUntil_, tick(), std::move(sentence)};
+}
+
+std::span<const Record> Machine::nextBatch() {
+  const std::span<const Record> records = run().records;
+  if (records.empty() && failure_)
+    throw Error(failure_->sentence);
+  return records;
 }
 
 EpochSummary Machine::summarize() {
   while (state_ != State::Done)
-    nextBatch();
+    run();
   const uint64_t accesses = accessesCounted();
+  const uint64_t certain =
+      std::min(uncertainFrom_ == kNever ? accesses : certainAccesses_, failure_ ? checkedAccesses_ : accesses);
   return {.reads = accesses - core_.writes,
           .writes = core_.writes,
-          .uncertain = uncertainFrom_ == kNever ? 0 : accesses - certainAccesses_,
+          .uncertain = accesses - certain,
           .library = core_.libraryAccesses,
           .checkpoints = checkpoints_,
           .unchecked = accesses - checkedAccesses_};
 }
 
+bool Machine::isBatchLongEnough() {
+  // Whether the last segment happened is only known at its end.
+  const size_t overrun = tick() > carefulFrom_ ? format::kMaxSegmentTicks : 0;
+  if (!sifts_)
+    return core_.out >= batchEnd_ + overrun;
+  if (core_.out >= batchEnd_)
+    restartOut();
+  return core_.kept >= kept_.get() + kMaxSiftedRecords && (overrun == 0 || core_.kept + 2 * overrun >= capacityEnd_);
+}
+
 void Machine::fillBatch() {
   while (state_ != State::Done && !batchIsFull_) {
-    // Whether the last segment happened is only known at its end.
-    if (core_.out >= batchEnd_ + (tick() > carefulFrom_ ? format::kMaxSegmentTicks : 0))
+    if (isBatchLongEnough())
       return;
     // A watcher is also shown what follows the last tick, which may be what failed.
     if (tick() >= endTick_ && carefulFrom_ != endTick_ && !(watcher_ && state_ == State::Running))
@@ -118,7 +180,7 @@ void Machine::fillBatch() {
 /// Runs compiled code as far as it gets, and then interprets up to one tick.
 void Machine::runUntilEvent() {
   while (true) {
-    if (op_->native && tick() < nativeUntil_)
+    if (op_->native && tick() < std::min(nativeUntil_, nextInterruption_))
       runNative();
     const Op &op = *op_;
     if (isWatched() && (op.opcode < Opcode::Load || format::isControl(op.opcode))) [[unlikely]]
@@ -175,7 +237,7 @@ void Machine::runUntilEvent() {
 void Machine::runNative() {
   const uint64_t now = tick();
   const uint64_t room = core_.out < batchEnd_ ? batchEnd_ - core_.out : 0;
-  core_.stopTick = std::min(now + room, nativeUntil_);
+  core_.stopTick = std::min({now + room, nativeUntil_, nextInterruption_});
   core_.stop = core_.out + (core_.stopTick - now);
   setNativeLimit();
   op_ = program_->compiler()->run(core_, *op_);
@@ -220,9 +282,8 @@ bool Machine::runAccessForNative(const Op &op) noexcept {
 bool Machine::hasRoomForWideValue() const {
   if (onlyCounts_)
     return true;
-  const size_t reserved = (records_.get() + kBatchCapacity - core_.out) * kUncheckedValueBytes;
-  return core_.wide + reserved + format::kRangePieceBytes + 2 * sizeof(uint64_t) <=
-         wideValues_.data() + wideValues_.size();
+  const size_t reserved = (capacityEnd_ - (sifts_ ? core_.kept : core_.out)) * kUncheckedValueBytes;
+  return core_.wide + reserved + format::kRangePieceBytes + 2 * sizeof(uint64_t) <= wideEnd_;
 }
 
 const Op *Machine::jumpTarget(const Op &op) const {
@@ -250,11 +311,35 @@ bool Machine::beginTick() {
     finish();
     return false;
   }
+  if (tick() >= nextInterruption_) {
+    takeInterruptions();
+    return false;
+  }
   batchIsFull_ = !hasRoomForWideValue();
   if (!batchIsFull_ && tick() >= carefulFrom_ && op_->ahead != 0 && tick() + op_->ahead == endTick_ &&
       uncertainFrom_ == kNever)
     doubtFromHere();
   return !batchIsFull_;
+}
+
+/// A signal handler ran here, so the stream goes on no earlier than the stamp with which the handler ended.
+void Machine::takeInterruptions() {
+  uint64_t stamp = 0;
+  for (; !interruptionsLeft_.empty() && interruptionsLeft_.front().tick <= tick();
+       interruptionsLeft_ = interruptionsLeft_.subspan(1))
+    stamp = std::max(stamp, interruptionsLeft_.front().stamp);
+  nextInterruption_ = interruptionsLeft_.empty() ? kNever : interruptionsLeft_.front().tick;
+  announceStamp(stamp);
+}
+
+void Machine::announceStamp(uint64_t stamp) {
+  if (stamp <= announcedStamp_)
+    return;
+  announcedStamp_ = stamp;
+  const Op *next = state_ == State::Running ? op_ : nullptr;
+  while (next && next->opcode < Opcode::Load)
+    ++next;
+  notice(kNotices.stamp, stamp, reinterpret_cast<uint64_t>(next && next->site ? next->site->location : nullptr));
 }
 
 void Machine::doubtFromHere() {
@@ -271,6 +356,8 @@ void Machine::finish() {
 void Machine::notice(const ReplaySite &site, uint64_t value, uint64_t address) {
   if (onlyCounts_)
     return;
+  if (sifts_)
+    return keep(address, value, &site, true);
   emit(address, value, &site);
   --tickOfFirstRecord_;
 }

@@ -9,21 +9,32 @@
 
 namespace memreel::replay {
 
-/// Throws an Error that says which positions are lost.
-[[noreturn]] void throwFailure(const Epoch &epoch, std::string_view cause);
+/// A sifted batch ends at the first checkpoint after it has this many records, or at once when it has
+/// kMaxSiftedRecords.
+inline constexpr size_t kFewSiftedRecords = 1024;
+inline constexpr size_t kMaxSiftedRecords = 16U << 10;
+/// It also ends at the first checkpoint after this many ticks.
+inline constexpr uint64_t kSiftedBatchTicks = 1U << 20;
 
 class Machine {
 public:
-  Machine(const TraceFile &file, std::shared_ptr<Program> program, const EpochEntry &epoch);
+  Machine(const TraceFile &file, std::shared_ptr<Program> program, const EpochEntry &epoch, WatchedAddresses watched);
   Machine(const Machine &) = delete;
   Machine &operator=(const Machine &) = delete;
 
-  /// Valid until the next call, and empty at the end. Throws Error if the replay disagrees with the log.
+  /// Valid until the next call. If the replay disagrees with the log, the batch ends there, and so does the epoch: see
+  /// `failure`. A sifted batch ends at a checkpoint if it can, and may be empty.
+  RecordBatch run();
+  /// The records of `run`, and none at the end. Throws Error once it has given all that came before a failure.
   std::span<const Record> nextBatch();
-  /// Runs to the end. This takes the place of `nextBatch` for Yield::Counts.
+  /// Runs to the end, or to a failure. This takes the place of `run` for Yield::Counts.
   EpochSummary summarize();
-  /// How many IR instructions the epoch has run up to a record of the last batch, if the program counts them.
-  static uint64_t instructionsAt(const Record &record) { return (&record)[kBatchCapacity].value; }
+  const std::optional<EpochFailure> &failure() const { return failure_; }
+  const EpochEntry &epoch() const { return epoch_; }
+  /// Owns the StackNodes that notices point at.
+  std::shared_ptr<const StackSnapshots> snapshots() const { return snapshots_; }
+  /// Those of the sieve's counted sites that have run.
+  std::vector<SiteCount> siteCounts() const;
 
   /// Shows `watcher` all that happens from the tick `from` on, which is then interpreted. Call this before a batch.
   void watch(Watcher &watcher, uint64_t from);
@@ -35,12 +46,13 @@ public:
   /// The next one.
   uint64_t tick() const { return tickOfFirstRecord_ + (core_.out - records_.get()); }
   /// Ticks from this one on may not have happened.
-  uint64_t uncertainFrom() const { return uncertainFrom_; }
+  uint64_t uncertainFrom() const { return failure_ ? std::min(uncertainFrom_, failure_->doubtFrom) : uncertainFrom_; }
   /// A checkpoint has confirmed the ticks before this one.
   uint64_t checkedUntil() const { return checkedUntil_; }
 
 private:
   enum class State : uint8_t {
+    Starting,
     Running,
     Calling, // `op_` has taken its tick, and the log will tell whether its callee is traced
     Outside, // in untraced code
@@ -48,7 +60,11 @@ private:
   };
 
   // machine.cpp: the loop.
+  void start();
+  void fail(std::string_view cause);
   void fillBatch();
+  bool isBatchLongEnough();
+  void restartOut();
   void runUntilEvent();
   void runNative();
   void setNativeLimit();
@@ -56,13 +72,16 @@ private:
   bool hasRoomForWideValue() const;
   const Op *jumpTarget(const Op &op) const;
   bool beginTick();
+  void takeInterruptions();
+  void announceStamp(uint64_t stamp);
   void finish();
   bool isWatched() const { return watcher_ && tick() >= watchFrom_; }
   void emit(uint64_t address, uint64_t value, const ReplaySite *site) {
     if (onlyCounts_)
       return count(*site);
-    core_.out[kBatchCapacity].value = core_.instructions;
-    *core_.out++ = {address, value, site};
+    if (sifts_)
+      return sift(address, value, site);
+    *core_.out++ = {address, value, site, core_.instructions};
   }
   void count(const Site &site) {
     core_.writes += site.kind == SiteKind::Write;
@@ -74,6 +93,13 @@ private:
   void doubtFromHere();
   void notice(const ReplaySite &site, uint64_t value = 0, uint64_t address = 0);
   const uint64_t *words(format::Operand operand) const { return wordsAt(operand, *op_->function, core_.registers); }
+
+  // machine_sieve.cpp
+  void prepareSieve();
+  /// Each of these takes the tick.
+  void sift(uint64_t address, uint64_t value, const ReplaySite *site);
+  bool siftsOut(uint64_t address, std::span<const uint8_t> value, const ReplaySite *site);
+  void keep(uint64_t address, uint64_t value, const ReplaySite *site, bool isNeeded);
 
   // machine_accesses.cpp
   void access(const Op &op);
@@ -109,32 +135,42 @@ private:
   const EpochEntry &epoch_;
   std::shared_ptr<Program> program_;
   bool onlyCounts_;
+  bool sifts_;
+  WatchedAddresses watched_;
   std::optional<format::Stop> stop_; // if the stream ends with this epoch
   uint64_t endTick_;
   uint64_t carefulFrom_; // from this tick on, the last segment may have begun
   uint64_t nativeUntil_; // from this tick on, only the interpreter runs
+  std::span<const format::InterruptionDefinition> interruptionsLeft_;
+  uint64_t nextInterruption_ = kNever; // the tick of the first of them
   Watcher *watcher_ = nullptr;
   uint64_t watchFrom_ = kNever;
 
   Core core_;
   EventReader events_;
-  Mirror mirror_;
-  StackSnapshots snapshots_;
+  std::optional<Mirror> mirror_;
+  std::shared_ptr<StackSnapshots> snapshots_;
   std::unique_ptr<Record[]> records_;
   const Record *batchEnd_;
-  std::vector<uint8_t> wideValues_;
+  std::unique_ptr<Record[]> kept_;
+  const Record *capacityEnd_ = nullptr; // of whichever of the two holds the batch
+  std::unique_ptr<uint8_t[]> wideValues_;
+  const uint8_t *wideEnd_ = nullptr;
+  std::unique_ptr<uint64_t, decltype(&std::free)> siteCounts_{nullptr, &std::free};
   std::vector<uint64_t> registers_;
   std::vector<const Op *> calls_;
   std::array<std::pair<uint32_t, const Function *>, 64> recentFunctions_{};
 
-  State state_ = State::Outside;
+  State state_ = State::Starting;
   const Op *op_ = nullptr;
   uint64_t rangePiecesDone_ = 0;
   uint64_t calledAddress_ = 0;
   uint64_t tickOfFirstRecord_; // less one for each notice so far in the batch
+  uint64_t batchFirstTick_ = 0;
   bool batchIsFull_ = false;
   std::exception_ptr nativeFailure_; // cannot be thrown through compiled code
-  uint64_t stamp_;
+  uint64_t loggedStamp_;             // which the log's next Stamp event adds to
+  uint64_t announcedStamp_;          // higher after a signal handler
   uint32_t floatMode_ = 0;
 
   uint64_t uncertainFrom_ = kNever;
@@ -144,6 +180,7 @@ private:
   uint64_t certainAccesses_ = 0;
   uint64_t checkedAccesses_ = 0;
   bool failedMirrorSum_ = false;
+  std::optional<EpochFailure> failure_;
 };
 
 } // namespace memreel::replay

@@ -88,6 +88,8 @@ void Machine::access(const Op &op) {
     loadWords(core_.registers + op.result, place, op.size);
   if (isWatched()) [[unlikely]]
     watcher_->after(op, core_.registers);
+  if (sifts_ && siftsOut(address, {place, op.size}, op.site))
+    return;
   uint64_t value = 0;
   if (op.size <= sizeof value) {
     std::memcpy(&value, place, op.size);
@@ -152,6 +154,8 @@ void Machine::wholeRange(const Op &op, uint64_t length) {
 void Machine::emitPiece(uint64_t address, const uint8_t *place, uint64_t size, const ReplaySite *site) {
   if (onlyCounts_)
     return count(*site);
+  if (sifts_ && siftsOut(address, {place, size}, site))
+    return;
   std::memcpy(core_.wide, &size, sizeof size);
   std::memcpy(core_.wide + sizeof size, place, size);
   emit(address, reinterpret_cast<uint64_t>(core_.wide + sizeof size), site);

@@ -22,8 +22,8 @@ bool Machine::takeSideEvent() {
   switch (events_.code()) {
   case EventCode::Stamp:
     events_.open();
-    stamp_ += events_.take<uint64_t>();
-    notice(kNotices.stamp, stamp_);
+    loggedStamp_ += events_.take<uint64_t>();
+    announceStamp(loggedStamp_);
     break;
   case EventCode::FloatMode:
     events_.open();
@@ -85,15 +85,15 @@ void Machine::takeEntry(bool isCheckpoint) {
 void Machine::takeStack() {
   if (events_.code() != EventCode::Stack)
     throw Error("the log has an event that the recipes do not expect");
-  snapshots_.read(events_);
+  snapshots_->read(events_);
   core_.calls = calls_.data();
   core_.registers = registers_.data();
   rangePiecesDone_ = 0;
   state_ = State::Outside;
   if (!nextIs(EventCode::Resume))
-    return notice(kNotices.newStack, reinterpret_cast<uint64_t>(snapshots_.innermost()));
+    return notice(kNotices.newStack, reinterpret_cast<uint64_t>(snapshots_->innermost()));
 
-  const format::StackFrame *frame = snapshots_.innermostFrame();
+  const format::StackFrame *frame = snapshots_->innermostFrame();
   if (!frame)
     throw Error("a frame that the program has overwritten goes on running");
   const Function &function = functionById(frame->function);
@@ -107,7 +107,7 @@ void Machine::takeStack() {
     core_.registers[live & ~format::kLooseRegister] = events_.take<uint64_t>();
   op_ += point.instruction;
   pushCall(nullptr);
-  notice(kNotices.newStack, reinterpret_cast<uint64_t>(snapshots_.innermost()->caller));
+  notice(kNotices.newStack, reinterpret_cast<uint64_t>(snapshots_->innermost()->caller));
   notice(kNotices.enter, frame->address, function.id);
   if (isWatched()) [[unlikely]]
     watcher_->enters(function, core_.registers, &point);
@@ -138,7 +138,7 @@ void Machine::takeMirrorSum() {
   events_.open();
   const auto sum = events_.take<uint64_t>();
   const auto missSum = events_.take<uint32_t>();
-  const bool memoryAgrees = sum == mirror_.sum(events_.takeBytes(format::kMirrorPageMapBytes));
+  const bool memoryAgrees = sum == mirror_->sum(events_.takeBytes(format::kMirrorPageMapBytes));
   failedMirrorSum_ = !memoryAgrees || missSum != core_.missSum;
   if (failedMirrorSum_)
     failCheckpoint(memoryAgrees ? "the addresses of loads are" : "the contents of memory are");
@@ -149,6 +149,9 @@ void Machine::passCheckpoint() {
   ++checkpoints_;
   checkedUntil_ = tick();
   checkedAccesses_ = accessesCounted();
+  // A batch that ends here needs no later one to tell whether its ticks are certain.
+  if (sifts_ && tick() <= carefulFrom_)
+    batchIsFull_ = core_.kept >= kept_.get() + kFewSiftedRecords || tick() - batchFirstTick_ >= kSiftedBatchTicks;
 }
 
 } // namespace memreel::replay

@@ -16,6 +16,11 @@ using format::Opcode;
 /// No real module packs this well, so a small file cannot ask for much memory.
 constexpr uint64_t kMaxCompressionRatio = 4096;
 
+// How a recipe names what a Predict stands for. These words are part of the file format.
+constexpr std::string_view kStackAddress = "stack address";
+constexpr std::string_view kThreadLocalAddress = "threadlocal.address";
+constexpr std::string_view kNoRulePrefix = "no rule for ";
+
 std::optional<format::ModuleRecipes> unpack(std::span<const uint8_t> encoded) {
   if (encoded.empty())
     return std::nullopt;
@@ -51,13 +56,33 @@ SiteKind kindOf(const format::Instruction &instruction) {
   }
 }
 
+LogCause logCauseOf(const format::Instruction &instruction, std::string_view name) {
+  switch (instruction.opcode) {
+  case Opcode::Predict:
+    return name == kStackAddress                                      ? LogCause::StackAddress
+           : name.find(kThreadLocalAddress) != std::string_view::npos ? LogCause::ThreadLocalAddress
+                                                                      : LogCause::NoRule;
+  case Opcode::Call:
+    return LogCause::CallResult;
+  case Opcode::Store:
+  case Opcode::Pin:
+    return LogCause::NanBits;
+  default:
+    return LogCause::Miss;
+  }
+}
+
 } // namespace
 
 void throwMalformed(std::string_view what) {
   throw Error(fmt::format("the trace holds {}; it is damaged, so record it again", what));
 }
 
-Module::Module(std::span<const uint8_t> encoded) {
+std::string_view ReplaySite::operationWithoutRule() const {
+  return logsFor.substr(logsFor.starts_with(kNoRulePrefix) ? kNoRulePrefix.size() : 0);
+}
+
+Module::Module(std::span<const uint8_t> encoded, std::atomic<uint32_t> &siteCount) : siteCount_(siteCount) {
   auto recipes = unpack(encoded);
   if (!recipes || recipes->mirrorBits > format::kMaxMirrorBits)
     throwMalformed("recipes that cannot be decoded");
@@ -106,7 +131,7 @@ std::string_view Module::logsFor(const format::Instruction &instruction) const {
   case Opcode::Predict:
     return recipes_.strings[instruction.target];
   case Opcode::Call:
-    return kLogsForCall;
+    return "result of a call";
   case Opcode::Load:
     return "load";
   case Opcode::Store:
@@ -129,6 +154,7 @@ void Module::addSites(FunctionCode &code) const {
                      .range = (in.flags & format::kRange) != 0,
                      .library = (in.flags & format::kLibrary) != 0}};
     site.logsFor = logsFor(in);
+    site.logs = logCauseOf(in, site.logsFor);
     if (in.opcode == Opcode::Copy)
       code.sites.push_back(site);
     site.kind = kindOf(in);
@@ -138,6 +164,11 @@ void Module::addSites(FunctionCode &code) const {
     site.kind = SiteKind::Other;
     if (in.opcode == Opcode::Call)
       code.sites.push_back(site);
+  }
+  uint32_t id = siteCount_.fetch_add(code.sites.size());
+  for (ReplaySite &site : code.sites) {
+    site.id = id++;
+    site.callsUntraced = site.logs == LogCause::CallResult && site.kind == SiteKind::Other;
   }
 }
 

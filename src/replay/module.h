@@ -4,18 +4,40 @@
 #include "format/recipe.h"
 #include "memreel/trace.h"
 
+#include <atomic>
 #include <mutex>
 
 namespace memreel::replay {
 
+/// Why the log would have an event at a site.
+enum class LogCause : uint8_t {
+  Miss,       // of a load, copy or write by the library
+  CallResult, // the callee was not traced
+  NanBits,
+  StackAddress,
+  ThreadLocalAddress,
+  NoRule, // recipes cannot compute the operation
+};
+
 /// Every site that a replay yields is one of these.
 struct ReplaySite : Site {
+  /// Small and unique in its trace, for tables by site. It depends on the order in which functions were first replayed,
+  /// so no answer may depend on it.
+  uint32_t id = 0;
   /// Its record has the function's id as its address, and the frame's address as its value.
   bool givesFrame = false;
   bool isTailCall = false;
-  /// What an event here would be for.
+  /// A call under which no traced code ran, or a tail call. It may come with no notice of its return.
+  bool callsUntraced = false;
+  LogCause logs = LogCause::Miss;
+  /// The same in words, for display.
   std::string_view logsFor{};
+
+  bool changesCalls() const { return kind == SiteKind::Call || kind == SiteKind::Return || givesFrame || isTailCall; }
+  /// For LogCause::NoRule, such as "llvm.sin.f64".
+  std::string_view operationWithoutRule() const;
 };
+
 inline constexpr std::string_view kLogsForCall = "result of a call";
 
 /// A checked recipe.
@@ -28,8 +50,8 @@ struct FunctionCode {
 
 class Module {
 public:
-  /// Throws Error if the bytes are no module.
-  explicit Module(std::span<const uint8_t> encoded);
+  /// Throws Error if the bytes are no module. `siteCount` numbers the sites of all of a trace's modules.
+  Module(std::span<const uint8_t> encoded, std::atomic<uint32_t> &siteCount);
 
   uint64_t mirrorMask() const { return (uint64_t{1} << recipes_.mirrorBits) - 1; }
   const SourceLocation &location(uint32_t index) const { return locations_[index]; }
@@ -43,6 +65,7 @@ private:
   std::string_view logsFor(const format::Instruction &instruction) const;
   void addSites(FunctionCode &code) const;
 
+  std::atomic<uint32_t> &siteCount_;
   format::ModuleRecipes recipes_;
   std::vector<SourceLocation> locations_;
   mutable std::mutex mutex_;

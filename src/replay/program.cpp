@@ -9,6 +9,9 @@ namespace {
 
 using format::Opcode;
 
+/// Beyond this many, the programs that no replay is using are dropped.
+constexpr size_t kKeptPrograms = 8;
+
 void linkSwitch(Function &function, Op &op) {
   const size_t first = function.cases.size();
   for (auto pairs = function.entries(op.list); !pairs.empty(); pairs = pairs.subspan(2))
@@ -45,8 +48,9 @@ void linkOps(Function &function, const FunctionCode &code) {
 
 } // namespace
 
-Program::Program(const Catalog &catalog, uint32_t process, Yield yield)
-    : catalog_(catalog), process_(process), yield_(yield), compiler_(NativeCompiler::create()) {}
+Program::Program(const Catalog &catalog, uint32_t process, Yield yield, Sieve sieve)
+    : catalog_(catalog), process_(process), yield_(yield), sieve_(std::move(sieve)),
+      compiler_(NativeCompiler::create()) {}
 
 Program::~Program() = default;
 
@@ -73,10 +77,45 @@ const Function &Program::link(const FunctionEntry *entry) {
   function->constants = code.recipe.literals;
   function->constants.insert(function->constants.end(), entry->constants.begin(), entry->constants.end());
   linkOps(*function, code);
+  if (yield_ == Yield::Sifted)
+    sift(*function, code);
   if (compiler_)
     compiler_->compile(*function);
   known = std::move(function);
   return *known;
+}
+
+void Program::sift(Function &function, const FunctionCode &code) {
+  function.firstSite = code.sites.data();
+  for (const ReplaySite &site : code.sites) {
+    SiftedSite &sifted = function.sifted.emplace_back(SiftedSite{sieve_.test(site)});
+    if (site.kind > SiteKind::Write) {
+      sifted = {{sifted.action == SiteTest::Keep ? SiteTest::Keep : SiteTest::Drop}};
+      sifted.isScaffolding = sifted.action == SiteTest::Drop && sieve_.followsCalls && site.changesCalls();
+    } else if (sifted.value.passesNone()) {
+      sifted = {};
+    } else if (sifted.action == SiteTest::Count && (site.size == 0 || countedSites_.size() == kMaxCountedSites)) {
+      sifted.action = SiteTest::Keep;
+    } else if (sifted.action == SiteTest::Count) {
+      sifted.counter = countedSites_.size();
+      countedSites_.push_back(&site);
+    }
+  }
+}
+
+std::vector<const ReplaySite *> Program::countedSites() {
+  const std::lock_guard lock(mutex_);
+  return countedSites_;
+}
+
+std::shared_ptr<Program> ProgramCache::of(uint32_t process) {
+  const std::lock_guard lock(mutex_);
+  if (programs_.size() > kKeptPrograms && !programs_.contains(process))
+    std::erase_if(programs_, [](const auto &entry) { return entry.second.use_count() == 1; });
+  std::shared_ptr<Program> &known = programs_[process];
+  if (!known)
+    known = std::make_shared<Program>(catalog_, process, yield_, sieve_);
+  return known;
 }
 
 } // namespace memreel::replay

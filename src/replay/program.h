@@ -2,6 +2,7 @@
 #pragma once
 
 #include "replay/catalog.h"
+#include "replay/sieve.h"
 
 #include <atomic>
 
@@ -11,7 +12,17 @@ struct Function;
 class NativeCompiler;
 
 /// What a replay gives its caller. Each has its own compiled code.
-enum class Yield : uint8_t { Counts, Records, RecordsAndInstructions };
+enum class Yield : uint8_t { Counts, Records, RecordsAndInstructions, Sifted };
+
+/// Further sites that a sieve wants counted are kept instead.
+inline constexpr uint32_t kMaxCountedSites = 1U << 20;
+
+/// What a sieve has said of a site.
+struct SiftedSite : SiteTest {
+  uint32_t counter = 0; // for SiteTest::Count, its index in Core::siteCounts
+  /// It is a call, return or frame, which is kept only while something under it is.
+  bool isScaffolding = false;
+};
 
 struct Op : format::Instruction {
   const Function *function = nullptr;
@@ -44,7 +55,10 @@ struct Function : FunctionHead {
   std::vector<uint64_t> constants;
   std::vector<Op> ops;
   std::vector<SwitchCase> cases; // a Switch's `list` is a run of these, sorted
+  const ReplaySite *firstSite = nullptr;
+  std::vector<SiftedSite> sifted; // for each of its sites, with Yield::Sifted
 
+  const SiftedSite &siftedOf(const ReplaySite *site) const { return sifted[site - firstSite]; }
   std::span<const uint32_t> entries(format::List list) const {
     return std::span(recipe->lists).subspan(list.first, list.count);
   }
@@ -58,7 +72,8 @@ struct Function : FunctionHead {
 /// Shared by every thread that replays the process. Its functions throw Error if the trace lacks what they seek.
 class Program {
 public:
-  Program(const Catalog &catalog, uint32_t process, Yield yield);
+  /// `sieve` is for Yield::Sifted.
+  Program(const Catalog &catalog, uint32_t process, Yield yield, Sieve sieve);
   ~Program();
 
   const Catalog &catalog() const { return catalog_; }
@@ -69,15 +84,39 @@ public:
   /// Null where recipes are only interpreted.
   const NativeCompiler *compiler() const { return compiler_.get(); }
 
+  /// By SiftedSite::counter.
+  std::vector<const ReplaySite *> countedSites();
+
 private:
   const Function &link(const FunctionEntry *entry);
+  void sift(Function &function, const FunctionCode &code);
 
   const Catalog &catalog_;
   uint32_t process_;
   Yield yield_;
+  Sieve sieve_;
   std::mutex mutex_;
+  std::vector<const ReplaySite *> countedSites_;
   std::unordered_map<const FunctionEntry *, std::unique_ptr<Function>> functions_;
   std::unique_ptr<NativeCompiler> compiler_;
+};
+
+/// The programs of a trace's processes, for one kind of replay. Any thread may use it.
+class ProgramCache {
+public:
+  ProgramCache(const Catalog &catalog, Yield yield) : catalog_(catalog), yield_(yield) {}
+  ProgramCache(const Catalog &catalog, Sieve sieve)
+      : catalog_(catalog), yield_(Yield::Sifted), sieve_(std::move(sieve)) {}
+
+  Yield yield() const { return yield_; }
+  std::shared_ptr<Program> of(uint32_t process);
+
+private:
+  const Catalog &catalog_;
+  Yield yield_;
+  Sieve sieve_;
+  std::mutex mutex_;
+  std::map<uint32_t, std::shared_ptr<Program>> programs_;
 };
 
 } // namespace memreel::replay

@@ -1,6 +1,7 @@
 #include "replay/trace_file.h"
 
 #include "format/heap_codec.h"
+#include "format/lift.h"
 #include "format/log_codec.h"
 #include "replay/trace_index.h"
 
@@ -36,6 +37,7 @@ void TraceFile::readHeapNotes(uint64_t offset, std::vector<format::HeapNote> &no
   decodeChunk(file_, path_, offset, [&](const format::ChunkHeader &, std::span<const uint8_t> body) {
     format::decodeHeapNotes(body, notes);
   });
+  format::liftHeapNotes(file_.header().version, notes);
 }
 
 } // namespace memreel::replay

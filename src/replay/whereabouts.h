@@ -1,7 +1,7 @@
-// Where an operation lies in the source, and under which calls it ran.
+// Where an operation lies in the source.
 #pragma once
 
-#include "replay/contents.h"
+#include "scan/stacks.h"
 
 namespace memreel::replay {
 
@@ -13,12 +13,10 @@ inline const SourceLocation &locate(const Trace::Contents &contents, const Funct
   return contents.catalog().module(function.module).location(function.recipe->location);
 }
 
-struct Calls {
-  CallStack stack;
-  uint64_t frame = 0; // the address of the innermost frame that has one
-};
-
-/// The calls that wait when a tick begins, under `innermost`. Unlike a cursor, it takes ticks that are no access.
-Calls callsBefore(const Trace::Contents &contents, Position position, const SourceLocation *innermost);
+using scan::Calls;
+inline Calls callsBefore(const Trace::Contents &contents, Position position, const SourceLocation *innermost) {
+  return scan::callsBefore(Trace(std::shared_ptr<const Trace::Contents>(std::shared_ptr<void>(), &contents)), position,
+                           innermost);
+}
 
 } // namespace memreel::replay

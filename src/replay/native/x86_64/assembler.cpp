@@ -123,9 +123,9 @@ void Assembler::emitAdvance(Xbyak::Label &refuse) {
   mov(eventField(offsetof(EventWindow, payload)), rax);
   add(eventField(offsetof(EventWindow, key)), sizeof(uint32_t));
   add(eventField(offsetof(EventWindow, tick)), rdx);
-  static_assert(sizeof(Record) == 24);
-  lea(rdx, ptr[rdx + rdx * 2]);
-  lea(kLimit, ptr[kLimit + rdx * 8]);
+  static_assert(std::has_single_bit(sizeof(Record)));
+  shl(rdx, std::countr_zero(sizeof(Record)));
+  add(kLimit, rdx);
   cmp(kLimit, coreField(offsetof(Core, stop)));
   cmova(kLimit, coreField(offsetof(Core, stop)));
 }

@@ -39,7 +39,7 @@ private:
 
   // tick_compiler.cpp
   bool compileTick(Op &op);
-  bool writesRecords() const { return function_.yield != Yield::Counts; }
+  bool writesRecords() const { return function_.yield != Yield::Counts && !sifts(); }
   void awaitTick(const Op &op, std::optional<Xbyak::RegExp> loadedPlace = std::nullopt);
   void emitRecord(const Op &op, const ReplaySite *site);
   void takeWords(format::EventCode code, uint32_t words, uint32_t into, uint32_t skipped, Xbyak::Label &otherwise);
@@ -51,6 +51,22 @@ private:
   void moveBytes(const Op &op, const Xbyak::RegExp &place, format::Operand stored, bool records);
   void call(Op &op);
   void leave(const Op &op);
+
+  // sieve_compiler.cpp
+  bool sifts() const { return function_.yield == Yield::Sifted; }
+  /// Where an access's address can be had: `base + offset`, or `offset` alone.
+  struct AccessAddress {
+    std::optional<Xbyak::Reg64> base;
+    uint64_t offset;
+  };
+  void siftAccess(const Op &op, const AccessAddress &address, const Xbyak::RegExp &place);
+  void siftOperation(const Op &op, const ReplaySite *site);
+  void loadAddress(const AccessAddress &address, uint64_t extra);
+  void testValue(const Op &op, const AccessAddress &address, const Xbyak::RegExp &place, Xbyak::Label &passes);
+  void keepAccess(const Op &op, const AccessAddress &address, const Xbyak::RegExp &place);
+  void finishKept(const Xbyak::Reg64 &record, const ReplaySite *site, bool isNeeded);
+  void beforeSiftedCall(const Op &op);
+  void afterSiftedCall(const Op &op);
 
   Assembler &a_;
   Function &function_;

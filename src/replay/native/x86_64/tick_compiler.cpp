@@ -73,6 +73,11 @@ void FunctionCompiler::awaitTick(const Op &op, std::optional<RegExp> loadedPlace
 }
 
 void FunctionCompiler::emitRecord(const Op &op, const ReplaySite *site) {
+  if (sifts()) {
+    if (site->kind > SiteKind::Write && site != &kIdleSite)
+      siftOperation(op, site);
+    return a_.add(kOut, sizeof(Record));
+  }
   if (!writesRecords()) {
     if (site->kind != SiteKind::Read)
       a_.inc(coreField(site->kind == SiteKind::Write ? offsetof(Core, writes) : offsetof(Core, idleTicks)));
@@ -82,7 +87,7 @@ void FunctionCompiler::emitRecord(const Op &op, const ReplaySite *site) {
   }
   countInstructions(op);
   if (function_.yield == Yield::RecordsAndInstructions)
-    a_.mov(recordField(kBatchCapacity * sizeof(Record) + offsetof(Record, value)), rax);
+    a_.mov(recordField(offsetof(Record, clock)), rax);
   a_.loadAddress(rax, site);
   a_.mov(recordField(offsetof(Record, site)), rax);
   a_.add(kOut, sizeof(Record));
@@ -136,15 +141,18 @@ void FunctionCompiler::access(const Op &op) {
   const bool loads = op.opcode == Opcode::Load;
   const Operand base = op.operands[0];
   RegExp place = kMirror + rcx + op.offset;
+  AccessAddress fullAddress{std::nullopt, static_cast<uint64_t>(op.offset)};
   if (base.isConstant()) {
     const uint64_t address = function_.constants[base.index()];
     place = kMirror + ((address & function_.mirrorMask) + op.offset);
+    fullAddress.offset += address;
     if (writesRecords()) {
       a_.mov(rax, address + op.offset);
       a_.mov(recordField(offsetof(Record, address)), rax);
     }
   } else {
     const Reg64 address = cache_.word(base);
+    fullAddress.base = address;
     a_.mov(ecx, address.cvt32());
     a_.and_(ecx, static_cast<uint32_t>(function_.mirrorMask));
     if (writesRecords() && op.offset != 0)
@@ -154,6 +162,8 @@ void FunctionCompiler::access(const Op &op) {
   }
   awaitTick(op, loads ? std::optional(place) : std::nullopt);
   moveBytes(op, place, loads ? Operand() : op.operands[3], writesRecords());
+  if (sifts())
+    siftAccess(op, fullAddress, place);
   emitRecord(op, op.site);
 }
 
@@ -262,6 +272,8 @@ void FunctionCompiler::call(Op &op) {
   uint32_t parameter = frameWords;
   for (const uint32_t argument : function_.entries(op.list))
     a_.mov(qword[frameWord(++parameter)], cache_.word(function_.linked(Operand::decode(argument))));
+  if (!isTail)
+    beforeSiftedCall(op);
   emitRecord(op, op.site);
   if (isTail) {
     for (uint32_t word = 1; word <= op.list.count; ++word) {
@@ -275,6 +287,7 @@ void FunctionCompiler::call(Op &op) {
   a_.add(kCalls, sizeof(const Op *));
   a_.add(kRegisters, 8 * frameWords);
   a_.call(rdx);
+  afterSiftedCall(op);
 
   // The result's first word comes in rcx, and the others at the start of the callee's frame.
   op.nativeReturn = a_.here();
