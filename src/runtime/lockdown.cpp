@@ -80,6 +80,7 @@ NewFilter prepareForFilter(const sock_fprog *program, bool bindsAllThreads) {
 
 // The kernel's own would bring in 70 MiB for each thread, and count them against RLIMIT_MEMLOCK.
 int lockProgramMemory(int flags, int (*lockAll)(int)) {
+  process.locksNewMemory |= (flags & MCL_FUTURE) != 0;
   if (!(flags & MCL_CURRENT) || (flags & ~(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT)))
     return lockAll(flags);
   if (lockCurrentMappings(flags))

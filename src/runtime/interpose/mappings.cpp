@@ -1,6 +1,7 @@
 // mmap and its kin.
 #include "runtime/interpose/allocator_entry.h"
 #include "runtime/interpose/next.h"
+#include "runtime/shared_mappings.h"
 
 #include <cstdarg>
 
@@ -18,18 +19,24 @@ void *mapped(AllocatorCall &call, void *start, size_t size, bool isResize = fals
   return start;
 }
 
+[[gnu::always_inline]] inline void *map(void *at, size_t size, int protection, int flags, int file, off64_t offset) {
+  AllocatorCall call(isTheProgramsCall());
+  void *start = mapped(call, MEMREEL_NEXT(mmap)(at, size, protection, flags, file, offset), size);
+  if (call.thread() && start != MAP_FAILED)
+    noteSharedMapping(*call.thread(), start, size, flags, file, offset);
+  return start;
+}
+
 } // namespace
 
 MEMREEL_EXPORT void *MEMREEL_WRAPPER(mmap)(void *at, size_t size, int protection, int flags, int file,
                                            off_t offset) noexcept {
-  AllocatorCall call(isTheProgramsCall());
-  return mapped(call, MEMREEL_NEXT(mmap)(at, size, protection, flags, file, offset), size);
+  return map(at, size, protection, flags, file, offset);
 }
 
 MEMREEL_EXPORT void *MEMREEL_WRAPPER(mmap64)(void *at, size_t size, int protection, int flags, int file,
                                              off64_t offset) noexcept {
-  AllocatorCall call(isTheProgramsCall());
-  return mapped(call, MEMREEL_NEXT(mmap)(at, size, protection, flags, file, offset), size);
+  return map(at, size, protection, flags, file, offset);
 }
 
 MEMREEL_EXPORT int MEMREEL_WRAPPER(munmap)(void *start, size_t size) noexcept {
@@ -52,7 +59,28 @@ MEMREEL_EXPORT void *MEMREEL_WRAPPER(mremap)(void *old, size_t oldSize, size_t s
   const bool isResize = start != MAP_FAILED && oldSize > 0 && !(flags & MREMAP_DONTUNMAP);
   if (isResize)
     call.released({.action = HeapAction::Unmap, .isResize = true}, old, wholePages(oldSize));
-  return mapped(call, start, size, isResize);
+  if (mapped(call, start, size, isResize) != MAP_FAILED && call.thread())
+    noteRemapping(*call.thread(), old, start, size);
+  return start;
+}
+
+MEMREEL_EXPORT void *MEMREEL_WRAPPER(shmat)(int segment, const void *at, int flags) noexcept {
+  AllocatorCall call;
+  void *start = MEMREEL_NEXT(shmat)(segment, at, flags);
+  shmid_ds status;
+  if (call.thread() && start != MAP_FAILED && systemCall(SYS_shmctl, segment, IPC_STAT, &status) == 0)
+    noteAttachedSegment(*call.thread(), mapped(call, start, status.shm_segsz), status.shm_segsz, segment);
+  return start;
+}
+
+MEMREEL_EXPORT int MEMREEL_WRAPPER(shmdt)(const void *start) noexcept {
+  AllocatorCall call;
+  const size_t size = call.thread() ? sizeOfSharedMapping(start) : 0;
+  call.mayRelease(start);
+  const int result = MEMREEL_NEXT(shmdt)(start);
+  if (result == 0 && size != 0)
+    call.released({HeapAction::Unmap}, start, size);
+  return result;
 }
 
 } // namespace memreel::runtime

@@ -6,11 +6,15 @@
 
 #include "runtime/core/system.h"
 
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <malloc.h>
 #include <pthread.h>
 #include <sched.h>
+#include <spawn.h>
+#include <sys/prctl.h>
+#include <sys/shm.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -31,6 +35,20 @@
   ALWAYS(mmap)                                                                                                         \
   ALWAYS(mremap)                                                                                                       \
   ALWAYS(munmap)                                                                                                       \
+  ALWAYS(shmat)                                                                                                        \
+  ALWAYS(shmdt)                                                                                                        \
+  ALWAYS(execve)                                                                                                       \
+  ALWAYS(execvpe)                                                                                                      \
+  ALWAYS(fexecve)                                                                                                      \
+  ALWAYS(execveat)                                                                                                     \
+  ALWAYS(posix_spawn)                                                                                                  \
+  ALWAYS(posix_spawnp)                                                                                                 \
+  ALWAYS(system)                                                                                                       \
+  ALWAYS(popen)                                                                                                        \
+  ALWAYS(prctl)                                                                                                        \
+  ALWAYS(syscall)                                                                                                      \
+  ALWAYS(mlockall)                                                                                                     \
+  ALWAYS(prlimit64)                                                                                                    \
   ALWAYS(clone)                                                                                                        \
   ALWAYS(_Fork)                                                                                                        \
   ALWAYS(pthread_create)                                                                                               \
