@@ -47,7 +47,7 @@ function(memreel_add_runtime arch)
   memreel_runtime_objects(c_operators shared "" ${operators})
   memreel_runtime_objects(cxx_operators cxx -DMEMREEL_EXPORT_OPERATORS ${operators})
   memreel_runtime_objects(static_operators static -DMEMREEL_STATIC_RUNTIME ${operators})
-  memreel_runtime_objects(stubs shared -g0 ${CMAKE_CURRENT_SOURCE_DIR}/own_allocator/stubs.cpp)
+  memreel_runtime_objects(stubs shared "-g0;-fplt" ${CMAKE_CURRENT_SOURCE_DIR}/own_allocator/stubs.cpp)
 
   set(products ${folder}/libmemreel-rt.a)
   macro(memreel_shared_runtime name operator_object)

@@ -130,6 +130,26 @@ def test_a_slow_crash_still_gets_a_useful_report(tmp_path: Path, without_reducer
     assert "Running pass 'Machine code sinking'" in (tmp_path / "out/report.md").read_text()
 
 
+@pytest.mark.parametrize("name, option", [
+    ("AArch64 load / store optimization pass", "-aarch64-enable-ldst-opt=false"),
+    ("Tail Duplication", "-disable-tail-duplicate"),
+    ("Machine InstCombiner", "-aarch64-enable-mcr=false"),
+])
+def test_the_option_of_any_pass_is_found(tmp_path: Path, without_reducer: dict[str, str], name: str,
+                                         option: str) -> None:
+    """This llc crashes on a.ll for as long as its pipeline has the pass."""
+    broken = script(tmp_path / "tools/llc", f"""
+        case "$*" in *empty.ll*|*--version*) exec llc-22 "$@";; esac
+        llc-22 "$@" -debug-pass=Structure 2>&1 | grep -qx ' *{name}' || exit 0
+        printf "Stack dump:\\n0. Running pass '{name}' on function '@f'\\n" >&2
+        kill -ABRT $$""")
+    script(tmp_path / "tools/llvm-reduce-22", "kill -TERM $PPID; sleep 600")  # the rest is not needed
+    write(tmp_path / "a.ll", "define void @f() {\n  ret void\n}\n")
+    found = json.loads(triage(tmp_path, "--", broken, *LLC[1:], "a.ll", "-o", "/dev/null", env=without_reducer).stdout)
+    assert (found["signal"], found["pass_option"]) == ("SIGABRT", option)
+    assert option in changes(found["workarounds"], "compiles")
+
+
 def test_a_crash_in_the_optimiser(tmp_path: Path, without_reducer: dict[str, str]) -> None:
     write(tmp_path / "a.ll", """define ptr @f(ptr %buffer, i32 %size) presplitcoroutine {
   %id = call token @llvm.coro.id.retcon(i32 %size, i32 4, ptr %buffer, ptr null, ptr null, ptr null)

@@ -12,6 +12,10 @@ namespace memreel::runtime {
 constinit std::atomic<bool> allocatorIsUnrecorded{false};
 constinit thread_local OperatorCall operatorCall;
 
+/// For the stubs in own-allocator.o.
+extern "C" [[gnu::visibility("default")]] const std::atomic<bool> *const __memreel_allocator_is_unrecorded =
+    &allocatorIsUnrecorded;
+
 namespace {
 
 using format::HeapAction;

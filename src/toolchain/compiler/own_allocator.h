@@ -3,7 +3,8 @@
 // The shared runtime cannot stand in front of a malloc that the executable defines. So such a program is linked a
 // second time, with own-allocator.o. For each function NAME of the allocator:
 //
-// - --wrap sends the executable's own calls to a stub in that object, which jumps to the runtime.
+// - --wrap sends the executable's own calls to a stub in that object, which jumps to the runtime if the program is
+//   being recorded, and otherwise to the allocator.
 // - The stub is exported as __memreel_own_NAME. After the link, that dynamic symbol and NAME exchange their addresses.
 //   Shared libraries then call the stub too, and the runtime finds the allocator as __memreel_own_NAME.
 #pragma once
