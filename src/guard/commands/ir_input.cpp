@@ -1,17 +1,18 @@
 #include "guard/commands/ir_input.h"
 
 #include "guard/host/basics.h"
+#include "support/scheduler.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <atomic>
-#include <future>
 #include <set>
-#include <thread>
 
 namespace memreel::guard {
 namespace {
+
+// Each holds a copy of the module, and of LLVM.
+constexpr unsigned kMostWorkersAtOnce = 4;
 
 std::vector<Worker> wantedWorkers(int version) {
   std::vector<Worker> workers = Worker::installed();
@@ -24,18 +25,6 @@ std::vector<Worker> wantedWorkers(int version) {
   if (workers.empty())
     throw Failure(fmt::format("memreel was not built for LLVM {}. Choose from {}", version, join(versions, ", ")));
   return workers;
-}
-
-void runInParallel(size_t count, const std::function<void(size_t)> &job) {
-  std::atomic<size_t> next = 0;
-  std::vector<std::future<void>> threads;
-  while (threads.size() < std::clamp<size_t>(std::thread::hardware_concurrency(), 1, 4))
-    threads.push_back(std::async(std::launch::async, [&] {
-      for (size_t index = 0; (index = next++) < count;)
-        job(index);
-    }));
-  for (std::future<void> &thread : threads)
-    thread.get();
 }
 
 } // namespace
@@ -91,8 +80,8 @@ std::vector<CheckRun> checkAll(const IrFile &file, const std::vector<Worker> &wo
       }
     }
   }
-  runInParallel(runs.size(),
-                [&](size_t index) { runs[index].reply = runners[index]->check(file, runs[index].settings); });
+  parallelFor(runs.size(), std::min(usableCores(), kMostWorkersAtOnce),
+              [&](size_t index) { runs[index].reply = runners[index]->check(file, runs[index].settings); });
   throwIfInterrupted();
 
   std::set<std::string_view> warned;
