@@ -33,6 +33,7 @@ endwhile()
 list(FILTER sources EXCLUDE REGEX "/src/report/page\\.cpp$")
 
 find_package(CLI11 REQUIRED)
+find_package(Threads REQUIRED)
 get_target_property(headers memreel PRECOMPILE_HEADERS)
 
 function(memreel_add_sanitized name sanitizers)
