@@ -91,10 +91,14 @@ enum class Note : uint8_t {
   TeamEnd,
   TeamArrive, // at a barrier of the thread's innermost team
   TeamDepart,
-  TaskSpawn, // the address is the task's; the value is 1 if it depends on other tasks
-  TaskBegin,
+  TaskSpawn, // the address is the task's; the value is 1 if it is the pattern for the tasks of a loop
+  TaskBegin, // the address and value are those of the task's memory
   TaskEnd,
-  TaskWait,
+  TaskWait,   // for the task's children or, if the value is 1, for what the TaskDepend notes before it name
+  TaskCreate, // the runtime has allocated `value` bytes for a task
+  TaskDepend, // of the next TaskSpawn or TaskWait, on the address; the value has the runtime's flags for it
+  TaskGroupBegin,
+  TaskGroupEnd,
 };
 
 constexpr bool changesBytes(Note note) { return note >= Note::MayWrite && note < Note::Spawning; }

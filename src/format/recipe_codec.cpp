@@ -118,6 +118,15 @@ void transferRecipe(Stream &stream, Recipe &recipe) {
 }
 
 template <class Stream>
+void transferCallee(Stream &stream, Callee &callee) {
+  stream.rawBytes(callee.name);
+  auto family = static_cast<uint8_t>(callee.family);
+  numbers(stream, callee.ordering, family, callee.allocatorRoles);
+  callee.family = static_cast<AllocatorFamily>(family);
+  each(stream, callee.pointers, [&](auto &pointer) { numbers(stream, pointer.entry, pointer.position, pointer.uses); });
+}
+
+template <class Stream>
 void transferModule(Stream &stream, ModuleRecipes &module) {
   stream.number(module.mirrorBits);
   each(stream, module.strings, [&](auto &text) { stream.rawBytes(text); });
@@ -126,6 +135,8 @@ void transferModule(Stream &stream, ModuleRecipes &module) {
   each(stream, module.untraced, [&](auto &code) { numbers(stream, code.reason, code.location); });
   each(stream, module.functions, [&](auto &function) { stream.rawBytes(function); });
   stream.rawBytes(module.symbols);
+  if (!stream.atEnd()) // as it is in format 1
+    each(stream, module.callees, [&](auto &callee) { transferCallee(stream, callee); });
 }
 
 } // namespace

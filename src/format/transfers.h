@@ -23,6 +23,8 @@ public:
     bytes.insert(bytes.end(), sequence.begin(), sequence.end());
   }
 
+  static bool atEnd() { return false; }
+
   std::vector<uint8_t> bytes;
 };
 
@@ -47,6 +49,7 @@ public:
     sequence.assign(rest_.begin(), rest_.begin() + count);
     rest_ = rest_.subspan(count);
   }
+  bool atEnd() const { return rest_.empty(); }
   bool failed() const { return failed_; }
 
 private:

@@ -1,17 +1,18 @@
 # The tracer plugin, once for each LLVM.
 
-file(GLOB recording_sources CONFIGURE_DEPENDS recording/*.cpp symbols/*.cpp
+file(GLOB recording_sources CONFIGURE_DEPENDS library/*.cpp recording/*.cpp symbols/*.cpp
      ${PROJECT_SOURCE_DIR}/src/format/recipe*.cpp ${PROJECT_SOURCE_DIR}/src/format/symbols*.cpp)
 
-# Compiles the log writer to bitcode that this LLVM can read, as a list of bytes for `target` to include.
-function(memreel_embed_log_writer target version arch)
-  set(stem ${CMAKE_CURRENT_BINARY_DIR}/embedded-${version}/log_writer_${arch})
-  set(source ${CMAKE_CURRENT_SOURCE_DIR}/log_writer/log_writer.c)
+# Compiles C to bitcode that this LLVM can read, as a list of bytes for `target` to include. More flags may follow.
+function(memreel_embed_bitcode target version arch source)
+  cmake_path(GET source STEM name)
+  set(stem ${CMAKE_CURRENT_BINARY_DIR}/embedded-${version}/${name}_${arch})
+  cmake_path(ABSOLUTE_PATH source)
   add_custom_command(
     OUTPUT ${stem}.inc
     COMMAND ${MEMREEL_LLVM_${version}_BINDIR}/clang --target=${arch}-linux-gnu -std=c17 -O2 -fPIC -ffreestanding
-            -nostdlibinc -fno-stack-protector -fno-vectorize -fno-unroll-loops ${MEMREEL_WARNINGS} -emit-llvm -c ${source}
-            -o ${stem}.bc
+            -nostdlibinc -fno-stack-protector -fno-vectorize -fno-unroll-loops ${ARGN} ${MEMREEL_WARNINGS} -emit-llvm
+            -c ${source} -o ${stem}.bc
     COMMAND ${CMAKE_COMMAND} -DINPUT=${stem}.bc -DOUTPUT=${stem}.inc -P ${PROJECT_SOURCE_DIR}/cmake/ListBytes.cmake
     DEPENDS ${source} log_writer/system_calls.h ${PROJECT_SOURCE_DIR}/cmake/ListBytes.cmake
     VERBATIM)
@@ -35,7 +36,8 @@ foreach(version IN LISTS MEMREEL_FOUND_LLVM_VERSIONS)
                             <llvm/IR/InstIterator.h> <llvm/IR/IntrinsicInst.h> <llvm/IR/Module.h> <llvm/IR/PassManager.h>)
   file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/embedded-${version})
   target_include_directories(${tracer} SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded-${version})
-  memreel_embed_log_writer(${tracer} ${version} x86_64)
-  memreel_embed_log_writer(${tracer} ${version} aarch64)
+  memreel_embed_bitcode(${tracer} ${version} x86_64 log_writer/log_writer.c)
+  memreel_embed_bitcode(${tracer} ${version} aarch64 log_writer/log_writer.c)
+  memreel_embed_bitcode(${tracer} ${version} x86_64 library/node_links.c -fno-slp-vectorize -fno-strict-aliasing)
   install(TARGETS ${tracer} LIBRARY DESTINATION ${MEMREEL_PARTS_DIR})
 endforeach()

@@ -37,6 +37,8 @@ public:
 
   /// Outermost first.
   std::span<const Frame> frames() const { return frames_; }
+  /// The innermost of the callers that the last snapshot listed, or null.
+  const StackNode *listedCaller() const { return listed_.empty() ? nullptr : listed_.back().node; }
   /// The call that the frame is waiting in. Null if it is the running function, or this is not known.
   const SourceLocation *waitingAt(const Frame &frame) const;
   const CallPath &path() { return !calls_.empty() && calls_.back().path ? *calls_.back().path : findPath(); }

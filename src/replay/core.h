@@ -25,6 +25,17 @@ struct Record {
       std::memcpy(&size, first - sizeof size, sizeof size);
     return {first, size};
   }
+
+  /// If the site `callsUntraced`: the argument for `site->callee->pointers[index]`. The record holds up to two itself,
+  /// and else points at them all.
+  uint64_t pointerArgument(size_t index) const {
+    if (site->callee->pointers.size() <= kPointersInRecord)
+      return index == 0 ? address : value;
+    uint64_t pointer = 0;
+    std::memcpy(&pointer, reinterpret_cast<const uint8_t *>(value) + index * sizeof pointer, sizeof pointer);
+    return pointer;
+  }
+  static constexpr size_t kPointersInRecord = 2;
 };
 
 /// The value of an access of at most 8 bytes, while the cursor that gave it still stands there.

@@ -228,7 +228,7 @@ void Machine::runUntilEvent() {
     return leave(op);
   case Opcode::Tick:
     ++op_;
-    return emit(0, 0, op.site);
+    return emit(op.operands[0] ? *words(op.operands[0]) : 0, op.operands[1] ? *words(op.operands[1]) : 0, op.site);
   default:
     return rangePiece(op);
   }

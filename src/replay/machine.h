@@ -112,6 +112,8 @@ private:
 
   // machine_calls.cpp
   void call(const Op &op);
+  bool isTraced(const Op &call);
+  void emitUntracedCall(const Op &op);
   void resolveCall();
   const Function &calleeOf(const Op &op);
   void enter(const Function &function);

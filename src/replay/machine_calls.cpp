@@ -48,7 +48,10 @@ void Machine::call(const Op &op) {
   for (const uint32_t word : caller.entries(op.list))
     *++argument = *words(caller.linked(Operand::decode(word)));
   calledAddress_ = op.operands[0] ? *words(op.operands[0]) : 0;
-  emit(0, 0, op.site);
+  if (onlyCounts_ || isTraced(op))
+    emit(0, 0, op.site);
+  else
+    emitUntracedCall(op);
   if (op.flags & format::kTail) {
     std::memmove(core_.registers + 1, core_.registers + caller.registers + 1, op.list.count * sizeof(uint64_t));
   } else {
@@ -56,6 +59,29 @@ void Machine::call(const Op &op) {
     pushCall(&op);
   }
   state_ = State::Calling;
+}
+
+/// The log cannot tell, since a traced function that polls at its entry looks like a callback.
+bool Machine::isTraced(const Op &call) {
+  if (!call.operands[0])
+    return call.flags & format::kDirect;
+  const uint64_t token = abi::callToken(calledAddress_, call.immediate);
+  const CachedCallee &cached = core_.calleeFor(token);
+  return (cached.token == token && cached.function) || program_->defines(token);
+}
+
+void Machine::emitUntracedCall(const Op &op) {
+  std::array<uint64_t, format::kMaxPointerArguments> pointers{};
+  size_t count = 0;
+  if (op.site->callee)
+    for (const format::PointerArgument &pointer : op.site->callee->pointers)
+      pointers[count++] = core_.registers[op.function->registers + 1 + pointer.entry];
+  if (count > Record::kPointersInRecord &&
+      (!sifts_ || op.function->siftedOf(op.site + kEntersUntraced).action == SiteTest::Keep)) {
+    pointers[1] = reinterpret_cast<uint64_t>(std::memcpy(core_.wide, pointers.data(), count * sizeof(uint64_t)));
+    core_.wide += count * sizeof(uint64_t);
+  }
+  emit(pointers[0], pointers[1], op.site + kEntersUntraced);
 }
 
 /// A traced callee that was announced logs nothing, and takes a tick before it can return.

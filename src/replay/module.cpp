@@ -41,6 +41,7 @@ std::optional<format::ModuleRecipes> unpack(std::span<const uint8_t> encoded) {
 SiteKind kindOf(const format::Instruction &instruction) {
   switch (instruction.opcode) {
   case Opcode::Load:
+  case Opcode::Read:
     return SiteKind::Read;
   case Opcode::Store:
   case Opcode::Copy:
@@ -137,6 +138,8 @@ std::string_view Module::logsFor(const format::Instruction &instruction) const {
   case Opcode::Store:
   case Opcode::Pin:
     return "bits of a NaN";
+  case Opcode::Read:
+    return "read by the C library";
   default:
     return instruction.flags & format::kLibrary ? "copy or write by the C library" : "copy";
   }
@@ -155,21 +158,29 @@ void Module::addSites(FunctionCode &code) const {
                      .library = (in.flags & format::kLibrary) != 0}};
     site.logsFor = logsFor(in);
     site.logs = logCauseOf(in, site.logsFor);
+    site.note = in.opcode == Opcode::Tick ? static_cast<format::Note>(in.immediate) : format::Note::None;
+    site.order = site.atomic ? static_cast<format::MemoryOrder>(in.bits) : format::MemoryOrder::Unknown;
+    site.updates = (in.flags & format::kUpdate) != 0;
+    site.defines = (in.flags & format::kDefines) != 0;
+    site.callee = format::namesCallee(in.opcode) && in.target != 0 ? &recipes_.callees[in.target - 1] : nullptr;
     if (in.opcode == Opcode::Copy)
       code.sites.push_back(site);
     site.kind = kindOf(in);
-    code.sites.push_back(site);
-    code.sites.back().givesFrame = in.opcode == Opcode::Predict && in.result == 0 && in.size == sizeof(uint64_t);
-    code.sites.back().isTailCall = in.opcode == Opcode::Call && (in.flags & format::kTail);
+    ReplaySite first = site;
+    first.givesFrame = in.opcode == Opcode::Predict && in.result == 0 && in.size == sizeof(uint64_t);
+    first.isTailCall = in.opcode == Opcode::Call && (in.flags & format::kTail);
+    code.sites.push_back(first);
     site.kind = SiteKind::Other;
-    if (in.opcode == Opcode::Call)
+    site.isCalledAgain = in.opcode == Opcode::Return;
+    site.callsUntraced = first.callsUntraced = in.opcode == Opcode::Call;
+    if (site.isCalledAgain || site.callsUntraced)
       code.sites.push_back(site);
+    if (first.callsUntraced)
+      code.sites.push_back(first);
   }
   uint32_t id = siteCount_.fetch_add(code.sites.size());
-  for (ReplaySite &site : code.sites) {
+  for (ReplaySite &site : code.sites)
     site.id = id++;
-    site.callsUntraced = site.logs == LogCause::CallResult && site.kind == SiteKind::Other;
-  }
 }
 
 } // namespace memreel::replay

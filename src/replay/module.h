@@ -27,8 +27,18 @@ struct ReplaySite : Site {
   /// Its record has the function's id as its address, and the frame's address as its value.
   bool givesFrame = false;
   bool isTailCall = false;
-  /// A call under which no traced code ran, or a tail call. It may come with no notice of its return.
+  /// Its record has the pointer arguments. Unless it is of kind Call, it may come with no notice of its return.
   bool callsUntraced = false;
+  /// Stands for a callback's return to untraced code, and for the entry of the same function that follows at once.
+  bool isCalledAgain = false;
+  /// Its record has the note's address and value.
+  format::Note note = format::Note::None;
+  format::MemoryOrder order = format::MemoryOrder::Unknown;
+  bool updates = false; // half of an atomic read-modify-write
+  /// calloc, realloc or mremap gave the bytes their values, perhaps without touching them.
+  bool defines = false;
+  /// Of a call that may leave traced code, and of the accesses and notes that stand for it. Null in format 1.
+  const format::Callee *callee = nullptr;
   LogCause logs = LogCause::Miss;
   /// The same in words, for display.
   std::string_view logsFor{};
@@ -40,11 +50,26 @@ struct ReplaySite : Site {
 
 inline constexpr std::string_view kLogsForCall = "result of a call";
 
+inline const ReplaySite &replaySite(const Site &site) { return static_cast<const ReplaySite &>(site); }
+/// Empty if it is not known.
+inline std::string_view calleeName(const Site &site) {
+  const format::Callee *callee = replaySite(site).callee;
+  return callee ? std::string_view(callee->name) : std::string_view();
+}
+
+// Some instructions have further sites after their first. A Copy has its read and then its write.
+inline constexpr unsigned kPassedUntraced = 1; // a Call, of kind Other, that has returned with no traced code under it
+inline constexpr unsigned kEntersUntraced = 2; // any other Call of untraced code
+inline constexpr unsigned kCalledAgain = 1;    // a Return
+constexpr unsigned siteCountOf(format::Opcode opcode) {
+  using enum format::Opcode;
+  return opcode == Call ? 3 : opcode == Copy || opcode == Return ? 2 : takesOneTick(opcode) || isRange(opcode);
+}
+
 /// A checked recipe.
 struct FunctionCode {
   format::Recipe recipe;
-  /// One for each instruction that takes ticks, in order; a Copy has its read and then its write, and
-  /// a Call has a second one, of kind Other, for when no traced code runs under it.
+  /// Those of each instruction that takes ticks, in order.
   std::vector<ReplaySite> sites;
 };
 
@@ -57,6 +82,7 @@ public:
   const SourceLocation &location(uint32_t index) const { return locations_[index]; }
   std::span<const SourceLocation> locations() const { return locations_; }
   std::span<const uint8_t> symbols() const { return recipes_.symbols; }
+  const format::Callee &callee(uint32_t index) const { return recipes_.callees[index]; }
   void listUntraced(std::vector<UntracedCode> &list) const;
   /// Throws Error if there is no such recipe, or it is not safe to run.
   const FunctionCode &function(uint32_t index) const;

@@ -38,7 +38,7 @@ void linkOps(Function &function, const FunctionCode &code) {
       operand = function.linked(operand);
     if (format::takesOneTick(op.opcode) || format::isRange(op.opcode))
       op.site = site;
-    site += op.opcode == Opcode::Copy || op.opcode == Opcode::Call ? 2 : op.site ? 1 : 0;
+    site += siteCountOf(op.opcode);
     if (op.opcode == Opcode::Switch)
       linkSwitch(function, op);
     if (op.opcode == Opcode::Load || op.opcode == Opcode::Store)

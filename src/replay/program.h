@@ -80,6 +80,7 @@ public:
   Yield yield() const { return yield_; }
   const Function &byId(uint32_t id) { return link(catalog_.byId(id)); }
   const Function &byToken(uint64_t token) { return link(catalog_.byToken(process_, token)); }
+  bool defines(uint64_t token) const { return catalog_.byToken(process_, token) != nullptr; }
   const Function &byIndex(uint32_t module, uint32_t index) { return link(catalog_.byIndex(process_, module, index)); }
   /// Null where recipes are only interpreted.
   const NativeCompiler *compiler() const { return compiler_.get(); }

@@ -129,7 +129,17 @@ private:
     }
   }
 
+  bool listsItsPointers(const Instruction &call) const {
+    if (call.target == 0)
+      return true;
+    const auto &pointers = module_.callees[call.target - 1].pointers;
+    return pointers.size() <= kMaxPointerArguments &&
+           std::ranges::all_of(pointers, [&](const PointerArgument &each) { return each.entry < call.list.count; });
+  }
+
   bool isSoundStep(const Instruction &in) const {
+    if (namesCallee(in.opcode) && in.target > module_.callees.size())
+      return false;
     switch (in.opcode) {
     case Opcode::Load:
     case Opcode::Store:
@@ -139,10 +149,10 @@ private:
       return in.size > 0 && in.immediate >= 0 && in.immediate + in.size <= kSlotBytes &&
              in.target < module_.strings.size() && writes(in.result, wordsFor(in.size));
     case Opcode::Call:
-      return isList(in.list) && in.list.count <= kMaxLiveWords &&
+      return isList(in.list) && in.list.count <= kMaxLiveWords && listsItsPointers(in) &&
              std::ranges::all_of(entries(in.list), [this](uint32_t word) { return reads(Operand::decode(word), 1); });
     default:
-      return in.opcode <= Opcode::Return || (in.opcode >= Opcode::Copy && in.opcode <= Opcode::Written);
+      return in.opcode <= Opcode::Return || (in.opcode >= Opcode::Copy && in.opcode <= Opcode::Read);
     }
   }
 
@@ -236,7 +246,10 @@ uint32_t wordsRead(const Instruction &in, unsigned operand) {
   case Opcode::Store:
     return Words{1, 1, 1, wordsFor(in.size)}[operand];
   case Opcode::Written:
+  case Opcode::Read:
     return Words{1, 0, 1}[operand];
+  case Opcode::Tick:
+    return operand < 2 && in.operands[operand];
   case Opcode::Call:
   case Opcode::Branch:
   case Opcode::Switch:

@@ -8,8 +8,6 @@ namespace {
 
 using format::Opcode;
 
-unsigned siteCount(const Op &op) { return op.opcode == Opcode::Copy || op.opcode == Opcode::Call ? 2 : 1; }
-
 /// Visits the operations with ticks that `edges` lead to first. A range may be empty, and then takes none.
 template <class Visit>
 void forEachNearestTick(const Function &function, const std::vector<std::vector<uint32_t>> &edges,
@@ -41,7 +39,7 @@ RegisterLookout::RegisterLookout(const Function &function, uint32_t depth, uint3
   for (const Op &op : function.ops) {
     if (op.site) {
       firstSite_ = firstSite_ ? firstSite_ : op.site;
-      marks_.resize(op.site - firstSite_ + siteCount(op));
+      marks_.resize(op.site - firstSite_ + siteCountOf(op.opcode));
     }
     if (leavesFunction(op))
       mark(op, kLeaves);
@@ -58,7 +56,7 @@ RegisterLookout::RegisterLookout(const Function &function, uint32_t depth, uint3
 }
 
 void RegisterLookout::mark(const Op &op, Mark with) {
-  for (unsigned i = 0; i < siteCount(op); ++i)
+  for (unsigned i = 0; i < siteCountOf(op.opcode); ++i)
     marks_[op.site - firstSite_ + i] |= with;
 }
 

@@ -42,11 +42,11 @@ void StackSnapshots::read(EventReader &events) {
 
   for (size_t i = frames_.size(); i-- > 0;) {
     const format::StackFrame &frame = frames_[i];
-    const StackNode node{locate(frame), innermost_, frame.address, frame.function,
-                         innermost_ ? innermost_->depth + 1 : 0};
+    const StackNode node{
+        locate(frame), innermost_, frame.address, frame.function, innermost_ ? innermost_->depth + 1 : 0, frame.point};
     const StackNode *&listed = byAddress_[frame.address];
     if (!listed || listed->location != node.location || listed->caller != node.caller ||
-        listed->function != node.function)
+        listed->function != node.function || listed->point != node.point)
       listed = &nodes_.emplace_back(node);
     innermost_ = listed;
   }

@@ -14,6 +14,7 @@ struct StackNode {
   uint64_t address = 0;
   uint32_t function = 0;
   uint32_t depth = 0; // how many callers it has
+  uint32_t point = 0;
 };
 
 class StackSnapshots {

@@ -118,6 +118,8 @@ Walker *Reader::nextRun() {
     if (event == Event::Tick && isInRange_) [[likely]]
       return running_;
     plain_ = nullptr;
+    if (onEvent_ && event != Event::Tick)
+      onEvent_(*running_, event);
     if (event == Event::Tick && onCall_) {
       running_->takeTick();
     } else if (event == Event::Tick) {

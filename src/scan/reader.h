@@ -48,6 +48,8 @@ public:
   /// Called as a traced function starts in the range and in a chosen thread. See ScanOptions::seesEveryCall.
   void onCall(Cursor::CallVisitor visit);
   void interleave(Interleaved *events) { interleaved_ = events; }
+  /// Called for each event of a walker other than a tick, before the reader acts on it.
+  void onEvent(std::function<void(Walker &, Event)> visit) { onEvent_ = std::move(visit); }
 
   const Trace &trace() const;
   /// For a reader of one epoch, it starts no earlier than that does.
@@ -93,6 +95,7 @@ private:
   Filter filter_;
   Interleaved *interleaved_ = nullptr;
   Cursor::CallVisitor onCall_;
+  std::function<void(Walker &, Event)> onEvent_;
   bool followsWholeStreams_ = false; // no epoch of a stream that it reads is left out
   bool followsWholeRange_;           // it is not just one epoch of the range
   bool stopsAtFailures_ = false;     // `next` then gives null at each, for a Cursor to throw it

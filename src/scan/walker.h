@@ -48,6 +48,13 @@ public:
       takeOperation(record);
     return *record.site;
   }
+  /// The same, for a note or a call's pointers. The record stays valid until the next `advance`.
+  const Record &takeRecord() {
+    takeTick();
+    return record_[-1];
+  }
+  /// The tick that can be taken next, or null if `advance` has to say what comes.
+  const Record *nextRecord() const { return hasTick() ? record_ : nullptr; }
   /// Takes ticks for as long as nothing else happens, and at most `limit`; the fast way to read many. Calls
   /// `visit(record)` for each access, which may ask for `tickOf(record)` and `calls`, and `callsChanged()` after each
   /// call, return and new frame. Records stay valid until the next `advance`.
@@ -95,6 +102,8 @@ public:
   }
   /// Before the first, its site is null.
   const Access &access() const { return access_; }
+  /// At Event::Enter: the function was not called just now, but goes on from a point.
+  bool hasResumed() const { return record_[-1].address != 0; }
   /// Whether the ticks that are next may not have happened as the replay has them.
   bool isUncertain() const { return access_.uncertain; }
   /// A checkpoint has confirmed the ticks before this one. It may lie ahead of the walker.

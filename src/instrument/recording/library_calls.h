@@ -1,10 +1,15 @@
-// What memreel knows about calls into the C and C++ libraries, whose code it does not see.
+// Plans what a recipe says about calls of code that may be untraced, from the table in instrument/library.
 #pragma once
+
+#include "format/callees.h"
 
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/IR/IRBuilder.h>
 
 namespace memreel::instrument {
+
+struct Plan;
+struct Step;
 
 struct CallTraits {
   /// The callee is a library's, so most likely untraced. It is not announced and its arguments are not replayed. If
@@ -22,16 +27,11 @@ struct CallTraits {
 /// move the stack pointer or call out, `library` if it may set the floating-point mode or make a system call.
 CallTraits traitsOf(const llvm::CallBase &call, const llvm::TargetLibraryInfo &library);
 
-/// Memory that a library call has written.
-struct LibraryWrite {
-  llvm::Value *to;
-  llvm::Value *from;  // if it is a copy, and the bytes there are to count as read; else null
-  llvm::Value *fill;  // an i8, if it is a fill; else null
-  llvm::Value *bytes; // an i64; zero if the call failed
-};
+/// Once for a module's traced functions, before any is planned.
+void prepareLibraryCalls(llvm::ArrayRef<llvm::Function *> functions);
 
-/// Builds what is needed to say what `call` wrote. `after` stands where it has returned normally; code may go just
-/// before the call too. None of it branches, and whatever of it calls or touches memory is marked `!nosanitize`.
-llvm::SmallVector<LibraryWrite, 2> libraryWrites(llvm::CallBase &call, llvm::IRBuilderBase &after);
+/// For a Library or Announced call: names its callee in `step`, and adds the steps of the callee's model. That splits
+/// blocks, so it takes linear time only if a block's later calls come first.
+void planUntracedCall(Plan &plan, llvm::CallBase &call, Step &step);
 
 } // namespace memreel::instrument

@@ -10,6 +10,8 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/ValueHandle.h>
 
+#include <deque>
+
 namespace memreel::instrument {
 
 enum class CallKind : uint8_t {
@@ -27,6 +29,10 @@ struct Step {
   llvm::WeakTrackingVH value{};   // loaded, stored, predicted, pinned or returned; a range's source or byte
   llvm::WeakTrackingVH extent{};  // whether a lane is active, or a range's length
   bool mayBeNaN = false;          // a stored value whose bits the reader may not know
+  format::MemoryOrder order{};    // of an atomic access
+  format::Note note{};            // of a Tick, with `address` and `value`
+  /// Of a Library or Announced call, and of the accesses and notes that stand for it. It is in Plan::callees.
+  const format::Callee *untracedCallee = nullptr;
 
   CallKind callKind = CallKind::Library;
   CallTraits traits{};
@@ -64,6 +70,7 @@ struct Plan {
   /// Keyed by the call or return itself, or else by a marker that stands where the step's code will.
   llvm::DenseMap<llvm::Instruction *, Step> steps;
   llvm::DenseSet<llvm::Instruction *> atomics;
+  std::deque<format::Callee> callees;
 
   /// An abi::Frame, which is also what stack addresses are relative to.
   llvm::AllocaInst *frame = nullptr;

@@ -1,5 +1,6 @@
 // Turns every kind of access into loads, stores and ranges that go through the mirror.
 #include "instrument/accesses.h"
+#include "instrument/library/node_links.h"
 #include "instrument/recording/plan.h"
 #include "instrument/recording/value_layout.h"
 
@@ -16,14 +17,76 @@ using format::Opcode;
 /// Up to this length, a copy or fill is done in line as a wide load and store.
 constexpr uint64_t kInlineRangeBytes = 64;
 
+format::MemoryOrder orderOf(const Instruction &atomic) {
+  using enum format::MemoryOrder;
+  // An order against the thread's own signal handlers is none between threads.
+  if (getAtomicSyncScopeID(&atomic) == SyncScope::SingleThread)
+    return Relaxed;
+  const auto *load = dyn_cast<LoadInst>(&atomic);
+  const auto *store = dyn_cast<StoreInst>(&atomic);
+  const auto *update = dyn_cast<AtomicRMWInst>(&atomic);
+  const auto *fence = dyn_cast<FenceInst>(&atomic);
+  switch (load     ? load->getOrdering()
+          : store  ? store->getOrdering()
+          : update ? update->getOrdering()
+          : fence  ? fence->getOrdering()
+                   : cast<AtomicCmpXchgInst>(atomic).getMergedOrdering()) {
+  case AtomicOrdering::Acquire:
+    return Acquire;
+  case AtomicOrdering::Release:
+    return Release;
+  case AtomicOrdering::AcquireRelease:
+    return AcquireRelease;
+  case AtomicOrdering::SequentiallyConsistent:
+    return SequentiallyConsistent;
+  default:
+    return Relaxed;
+  }
+}
+
+Type *typeOfRange(IRBuilderBase &builder, unsigned bytes) {
+  if (bytes >= 16 && bytes % 8 == 0)
+    return FixedVectorType::get(builder.getInt64Ty(), bytes / 8);
+  return builder.getIntNTy(8 * bytes);
+}
+
+/// The backend copies a struct that is passed by value, so the IR has no load of it.
+void planArgumentCopy(Plan &plan, CallBase &call, unsigned position) {
+  const uint64_t bytes = plan.layout.getTypeAllocSize(call.getParamByValType(position));
+  IRBuilder<> before(&call);
+  Step step{.flags = format::kRange | format::kLibrary, .address = call.getArgOperand(position)};
+  if (bytes == 0 || step.address->getType()->getPointerAddressSpace() != 0)
+    return;
+  if (bytes > kInlineRangeBytes) {
+    step.opcode = Opcode::Read;
+    step.extent = before.getInt64(bytes);
+  } else {
+    step.opcode = Opcode::Load;
+    step.value = before.CreateAlignedLoad(typeOfRange(before, bytes), step.address, Align(1), true);
+    plan.given.insert(step.value);
+  }
+  plan.addStep(before, step);
+}
+
+void planFence(Plan &plan, FenceInst &fence) {
+  IRBuilder<> before(&fence);
+  if (const format::MemoryOrder order = orderOf(fence); order != format::MemoryOrder::Relaxed)
+    plan.addStep(before, {.value = before.getInt64(static_cast<uint8_t>(order)), .note = format::Note::Fence});
+}
+
 /// Accesses are made volatile so that the backend keeps each one, in order: after a fault, those before it happened.
 class AccessPlanner {
 public:
   AccessPlanner(Plan &plan, Instruction &access) : plan_(plan), access_(access), after_(access.getNextNode()) {
     after_.SetCurrentDebugLocation(access.getDebugLoc());
     if (access.isAtomic()) {
-      flags_ = format::kAtomic;
+      flags_ = format::kAtomic | (isa<LoadInst, StoreInst>(access) ? 0 : format::kUpdate);
+      order_ = orderOf(access);
       plan.atomics.insert(&access);
+    }
+    if (const StringRef name = inlinedLibraryFunction(access); !name.empty()) {
+      flags_ = format::kLibrary;
+      callee_ = &plan.callees.emplace_back(format::Callee{name.str()});
     }
   }
 
@@ -51,7 +114,13 @@ private:
   void add(Opcode opcode, Value *address, Value *value, Value *extent = nullptr) {
     if (wordsOf(value->getType(), plan_.layout) == 0)
       refuse(plan_.function, "it accesses a value of more than 4096 bytes at once");
-    plan_.addStep(after_, {.opcode = opcode, .flags = flags_, .address = address, .value = value, .extent = extent});
+    plan_.addStep(after_, {.opcode = opcode,
+                           .flags = flags_,
+                           .address = address,
+                           .value = value,
+                           .extent = extent,
+                           .order = order_,
+                           .untracedCallee = callee_});
     if (opcode == Opcode::Load && !extent)
       plan_.given.insert(value);
   }
@@ -122,9 +191,7 @@ private:
                  after_.CreateZExt(range.getLength(), after_.getInt64Ty()));
 
     const unsigned bytes = length->getZExtValue();
-    Type *type = after_.getIntNTy(8 * bytes);
-    if (bytes >= 16 && bytes % 8 == 0)
-      type = FixedVectorType::get(after_.getInt64Ty(), bytes / 8);
+    Type *type = typeOfRange(after_, bytes);
     Value *value = nullptr;
     if (copy) {
       value = after_.CreateAlignedLoad(type, source, copy->getSourceAlign().valueOrOne(), true);
@@ -142,6 +209,8 @@ private:
   Instruction &access_;
   IRBuilder<> after_;
   uint8_t flags_ = 0;
+  format::MemoryOrder order_{};
+  const format::Callee *callee_ = nullptr;
 };
 
 } // namespace
@@ -153,6 +222,14 @@ void planAccesses(Plan &plan) {
       accesses.emplace_back(&instruction, *kind);
   for (const auto &[access, kind] : accesses)
     AccessPlanner(plan, *access).plan(kind);
+  for (Instruction &instruction : instructions(plan.function)) {
+    if (auto *fence = dyn_cast<FenceInst>(&instruction))
+      planFence(plan, *fence);
+    auto *call = dyn_cast<CallBase>(&instruction);
+    for (unsigned i = 0; call && plan.stepAt(*call) && i < call->arg_size(); ++i)
+      if (call->isByValArgument(i))
+        planArgumentCopy(plan, *call, i);
+  }
 }
 
 } // namespace memreel::instrument

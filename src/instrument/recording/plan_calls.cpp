@@ -1,5 +1,7 @@
 #include "instrument/recording/plan_calls.h"
 
+#include "instrument/library/openmp.h"
+
 #include <llvm/ADT/SCCIterator.h>
 #include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/CallGraph.h>
@@ -73,22 +75,10 @@ BasicBlock *blockOnEdge(Instruction &terminator, unsigned successor) {
   return edge;
 }
 
-void planLibraryWrites(Plan &plan, CallBase &call) {
-  IRBuilder<> after(call.isTerminator() ? call.getSuccessor(0)->getTerminator() : call.getNextNode());
-  after.SetCurrentDebugLocation(call.getDebugLoc());
-  for (const LibraryWrite &write : libraryWrites(call, after))
-    plan.addStep(after, {.opcode = write.from   ? Opcode::Copy
-                                   : write.fill ? Opcode::Fill
-                                                : Opcode::Written,
-                         .flags = format::kRange | format::kLibrary,
-                         .address = write.to,
-                         .value = write.from ? write.from : write.fill,
-                         .extent = write.bytes});
-}
-
 } // namespace
 
 CallPlanner::CallPlanner(ArrayRef<Function *> chosen, LibraryOf libraryOf) : libraryOf_(libraryOf) {
+  prepareLibraryCalls(chosen);
   for (const auto [index, function] : enumerate(chosen))
     roles_[function].index = index;
   for (Function *function : chosen)
@@ -154,6 +144,7 @@ std::optional<Step> CallPlanner::stepFor(CallBase &call) const {
 }
 
 void CallPlanner::planCalls(Plan &plan) const {
+  noteOutlinedFunction(plan);
   SmallVector<std::pair<CallBase *, Step>> calls;
   for (Instruction &instruction : instructions(plan.function))
     if (auto *call = dyn_cast<CallBase>(&instruction))
@@ -170,7 +161,19 @@ void CallPlanner::planCalls(Plan &plan) const {
   }
   EliminateUnreachableBlocks(plan.function, nullptr, true);
 
-  for (auto &[call, step] : calls) {
+  for (auto &[call, step] : reverse(calls)) {
+    if (!(step.flags & format::kTail)) {
+      if (auto *plain = dyn_cast<CallInst>(call))
+        plain->setTailCallKind(CallInst::TCK_None);
+      else
+        for (unsigned i = 0; i < (isa<InvokeInst>(call) ? 1 : call->getNumSuccessors()); ++i)
+          blockOnEdge(*call, i);
+      plan.linksFrame |=
+          step.callKind != CallKind::Quiet && !(isa<CallInst>(call) && isa<UnreachableInst>(call->getNextNode()));
+    }
+    if (step.callKind == CallKind::Library || step.callKind == CallKind::Announced)
+      planUntracedCall(plan, *call, step);
+    plan.steps[call] = step;
     // The callee now moves the log, whatever it does to the program's memory.
     call->removeFnAttr(Attribute::Memory);
     call->removeFnAttr(Attribute::Speculatable);
@@ -179,19 +182,6 @@ void CallPlanner::planCalls(Plan &plan) const {
       callee->removeFnAttr(Attribute::Speculatable);
       callee->removeRetAttr(Attribute::Range);
     }
-    plan.steps[call] = step;
-    if (step.flags & format::kTail)
-      continue;
-    if (auto *plain = dyn_cast<CallInst>(call))
-      plain->setTailCallKind(CallInst::TCK_None);
-    else
-      for (unsigned i = 0; i < (isa<InvokeInst>(call) ? 1 : call->getNumSuccessors()); ++i)
-        blockOnEdge(*call, i);
-    plan.linksFrame |=
-        step.callKind != CallKind::Quiet && !(isa<CallInst>(call) && isa<UnreachableInst>(call->getNextNode()));
-    if (step.callKind != CallKind::Quiet && step.callKind != CallKind::Direct && !isa<IntrinsicInst>(call) &&
-        !call->isInlineAsm())
-      planLibraryWrites(plan, *call);
   }
 
   for (BasicBlock &block : plan.function) {
@@ -199,19 +189,26 @@ void CallPlanner::planCalls(Plan &plan) const {
     if (auto *leave = dyn_cast<ReturnInst>(last); leave && !replacedReturns.contains(leave))
       plan.steps[leave] = {.opcode = Opcode::Return, .value = leave->getReturnValue()};
     else if (isa<ResumeInst>(last))
-      plan.steps[last] = {.opcode = Opcode::Call, .flags = format::kTail, .traits = {.switchesStacks = true}};
+      plan.steps[last] = {.opcode = Opcode::Call,
+                          .flags = format::kTail,
+                          .untracedCallee = &plan.callees.emplace_back(format::Callee{"_Unwind_Resume"}),
+                          .traits = {.switchesStacks = true}};
   }
 }
 
-SmallVector<unsigned, 4> listedPointers(const CallBase &call, const DataLayout &layout) {
-  constexpr unsigned kMostArguments = 16;
-  SmallVector<unsigned, 4> indices;
-  if (call.isInlineAsm() || isa<IntrinsicInst>(call))
-    return indices;
-  for (unsigned i = 0; i < std::min(call.arg_size(), kMostArguments); ++i)
-    if (Type *type = call.getArgOperand(i)->getType(); type->isPointerTy() && layout.getTypeSizeInBits(type) == 64)
-      indices.push_back(i);
-  return indices;
+bool isListedPointer(const CallBase &call, unsigned position) {
+  Type *type = call.getArgOperand(position)->getType();
+  return type->isPointerTy() && call.getDataLayout().getTypeSizeInBits(type) == 64 && !isa<IntrinsicInst>(call) &&
+         !call.isInlineAsm() && !call.paramHasAttr(position, Attribute::SwiftError);
+}
+
+SmallVector<unsigned, 8> listedArguments(const CallBase &call, CallKind kind) {
+  const unsigned parameters = kind == CallKind::Library ? 0 : call.getFunctionType()->getNumParams();
+  SmallVector<unsigned, 8> positions;
+  for (unsigned i = 0; i < call.arg_size(); ++i)
+    if (i < parameters || (positions.size() < parameters + format::kMaxPointerArguments && isListedPointer(call, i)))
+      positions.push_back(i);
+  return positions;
 }
 
 int32_t signatureOf(FunctionType *type, CallingConv::ID convention, const AttributeList &attributes) {

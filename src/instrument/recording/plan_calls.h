@@ -12,7 +12,7 @@ public:
   CallPlanner(llvm::ArrayRef<llvm::Function *> chosen, LibraryOf libraryOf);
 
   Role roleOf(const llvm::Function &function) const { return roles_.lookup(&function); }
-  /// Adds the steps for calls and returns, and for what library calls write.
+  /// Adds the steps for calls and returns, and for what library calls do.
   void planCalls(Plan &plan) const;
 
 private:
@@ -27,7 +27,10 @@ private:
 /// Mixed into a call's token; odd.
 int32_t signatureOf(llvm::FunctionType *type, llvm::CallingConv::ID convention, const llvm::AttributeList &attributes);
 
-/// The arguments of a library call that its recipe lists, so that a fault under it can be traced to one of them.
-llvm::SmallVector<unsigned, 4> listedPointers(const llvm::CallBase &call, const llvm::DataLayout &layout);
+/// Whether an argument is a pointer that the trace tells of, should the callee be untraced.
+bool isListedPointer(const llvm::CallBase &call, unsigned position);
+/// The positions of the arguments that a call's recipe lists: the callee's parameters, unless it is a library's, and
+/// the pointers.
+llvm::SmallVector<unsigned, 8> listedArguments(const llvm::CallBase &call, CallKind kind);
 
 } // namespace memreel::instrument

@@ -63,12 +63,7 @@ private:
     if (step.opcode != Opcode::Call || !isa<CallBase>(anchor))
       return;
     auto &call = cast<CallBase>(anchor);
-    if (step.callKind == CallKind::Library) {
-      for (const unsigned i : listedPointers(call, plan_.layout))
-        need(call.getArgOperand(i), call);
-      return;
-    }
-    for (unsigned i = 0; i < call.getFunctionType()->getNumParams(); ++i)
+    for (const unsigned i : listedArguments(call, step.callKind))
       need(call.getArgOperand(i), call);
     if (step.callKind == CallKind::Announced)
       need(call.getCalledOperand(), call);

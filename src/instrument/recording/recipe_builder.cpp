@@ -161,6 +161,10 @@ private:
     format::Instruction out{.opcode = step.opcode, .flags = step.flags, .ahead = static_cast<uint8_t>(step.ahead)};
     if (step.extent)
       out.operands[2] = operandOf(step.extent);
+    if (step.untracedCallee)
+      out.target = 1 + sources_.calleeIndex(*step.untracedCallee);
+    if (step.flags & format::kAtomic)
+      out.bits = static_cast<uint8_t>(step.order);
     switch (step.opcode) {
     case Opcode::Load:
     case Opcode::Store:
@@ -181,6 +185,7 @@ private:
       out.operands[0] = out.size > 0 ? operandOf(step.value) : Operand();
       break;
     default:
+      out.immediate = static_cast<int32_t>(step.note);
       out.operands[0] = step.address ? operandOf(step.address) : Operand();
       out.operands[1] = step.value ? operandOf(step.value) : Operand();
     }
@@ -208,15 +213,7 @@ private:
       return;
     auto &call = cast<CallBase>(anchor);
     SmallVector<uint32_t> arguments;
-    if (step.callKind == CallKind::Library) {
-      for (const unsigned i : listedPointers(call, plan_.layout)) {
-        arguments.push_back(operandOf(call.getArgOperand(i)).encoded());
-        out.immediate |= 1 << i;
-      }
-      out.list = addList(arguments);
-      return;
-    }
-    for (unsigned i = 0; i < call.getFunctionType()->getNumParams(); ++i) {
+    for (const unsigned i : listedArguments(call, step.callKind)) {
       const uint32_t count = words(call.getArgOperand(i));
       const Operand argument = count > 0 ? operandOf(call.getArgOperand(i)) : Operand();
       for (uint32_t word = 0; word < count; ++word)
@@ -224,6 +221,9 @@ private:
     }
     out.list = addList(arguments);
     out.immediate = static_cast<int32_t>(step.callee);
+    if (step.callKind == CallKind::Library)
+      for (const format::PointerArgument &pointer : step.untracedCallee->pointers)
+        out.immediate |= static_cast<int32_t>(pointer.position < 31 ? 1U << pointer.position : 0);
     if (step.callKind == CallKind::Announced) {
       out.operands[0] = operandOf(call.getCalledOperand());
       out.immediate = signatureOf(call.getFunctionType(), call.getCallingConv(), call.getAttributes());

@@ -52,6 +52,13 @@ bool SourceTable::isInLibrary(uint32_t location, uint32_t wrappers) const {
   return true;
 }
 
+uint32_t SourceTable::calleeIndex(const format::Callee &callee) {
+  const auto [entry, isNew] = callees_.try_emplace(callee, module_.callees.size());
+  if (isNew)
+    module_.callees.push_back(callee);
+  return entry->second;
+}
+
 uint32_t SourceTable::stringIndex(StringRef text) {
   const auto [entry, isNew] = strings_.try_emplace(text, module_.strings.size());
   if (isNew)

@@ -20,6 +20,7 @@ public:
   explicit SourceTable(format::ModuleRecipes &module) : module_(module) {}
 
   uint32_t stringIndex(llvm::StringRef text);
+  uint32_t calleeIndex(const format::Callee &callee);
   /// Where `function` starts.
   uint32_t locationIndex(const llvm::Function &function);
   /// Line zero of `function` if `location` is null.
@@ -37,6 +38,7 @@ private:
 
   format::ModuleRecipes &module_;
   llvm::StringMap<uint32_t> strings_;
+  std::map<format::Callee, uint32_t> callees_;
   llvm::DenseMap<const llvm::DISubprogram *, uint32_t> names_;
   llvm::DenseMap<const llvm::DILocation *, uint32_t> known_;
   std::map<std::array<uint32_t, 6>, uint32_t> locations_;

@@ -1,5 +1,6 @@
 #include "instrument/symbols/allocations.h"
 
+#include "instrument/library/table.h"
 #include "instrument/symbols/pointer_uses.h"
 #include "instrument/symbols/rust.h"
 
@@ -147,13 +148,11 @@ auto keyOf(const DILocation &at, uint32_t bytes = 0) {
 } // namespace
 
 bool callsAllocator(const CallBase &call) {
-  static constexpr StringLiteral kNames[] = {"malloc",   "calloc", "realloc", "reallocarray", "aligned_alloc",
-                                             "memalign", "valloc", "pvalloc", "strdup",       "posix_memalign",
-                                             "strndup",  "mmap",   "mmap64",  "mremap"};
   const StringRef name = calleeName(call);
-  return is_contained(kNames, name) || name.starts_with("_Znw") || name.starts_with("_Zna") ||
-         (name == kPoolAllocator && !call.arg_empty()) || name.ends_with("__rust_alloc") ||
-         name.ends_with("__rust_alloc_zeroed") || name.ends_with("__rust_realloc") || rustAllocation(call);
+  const LibraryFunctions *row = findLibraryFunction(name);
+  return (row && (row->allocator.roles & format::kAllocatesBlock)) || (name == kPoolAllocator && !call.arg_empty()) ||
+         name.ends_with("__rust_alloc") || name.ends_with("__rust_alloc_zeroed") || name.ends_with("__rust_realloc") ||
+         rustAllocation(call);
 }
 
 void noteAllocations(Module &module, bool isOptimised) {

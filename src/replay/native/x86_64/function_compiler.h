@@ -43,7 +43,11 @@ private:
   void awaitTick(const Op &op, std::optional<Xbyak::RegExp> loadedPlace = std::nullopt);
   void emitRecord(const Op &op, const ReplaySite *site);
   void takeWords(format::EventCode code, uint32_t words, uint32_t into, uint32_t skipped, Xbyak::Label &otherwise);
-  void callUntraced(const Op &op, Xbyak::Label &otherwise);
+  bool reports(const ReplaySite *site) const;
+  Xbyak::Reg64 nextRecord();
+  void note(const Op &op);
+  void recordPointers(const Op &op, const ValueCache::Contents &contents);
+  void callUntraced(const Op &op, const ValueCache::Contents &contents, Xbyak::Label &otherwise);
   void enterAgain(const Op &op, Xbyak::Label &otherwise);
   void access(const Op &op);
   void interpretAccess(Op &op);

@@ -20,6 +20,9 @@ bool isCompiledSize(uint32_t size) {
 
 Xbyak::Address recordField(size_t offset) { return qword[kOut + offset]; }
 
+size_t pointerBytes(const Op &call) { return call.site->callee ? call.site->callee->pointers.size() * 8 : 0; }
+bool hasWidePointers(const Op &call) { return pointerBytes(call) > Record::kPointersInRecord * 8; }
+
 } // namespace
 
 bool FunctionCompiler::compileTick(Op &op) {
@@ -35,16 +38,15 @@ bool FunctionCompiler::compileTick(Op &op) {
     predict(op);
     return true;
   case Opcode::Tick:
-    awaitTick(op);
-    emitRecord(op, op.site);
+    note(op);
     return true;
   case Opcode::Call:
-    if (std::max(op.list.count, op.size) > kMaxPassedWords)
+    if (std::max(op.list.count, op.size) > kMaxPassedWords || pointerBytes(op) > kUncheckedValueBytes)
       return false;
     if (op.operands[0] || (op.flags & format::kDirect))
       call(op);
     else
-      callUntraced(op, exitAt(op));
+      callUntraced(op, cache_.contents(), exitAt(op));
     return true;
   case Opcode::Return:
     if (op.size > kMaxPassedWords)
@@ -74,7 +76,7 @@ void FunctionCompiler::awaitTick(const Op &op, std::optional<RegExp> loadedPlace
 
 void FunctionCompiler::emitRecord(const Op &op, const ReplaySite *site) {
   if (sifts()) {
-    if (site->kind > SiteKind::Write && site != &kIdleSite)
+    if (site->kind > SiteKind::Write)
       siftOperation(op, site);
     return a_.add(kOut, sizeof(Record));
   }
@@ -205,12 +207,58 @@ void FunctionCompiler::takeWords(format::EventCode code, uint32_t words, uint32_
   }
 }
 
+bool FunctionCompiler::reports(const ReplaySite *site) const {
+  return sifts() ? function_.siftedOf(site).action == SiteTest::Keep : writesRecords();
+}
+
+/// Points at the record that emitRecord will finish. May change rdx.
+Reg64 FunctionCompiler::nextRecord() {
+  if (sifts())
+    a_.mov(rdx, coreField(offsetof(Core, kept)));
+  return sifts() ? rdx : kOut;
+}
+
+void FunctionCompiler::note(const Op &op) {
+  static_assert(offsetof(Record, address) == 0 && offsetof(Record, value) == 8);
+  awaitTick(op);
+  for (size_t i = 0; i < 2 && op.site->note != format::Note::None && reports(op.site); ++i) {
+    op.operands[i] ? a_.mov(rax, cache_.word(op.operands[i])) : a_.mov(eax, 0);
+    a_.mov(qword[nextRecord() + 8 * i], rax);
+  }
+  emitRecord(op, op.site);
+}
+
+/// As Record::pointerArgument reads them. Wide values are not yet counted as used.
+void FunctionCompiler::recordPointers(const Op &op, const ValueCache::Contents &contents) {
+  cache_.save(contents, positionOf(op));
+  RegExp to = nextRecord();
+  if (hasWidePointers(op)) {
+    a_.mov(rcx, coreField(offsetof(Core, wide)));
+    a_.mov(qword[to + offsetof(Record, value)], rcx);
+    to = rcx;
+  }
+  for (const format::PointerArgument &pointer : op.site->callee->pointers) {
+    const Operand operand = function_.linked(Operand::decode(function_.entries(op.list)[pointer.entry]));
+    if (operand.isConstant())
+      a_.mov(rax, function_.constants[operand.index()]);
+    else
+      a_.mov(rax, qword[frameWord(operand.index())]);
+    a_.mov(qword[to], rax);
+    to = to + 8;
+  }
+}
+
 /// A call that returns without running traced code never shows on the call stack.
-void FunctionCompiler::callUntraced(const Op &op, Label &otherwise) {
+void FunctionCompiler::callUntraced(const Op &op, const ValueCache::Contents &contents, Label &otherwise) {
   if (op.flags & format::kTail)
     return a_.jmp(otherwise);
+  const ReplaySite *site = op.site + kPassedUntraced;
+  if (reports(site) && pointerBytes(op) != 0)
+    recordPointers(op, contents);
   takeWords(format::EventCode::Return, op.size, op.result, 0, otherwise);
-  emitRecord(op, op.site + 1);
+  if (reports(site) && hasWidePointers(op))
+    a_.add(coreField(offsetof(Core, wide)), pointerBytes(op));
+  emitRecord(op, site);
 }
 
 /// A callback is mostly followed by another of itself, which leaves the call stack as it is.
@@ -222,7 +270,7 @@ void FunctionCompiler::enterAgain(const Op &op, Label &otherwise) {
   a_.cmp(dword[rax - sizeof(uint64_t)], function_.id);
   a_.jne(otherwise);
   takeWords(format::EventCode::Enter, function_.parameterWords, 1, 1, otherwise);
-  emitRecord(op, &kIdleSite);
+  emitRecord(op, op.site + kCalledAgain);
   a_.jmp(jumpTo(0));
 }
 
@@ -235,14 +283,14 @@ void FunctionCompiler::call(Op &op) {
   const uint32_t frameWords = function_.registers;
   a_.lea(rax, ptr[kOut + sizeof(Record)]);
   a_.cmp(rax, kLimit);
-  a_.jae(rarely([this, &op, &exit, back = a_.getCurr() + kJumpBytes] {
+  a_.jae(rarely([this, &op, &exit, contents = cache_.contents(), back = a_.getCurr() + kJumpBytes] {
     a_.ja(exit);
     a_.cmp(kLimit, coreField(offsetof(Core, stop)));
     a_.jae(exit);
     a_.mov(rax, eventField(offsetof(EventWindow, key)));
     a_.cmp(byte[rax], static_cast<uint32_t>(format::EventCode::MissAt));
     a_.jbe(back);
-    callUntraced(op, exit);
+    callUntraced(op, contents, exit);
     a_.jmp(a_.written((&op)[1].native));
   }));
   if (isIndirect) {
