@@ -56,5 +56,7 @@ memreel_add_sanitized(tsan thread ${sources})
 # The fuzzers' library has a part of the sources, with the same sanitizers.
 get_target_property(shared_sources sanitized-reader SOURCES)
 list(REMOVE_ITEM sources ${shared_sources})
-memreel_add_sanitized(asan address,undefined ${sources} $<TARGET_OBJECTS:sanitized-reader>)
+memreel_add_sanitized(asan address,undefined ${sources})
+target_sources(memreel-asan PRIVATE "$<FILTER:$<TARGET_OBJECTS:sanitized-reader>,INCLUDE,\\.o$>")
+add_dependencies(memreel-asan sanitized-reader)
 target_compile_options(memreel-asan PRIVATE -D_GLIBCXX_ASSERTIONS -fsanitize-address-outline-instrumentation)

@@ -16,13 +16,13 @@ SHAPE = "--l1 1K,2,64 --l2 4K,4,64 --ll 16K,8,64"
 # The arguments after the trace. A command that is not listed is run with none.
 ARGUMENTS = {
     "dump": ["", "--json --stack --thread 2", "--address ledger --writes", "--format log --from threads"],
-    "export": [f"--format {name} -o out" for name in ("dinero", "champsim", "dhat")]
-    + [f"--format {name} {SHAPE} -o out" for name in ("callgrind", "dramsim3")],
+    "export": [f"--format {name} -o out" for name in ("din", "lackey", "callgrind", "dhat")]
+    + [f"--format {name} --after-cache {SHAPE} -o out" for name in ("ramulator2", "dramsim3")],
     "who": ["ledger --index never", "ledger.next->owner --index always", "racing --at threads --json"],
     "history": ["ledger.balance", "racing --json"],
     "show": ["ledger", "*ledger.next --json"],
     "origin": ["ledger.balance", "racing[0] --json"],
-    "find": ["42", "--text owner"],
+    "find": ["42", "owner"],
     "diff": ["other.reel", "other.reel --addresses"],
     "top": ["", "--by object --json"],
     "cache": [f"{SHAPE} --causes"],
@@ -59,7 +59,7 @@ def folder(tmp_path_factory: pytest.TempPathFactory) -> Path:
 @pytest.mark.parametrize("command", reading_commands())
 def test_command(request: pytest.FixtureRequest, folder: Path, command: str, trace: str, interprets: bool) -> None:
     name, *arguments = shlex.split(command)
-    words = [name, trace, *arguments, "-j", "3"]
+    words = [name, trace, *arguments, *(["--jobs", "3"] if "--jobs" in memreel(name, "--help").stdout else [])]
     variables = SETTINGS | ({"MEMREEL_INTERPRET": "1"} if interprets else {})
     sanitized = run(request.config.getoption("--sanitized"), *words, cwd=folder, variables=variables,
                     status=(0, 1) if trace == "whole.reel" else (0, 1, 2))
