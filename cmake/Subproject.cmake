@@ -5,7 +5,7 @@
 set(MEMREEL_CMAKE_ARGS "" CACHE STRING "More arguments for configuring memreel's own build")
 set(folder "${CMAKE_CURRENT_BINARY_DIR}/build")
 
-set(arguments -DMEMREEL_TESTS=OFF -DMEMREEL_PARQUET=OFF -DCMAKE_BUILD_TYPE=Release)
+set(arguments -DMEMREEL_TESTS=OFF -DCMAKE_BUILD_TYPE=Release)
 if(NOT EXISTS "${folder}/CMakeCache.txt")
   memreel_find_clang()
   if(MEMREEL_C_COMPILER AND MEMREEL_CXX_COMPILER)
@@ -48,9 +48,9 @@ list(TRANSFORM memreel_LLVM_VERSIONS PREPEND memreel-guard- OUTPUT_VARIABLE guar
 list(TRANSFORM memreel_LLVM_VERSIONS REPLACE "(.+)" "${folder}/lib/libmemreel-guard-\\1.a" OUTPUT_VARIABLE archives)
 list(TRANSFORM memreel_LLVM_VERSIONS PREPEND memreel::guard- OUTPUT_VARIABLE users)
 memreel_add_stage(memreel-build-guard GOALS ${guards} FILES ${archives} FOR ${users})
-memreel_add_stage(memreel-build-reader AFTER memreel-build-guard GOALS memreel-reader
-                  FILES "${folder}/lib/libmemreel-reader.a" "${folder}/lib/libmemreel-format.a"
-                        "${folder}/lib/libmemreel-support.a" FOR memreel::reader)
+memreel_add_stage(memreel-build-reader AFTER memreel-build-guard GOALS memreel-names
+                  FILES "${folder}/lib/libmemreel-names.a" "${folder}/lib/libmemreel-reader.a"
+                        "${folder}/lib/libmemreel-format.a" "${folder}/lib/libmemreel-support.a" FOR memreel::reader)
 
 set(tools tracing-tools runtime-${CMAKE_SYSTEM_PROCESSOR})
 foreach(version IN LISTS memreel_LLVM_VERSIONS)

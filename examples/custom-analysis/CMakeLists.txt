@@ -5,3 +5,6 @@ find_package(memreel 0.1 REQUIRED COMPONENTS reader)
 
 add_executable(largest-values largest_values.cpp)
 target_link_libraries(largest-values PRIVATE memreel::reader)
+
+add_executable(zero-fields zero_fields.cpp)
+target_link_libraries(zero-fields PRIVATE memreel::reader)
