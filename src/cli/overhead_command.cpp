@@ -1,25 +1,24 @@
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/reading.h"
 #include "output/log_sources.h"
 
 namespace memreel::cli {
 namespace {
 
 int runOverhead(Arguments &arguments) {
-  std::string path;
-  bool json = false;
+  ReadingOptions options;
   size_t top = 20;
-  arguments.positional("TRACE", path, "A file that `memreel record` wrote");
-  arguments.flag("--json", json, "Answer in JSON");
+  addReadingOptions(arguments, options);
   arguments.number("--top", "List this many sites (default: 20)", 0, UINT32_MAX, [&](uint64_t count) { top = count; });
   arguments.parse();
 
-  const Trace::Contents contents(path);
-  for (const std::string &gap : contents.index().gaps)
-    warn(gap);
-  const auto sources = replay::profileLog(contents);
-  print(json ? output::logSourcesJson(sources, top) : output::logSourcesText(sources, top));
-  return 0;
+  const Trace trace = openTrace(options);
+  const auto [sources, failures] = scan::profileLog(trace, options.jobs);
+  for (const std::string &failure : failures)
+    warn(failure);
+  print(options.json ? output::logSourcesJson(sources, top) : output::logSourcesText(sources, top));
+  return failures.empty() ? 0 : kNegativeAnswer;
 }
 
 const Registration kCommand({"overhead", Group::Tools, 3,

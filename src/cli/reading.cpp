@@ -1,6 +1,7 @@
 #include "cli/reading.h"
 
 #include "cli/console.h"
+#include "replay/slowdown.h"
 
 #include <csignal>
 #include <fmt/core.h>
@@ -10,6 +11,8 @@ namespace {
 
 constexpr unsigned kMaxJobs = 1024;
 constexpr size_t kMaxWarnings = 5;
+/// The interpreter takes about a second for these.
+constexpr uint64_t kManyTicks = 50'000'000;
 
 Arguments::Take appendTo(std::vector<std::string> &list) {
   return [&list](const std::string &value) {
@@ -56,6 +59,9 @@ Trace openTrace(const ReadingOptions &options) {
   Trace trace(options.path);
   for (const std::string &gap : trace.gaps())
     warn(gap);
+  if (query::countTicks(trace) >= kManyTicks)
+    replay::onSlowdown(
+        [](const char *cause) { warn(fmt::format("replay is several times slower than usual: {}", cause)); });
   return trace;
 }
 

@@ -63,14 +63,15 @@ DumpTotals dump(const scan::Scan &scan, const DumpOptions &options,
     totals.written += lines.totals.written;
     totals.leftOut += lines.totals.leftOut;
   };
-  // Behind a filter, most of the work is replay, which one reader shares out with no part having to find its start.
-  if (scan.sifts()) {
+  // Where threads run side by side, there are few parts, and each must replay its way to its start. Behind a filter,
+  // replay is most of the work, so it is then better to have one reader, ahead of which the other cores replay.
+  const std::vector<scan::Part> parts = scan.parts(scan::Split::ByTime);
+  if (scan.sifts() && std::ranges::any_of(parts, [](const scan::Part &part) { return part.epochs.size() > 1; })) {
     scan::Reader reader = scan.read();
     Worker worker(options);
     dumpPart(reader, options, worker, consume);
     return totals;
   }
-  const std::vector<scan::Part> parts = scan.parts(scan::Split::ByTime);
   std::vector<std::optional<Worker>> workers(support::threadsFor(scan.options().jobs));
   support::OrderedQueue<Lines> queue(kMostWaitingBytes / (2 * kDumpBlockBytes), consume);
   queue.run(parts.size(), scan.options().jobs, [&](size_t part, unsigned number) {

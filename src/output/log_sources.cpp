@@ -9,7 +9,7 @@
 namespace memreel::output {
 namespace {
 
-using replay::LogSource;
+using scan::LogSource;
 
 std::vector<LogSource> totalsByCause(std::span<const LogSource> sources) {
   std::vector<LogSource> totals;

@@ -1,11 +1,11 @@
 // What `memreel overhead` prints: totals for each cause, and the `top` sites.
 #pragma once
 
-#include "replay/log_profile.h"
+#include "scan/log_profile.h"
 
 namespace memreel::output {
 
-std::string logSourcesText(std::span<const replay::LogSource> sources, size_t top);
-std::string logSourcesJson(std::span<const replay::LogSource> sources, size_t top);
+std::string logSourcesText(std::span<const scan::LogSource> sources, size_t top);
+std::string logSourcesJson(std::span<const scan::LogSource> sources, size_t top);
 
 } // namespace memreel::output

@@ -1,13 +1,19 @@
 // What the interpreter does for a sieve. Compiled code does the same in native/x86_64/sieve_compiler.cpp.
 #include "replay/machine.h"
 
+#include <sys/mman.h>
+
 namespace memreel::replay {
 
 void Machine::prepareSieve() {
-  // Fresh pages are zero already, so only the counters that are used take memory.
-  siteCounts_.reset(static_cast<uint64_t *>(std::calloc(kMaxCountedSites, sizeof(uint64_t))));
-  if (!siteCounts_)
+  // Only the counters that are used take memory, or time to clear.
+  constexpr size_t kCounterBytes = kMaxCountedSites * sizeof(uint64_t);
+  void *counters =
+      mmap(nullptr, kCounterBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (counters == MAP_FAILED)
     throw std::bad_alloc();
+  madvise(counters, kCounterBytes, MADV_NOHUGEPAGE);
+  siteCounts_ = {static_cast<uint64_t *>(counters), [](void *pages) noexcept { munmap(pages, kCounterBytes); }};
   core_.siteCounts = siteCounts_.get();
   core_.watchedFirst = watched_.first;
   const uint64_t reach = watched_.last - watched_.first;

@@ -1,7 +1,7 @@
 #include "scan/scan.h"
 
 #include <algorithm>
-#include <numeric>
+#include <queue>
 
 namespace memreel::scan {
 namespace {
@@ -17,6 +17,12 @@ uint64_t ticksOf(const Epoch &epoch) { return epoch.endTick - epoch.firstTick; }
 const EpochEntry *successorOf(const Trace::Contents &contents, const EpochEntry &entry) {
   const auto all = contents.epochsOf(entry.epoch.stream);
   return all.back() == &entry ? nullptr : contents.onlyEpoch(entry.epoch).data()[1];
+}
+
+/// The stream took no stamp later than this. A trace of format 1 does not say.
+uint64_t lastStampOf(const Trace::Contents &contents, uint32_t stream) {
+  const auto &end = contents.index().streams.at(stream).end;
+  return end ? end->stamp : UINT64_MAX;
 }
 
 } // namespace
@@ -60,11 +66,14 @@ Sieve Scan::sieve(bool counts) const {
   }};
 }
 
-/// Where an epoch ends among other streams is known only from the start of its successor.
+/// Where an epoch ends among other streams is known only from the start of its successor, or the end of its stream.
 bool Scan::mayOverlap(size_t epoch, const Range &range) const {
   const EpochEntry &entry = trace_.contents().index().epochs[epoch];
   const EpochEntry *next = successorOf(trace_.contents(), entry);
-  return range.from < range.before && startOf(entry) < range.before && (!next || range.from < startOf(*next)) &&
+  return range.from < range.before && startOf(entry) < range.before &&
+         (next ? range.from < startOf(*next)
+               : range.from.stream == entry.epoch.stream ||
+                     range.from.stamp <= lastStampOf(trace_.contents(), entry.epoch.stream)) &&
          (range.from.stream != entry.epoch.stream || range.from.tick <= entry.epoch.endTick);
 }
 
@@ -90,14 +99,24 @@ std::vector<Part> Scan::parts(Split split) const {
 std::vector<Part> Scan::partsByTime() const {
   const std::vector<EpochEntry> &entries = trace_.contents().index().epochs;
   std::vector<Part> parts = {{range_, {}}};
-  std::map<uint32_t, size_t> running; // the latest epoch of each stream
+  std::map<uint32_t, size_t> running;              // the latest epoch of each stream
+  using StreamEnd = std::pair<uint64_t, uint32_t>; // its last stamp, and the stream
+  std::priority_queue<StreamEnd, std::vector<StreamEnd>, std::greater<>> ends;
   uint64_t runningTicks = 0;
+  const auto retire = [&](uint32_t stream) {
+    if (const auto latest = running.extract(stream))
+      runningTicks -= ticksOf(entries[latest.mapped()].epoch);
+  };
   uint64_t ticksInPart = 0;
   for (const size_t epoch : epochs_) {
     const EpochEntry &entry = entries[epoch];
-    if (const auto previous = running.extract(entry.epoch.stream))
-      runningTicks -= ticksOf(entries[previous.mapped()].epoch);
-    const uint64_t fewestTicks = running.empty() ? 1 : std::max(kFewestTicksInPart, runningTicks);
+    retire(entry.epoch.stream);
+    for (; !ends.empty() && ends.top().first < entry.stamp; ends.pop())
+      retire(ends.top().second);
+    if (!successorOf(trace_.contents(), entry))
+      ends.emplace(lastStampOf(trace_.contents(), entry.epoch.stream), entry.epoch.stream);
+    const uint64_t fewestTicks =
+        running.empty() && entry.epoch.index != 0 ? 1 : std::max(kFewestTicksInPart, runningTicks);
     if (ticksInPart >= fewestTicks && parts.back().range.from < startOf(entry)) {
       parts.back().range.before = startOf(entry);
       parts.push_back({{startOf(entry), range_.before, range_.last}, {}});

@@ -1,5 +1,7 @@
 #include "replay/native/compiler.h"
 
+#include "replay/slowdown.h"
+
 #if defined(__x86_64__)
 #include "replay/native/x86_64/function_compiler.h"
 
@@ -7,10 +9,22 @@
 #endif
 
 namespace memreel::replay {
+namespace {
+
+std::atomic<void (*)(const char *)> slowdownListener = nullptr;
+
+} // namespace
+
+void onSlowdown(void (*listener)(const char *cause)) { slowdownListener = listener; }
 
 #if defined(__x86_64__)
 
 namespace {
+
+void noteSlowdown(const char *cause) {
+  if (const auto listener = slowdownListener.exchange(nullptr))
+    listener(cause);
+}
 
 /// Well above what any one operation or case takes, with its rare paths.
 constexpr size_t kMaxBytesPerOp = 2048;
@@ -22,6 +36,8 @@ public:
   void compile(Function &function) override {
     if ((function.ops.size() + function.cases.size() + 1) * kMaxBytesPerOp <= assembler_.room())
       x86::FunctionCompiler(assembler_, function).compile();
+    else
+      noteSlowdown("a function is too large to compile");
   }
 
   const Op *run(Core &core, const Op &op) const override { return assembler_.entry(&core, op.native); }
@@ -40,10 +56,17 @@ bool hasNeededInstructions() {
 } // namespace
 
 std::unique_ptr<NativeCompiler> NativeCompiler::create() {
-  if (std::getenv("MEMREEL_INTERPRET") || !hasNeededInstructions())
+  if (std::getenv("MEMREEL_INTERPRET"))
     return nullptr;
+  if (!hasNeededInstructions()) {
+    noteSlowdown("this processor lacks AVX2, FMA or BMI2");
+    return nullptr;
+  }
   auto memory = std::make_unique<x86::CodeMemory>();
-  return memory->isUsable() ? std::make_unique<X86Compiler>(std::move(memory)) : nullptr;
+  if (memory->isUsable())
+    return std::make_unique<X86Compiler>(std::move(memory));
+  noteSlowdown("no memory for compiled code could be had; raise `ulimit -v` and `ulimit -f`, if they are set");
+  return nullptr;
 }
 
 #else
