@@ -44,4 +44,13 @@ void liftHeapNotes(uint32_t version, std::span<HeapNote> notes) {
   }
 }
 
+std::vector<GapDefinition> liftGaps(uint32_t version, bool onlyEnd, const std::optional<EndBody> &end) {
+  std::vector<GapDefinition> gaps;
+  if (version == 1 && onlyEnd)
+    gaps.push_back({.kind = GapKind::Dropped, .stamp = UINT64_MAX});
+  if (version == 1 && end && end->lostStreams != 0)
+    gaps.push_back({GapKind::UnrecordedThread, end->lostStreams});
+  return gaps;
+}
+
 } // namespace memreel::format

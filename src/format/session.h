@@ -7,6 +7,7 @@
 #include "format/definitions.h"
 #include "format/limits.h"
 #include "format/log.h"
+#include "support/hash.h"
 
 #include <atomic>
 #include <cstddef>
@@ -29,6 +30,14 @@ inline size_t writeSocketName(char *name, uint64_t nonce, const char *path) {
   for (; *path != 0 && length < 64; ++path)
     name[length++] = *path;
   return length;
+}
+
+/// A hash of the file name alone, since a launcher may give just that and leave the rest to the PATH.
+inline uint64_t launchKey(const char *path) {
+  uint64_t key = 1;
+  for (; path && *path != 0; ++path)
+    key = *path == '/' ? 1 : (key + static_cast<uint8_t>(*path)) * support::kHashMultiplier;
+  return key;
 }
 
 /// The largest page size in use, so that parts can be mapped on their own.
@@ -94,8 +103,9 @@ struct Session {
   std::atomic<uint32_t> incompatiblePrograms;
   /// Not zero if a program could not map this much.
   std::atomic<uint32_t> unmappedPrograms;
-  /// Counts the programs that traced processes have started, instrumented or not.
-  std::atomic<uint32_t> launches;
+  /// The launchKey of each program that the recorder or a traced process has started, less that of each program that
+  /// has joined. Unless it ends as zero, an untraced program has run.
+  std::atomic<uint64_t> launchBalance;
 
   /// Raised after a buffer is handed over or a slot changes status. A futex, woken if `recorderAsleep`.
   alignas(64) std::atomic<uint32_t> doorbell;

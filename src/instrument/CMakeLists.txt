@@ -14,7 +14,8 @@ function(memreel_embed_bitcode target version arch source)
             -nostdlibinc -fno-stack-protector -fno-vectorize -fno-unroll-loops ${ARGN} ${MEMREEL_WARNINGS} -emit-llvm
             -c ${source} -o ${stem}.bc
     COMMAND ${CMAKE_COMMAND} -DINPUT=${stem}.bc -DOUTPUT=${stem}.inc -P ${PROJECT_SOURCE_DIR}/cmake/ListBytes.cmake
-    DEPENDS ${source} log_writer/system_calls.h ${PROJECT_SOURCE_DIR}/cmake/ListBytes.cmake
+    DEPENDS ${source} log_writer/system_calls.h log_writer/crash_signals.h
+            ${PROJECT_SOURCE_DIR}/cmake/ListBytes.cmake
     VERBATIM)
   target_sources(${target} PRIVATE ${stem}.inc)
 endfunction()

@@ -103,6 +103,7 @@ private:
   Command startCommand() {
     if (!commandIsInstrumented_ && !session_.isSandboxed())
       launches_.start();
+    session_.header().launchBalance = format::launchKey(options_.command.front().c_str());
     return {options_.command, session_.environmentEntry(), signals_};
   }
 
@@ -116,8 +117,7 @@ private:
     if (!hidden.empty() && !explainsHidden) {
       gap.pid = hidden.begin()->first;
       gaps.push_back({gap, hidden.begin()->second});
-    } else if (hidden.empty() && !launches_.hasSeenAll() &&
-               (!commandIsInstrumented_ || session_.header().launches != 0)) {
+    } else if (hidden.empty() && !launches_.hasSeenAll() && session_.header().launchBalance != 0) {
       gaps.push_back({gap, {}}); // a count of zero says that there may have been some
     }
     return gaps;
@@ -249,25 +249,33 @@ private:
     return 0;
   }
 
+  std::string whyNothingWasRecorded(const format::EndBody &end, const std::vector<Gap> &gaps) const {
+    const std::string command = support::visible(options_.command.front());
+    if (end.incompatiblePrograms != 0)
+      return "another version of memreel built the program; rebuild it with this one's memreel-cc";
+    if (gaps.empty() && commandIsInstrumented_)
+      return command + " ended before it ran any traced code, or gained privileges as it started; try it on its own";
+    if (gaps.empty())
+      return fmt::format("{} ran no instrumented code; build it with memreel-cc or memreel-c++{}", command,
+                         launches_.hasSeenAll() ? "" : ", and have any launcher pass on MEMREEL_SESSION");
+    switch (const Gap &gap = gaps.front(); gap.definition.kind) {
+    case format::GapKind::NoMemory:
+      return "the program could not map the memory to be recorded in; raise `ulimit -v` to 400000 or more";
+    case format::GapKind::HiddenProgram:
+      return support::visible(gap.program) + " never reached the recorder; have its launcher pass on MEMREEL_SESSION";
+    case format::GapKind::NestedRecording:
+      return "the command ran another `memreel record`; see the trace that was written there";
+    default:
+      return "the program's sandbox kept it from mapping its buffers; allow openat and mmap";
+    }
+  }
+
   Outcome report(const format::EndBody &end, std::vector<Gap> gaps) {
     std::erase_if(gaps, [](const Gap &gap) { return gap.definition.count == 0; });
     const ChunkWriter &chunks = trace_.chunks();
     Outcome outcome{end.exitStatus, chunks.size(), trace_.otherPath().value_or(options_.output), {}};
     if (!trace_.hasProcesses()) {
-      outcome.failure = "nothing was recorded: ";
-      outcome.foundNoInstrumentedCode = end.incompatiblePrograms == 0 && gaps.empty() && !commandIsInstrumented_;
-      if (end.incompatiblePrograms != 0)
-        outcome.failure += "another version of memreel built the program; rebuild it with this one's memreel-cc";
-      else if (!gaps.empty())
-        outcome.failure += format::describeGap(gaps.front().definition, gaps.front().program);
-      else if (commandIsInstrumented_)
-        outcome.failure += fmt::format("{} ended before it ran any traced code, or is set-user-ID and so cannot be "
-                                       "recorded; try it without memreel",
-                                       options_.command.front());
-      else
-        outcome.failure += fmt::format("{} ran no instrumented code; build it with memreel-cc or memreel-c++{}",
-                                       options_.command.front(),
-                                       launches_.hasSeenAll() ? "" : ", and have any launcher pass on MEMREEL_SESSION");
+      outcome.failure = "nothing was recorded: " + whyNothingWasRecorded(end, gaps);
       return outcome;
     }
     if (chunks.error() != 0)

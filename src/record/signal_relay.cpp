@@ -46,6 +46,7 @@ SignalRelay::SignalRelay(GroupWitness &witness, std::function<void()> onSignal)
 
 SignalRelay::~SignalRelay() {
   stopping_ = true;
+  mayRelay_.release();
   pthread_kill(thread_.native_handle(), SIGCHLD);
   thread_.join();
   for (const timespec noWait{}; sigtimedwait(&relayed_, nullptr, &noWait) > 0;) {
@@ -60,7 +61,9 @@ void SignalRelay::restoreHandling() const {
 
 void SignalRelay::passOnTo(const std::function<pid_t()> &start) {
   const std::scoped_lock lock(commandMutex_);
+  sigpending(&beforeCommand_);
   command_ = start();
+  mayRelay_.release();
 }
 
 void SignalRelay::stopPassingOn() {
@@ -69,6 +72,7 @@ void SignalRelay::stopPassingOn() {
 }
 
 void SignalRelay::relayUntilStopped() {
+  mayRelay_.acquire();
   while (!stopping_) {
     siginfo_t info{};
     if (sigwaitinfo(&relayed_, &info) < 0)
@@ -82,7 +86,8 @@ void SignalRelay::relayUntilStopped() {
 }
 
 void SignalRelay::relay(const siginfo_t &info) {
-  const bool toGroup = wentToWholeGroup(info);
+  const bool toGroup = wentToWholeGroup(info) && sigismember(&beforeCommand_, info.si_signo) == 0;
+  sigdelset(&beforeCommand_, info.si_signo);
   const std::scoped_lock lock(commandMutex_);
   if (command_ == 0 || (!isFromKernel(info) && info.si_pid == command_) || (toGroup && getpgid(command_) == getpgrp()))
     return;

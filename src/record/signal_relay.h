@@ -7,6 +7,7 @@
 #include <csignal>
 #include <functional>
 #include <mutex>
+#include <semaphore>
 #include <thread>
 
 namespace memreel::record {
@@ -22,7 +23,7 @@ public:
 
   /// Gives the calling thread the signal handling that the recorder was started with. Safe between fork and exec.
   void restoreHandling() const;
-  /// Calls `start` for the command's pid. Signals that come meanwhile wait for it.
+  /// Calls `start` for the command's pid. Until then, signals wait.
   void passOnTo(const std::function<pid_t()> &start);
   /// Call before the command is reaped, after which another process may be given its pid.
   void stopPassingOn();
@@ -39,6 +40,8 @@ private:
   sigset_t relayed_{};
   sigset_t maskBefore_{};
   struct sigaction childActionBefore_{};
+  sigset_t beforeCommand_{}; // came before the command was in the group
+  std::counting_semaphore<> mayRelay_{0};
   std::mutex commandMutex_;
   pid_t command_ = 0;
   std::atomic<bool> interrupted_ = false;

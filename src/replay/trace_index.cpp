@@ -37,6 +37,8 @@ public:
     linkStreams();
     linkEpochs();
     std::ranges::sort(index_.sharedMappings, {}, &SharedMappingDefinition::stamp);
+    for (const GapDefinition &gap : liftGaps(file_.header().version, index_.recording.onlyEnd, end_))
+      index_.recordedGaps.push_back({gap, {}});
     describeGaps();
     describeRecordedGaps();
     index_.recording.damaged =
@@ -308,8 +310,6 @@ private:
       index_.gaps.emplace_back("The trace is cut short: it reached the size given with --max-size.");
     else if (end_->reason != EndReason::Finished)
       index_.gaps.emplace_back("The trace is cut short: the recorder could not write any more.");
-    gap(end_->lostStreams, "thread", "threads",
-        "For lack of memory or of a free slot, or in another PID namespace, {} went unrecorded.");
     gap(end_->incompatiblePrograms, "program", "programs", "Another version of memreel built {} that went unrecorded.");
     gap(end_->overwrittenStreams, "thread", "threads", "A stray write reached the buffers of {}; the rest is missing.");
     gap(end_->runningProcesses, "process", "processes", "The recording was ended with {} still running.");

@@ -8,6 +8,7 @@
 #include "runtime/signal_actions.h"
 
 #include <algorithm>
+#include <cerrno>
 #include <csignal>
 #include <sched.h>
 
@@ -23,32 +24,37 @@ bool letsChildrenPart(const NewFilter &filter) {
          filter.allows(describeCall(SYS_mremap, &process, kBytes, kBytes, MREMAP_MAYMOVE | MREMAP_FIXED, &process));
 }
 
-/// Returns minus the error number if the limit on locked memory is passed. As with mlockall, it is no error that pages
-/// cannot be brought in.
-long lockRange(uint64_t start, uint64_t end, int flags) {
-  const long result = systemCall(SYS_mlock2, start, end - start, MLOCK_ONFAULT);
-  if (result == 0 && !(flags & MCL_ONFAULT))
-    systemCall(SYS_mlock2, start, end - start, 0);
-  return result;
-}
-
-/// Locks each mapping, but for the runtime's regions. Returns whether that worked.
-bool lockCurrentMappings(int flags) {
-  long failure = 0;
+/// Visits the start and end of each mapping, but for the runtime's regions. Returns whether /proc listed them.
+template <class Visit>
+bool forEachProgramMapping(Visit visit) {
   Region own{0, 0};
-  const bool listed = forEachLine("/proc/self/maps", [&](const char *line) {
+  return forEachLine("/proc/self/maps", [&](const char *line) {
     uint64_t start = takeNumber(line, 16);
     const uint64_t end = takeNumber(line, 16);
-    const bool isKernels = static_cast<int64_t>(start) < 0;
-    while (!isKernels && start < end && failure == 0) {
+    for (const bool isKernels = static_cast<int64_t>(start) < 0; !isKernels && start < end; start = own.end) {
       if (own.end <= start)
         own = firstRegionAfter(start);
       if (start < own.start)
-        failure = lockRange(start, std::min(end, own.start), flags);
-      start = own.end;
+        visit(start, std::min(end, own.start));
     }
   });
-  return listed && failure == 0;
+}
+
+bool programFitsLockLimit() {
+  uint64_t bytes = 0;
+  rlimit64 limit{};
+  return forEachProgramMapping([&](uint64_t start, uint64_t end) { bytes += end - start; }) &&
+         systemCall(SYS_prlimit64, 0, RLIMIT_MEMLOCK, nullptr, &limit) == 0 && bytes <= limit.rlim_cur;
+}
+
+/// As for mlockall, it is no failure that a mapping's pages cannot be brought in, which gives ENOMEM.
+bool lockProgramMappings(int flags) {
+  bool locked = true;
+  const bool listed = forEachProgramMapping([&](uint64_t start, uint64_t end) {
+    const long result = systemCall(SYS_mlock2, start, end - start, flags & MCL_ONFAULT ? MLOCK_ONFAULT : 0);
+    locked &= result == 0 || result == -ENOMEM;
+  });
+  return listed && locked;
 }
 
 void unlockOwnRegions() {
@@ -83,13 +89,16 @@ int lockProgramMemory(int flags, int (*lockAll)(int)) {
   process.locksNewMemory |= (flags & MCL_FUTURE) != 0;
   if (!(flags & MCL_CURRENT) || (flags & ~(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT)))
     return lockAll(flags);
-  if (lockCurrentMappings(flags))
+  const int errorBefore = errno;
+  if (lockAll(flags | MCL_ONFAULT) == 0)
+    unlockOwnRegions();
+  else if (errno != ENOMEM || !programFitsLockLimit())
+    return -1;
+  errno = errorBefore;
+  if (lockProgramMappings(flags))
     return flags & MCL_FUTURE ? lockAll(flags & ~MCL_CURRENT) : 0;
   const int result = lockAll(flags);
-  if (result == 0)
-    unlockOwnRegions();
-  else
-    systemCall(SYS_munlockall);
+  unlockOwnRegions();
   return result;
 }
 

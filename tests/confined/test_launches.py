@@ -64,7 +64,7 @@ def test_complete_claims_no_more_than_is_known(confined: Path, trace: Path) -> N
     record_to(trace, confined, "count=1", "become", "env", "-i", confined, "count=1")
     assert answer("info", trace)["may_lack_programs"]
     assert "as far as is known" in memreel("info", trace).stdout
-    record_to(trace, confined, "count=1", "fork", "count=1")
+    record_to(trace, confined, "count=1", "fork", "launch=execve", "count=1")
     assert not answer("info", trace)["may_lack_programs"]
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from confined_support import assert_one_gap, assert_whole, counted, record_to
-from support import assert_one_line, run
+from support import MEMREEL, assert_one_line, run
 
 MCL_CURRENT, MCL_FUTURE, MCL_ONFAULT = 1, 2, 4
 
@@ -26,6 +26,23 @@ def test_mlockall_locks_only_the_program(confined: Path, trace: Path, flags: int
     assert_whole(trace, 400)
     untraced = int(run(confined, *steps).stdout)
     assert untraced <= locked_kibibytes < untraced + 2048
+
+
+def test_mlockall_still_fails_where_the_program_is_too_large(confined: Path, trace: Path) -> None:
+    result = record_to(trace, confined, "limit-memlock=8", "nobody", "allocate=9", f"mlockall={MCL_CURRENT}", status=3)
+    assert result.stderr == "mlockall: Cannot allocate memory\n"
+
+
+def test_strict_overcommit_commits_the_buffers_at_once(confined: Path, trace: Path) -> None:
+    """Only the setting is faked, in a mount namespace. test_failing_calls.py has the memory run out."""
+    if run("unshare", "-rm", "true", status=None).returncode != 0:
+        pytest.skip("this user may not make mount namespaces")
+    setting = trace.with_name("setting")
+    setting.write_text("2\n")
+    result = run("unshare", "-rm", "sh", "-c", 'mount --bind "$0" /proc/sys/vm/overcommit_memory && exec "$@"', setting,
+                 MEMREEL, "record", "-o", trace, confined, "count=1", "thread=1", "status=RssShmem")
+    assert int(result.stdout) > 2 * 3 << 10
+    assert_whole(trace, 2)
 
 
 @pytest.mark.parametrize("limit", ["limit-as=1024", "limit-data=30"])

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from confined_support import assert_whole, counted, record_to
-from support import MEMREEL, Result, assert_one_line, memreel
+from support import MEMREEL, Result, answer, assert_one_line, memreel
 
 # The recorder puts the trace at its path a moment after the first traced program has started.
 WAIT_FOR_TRACE = 'while [ ! -e "$1" ]; do sleep 0.01; done'
@@ -61,3 +61,9 @@ def test_the_index_of_a_replaced_trace_goes_with_it(confined: Path, trace: Path)
     index.write_text("values of the earlier run")
     record_to(trace, confined, "count=1")
     assert not index.exists()
+
+
+def test_an_answer_says_that_last_has_dropped_a_thread(confined: Path, trace: Path) -> None:
+    record_to(trace, "--last", "4K", "--epoch-ticks", 100, confined, "thread=1", "thread=1", "thread=1", "count=5000")
+    assert len(answer("info", trace)["processes"][0]["threads"]) < 4
+    assert "--last" in memreel("who", trace, "counter").stderr

@@ -23,7 +23,7 @@ int64_t nanosecondsNow() {
 }
 
 /// A holder that was stopped loses the lock after two seconds.
-void lock(format::Stripe &stripe, uint32_t self) {
+[[gnu::noinline]] MEMREEL_PRESERVING void waitForLock(format::Stripe &stripe, uint32_t self) {
   uint32_t waitingFor = 0;
   int64_t nappingSince = 0;
   for (unsigned tries = 0;; ++tries) {
@@ -105,7 +105,8 @@ MEMREEL_EXPORT MEMREEL_PRESERVING void __memreel_atomic_begin(uint64_t address) 
   if ((stripe.holder.load(std::memory_order_relaxed) & ~kParkedHolder) != thread.id) {
     thread.heldStripe = &stripe;
     std::atomic_signal_fence(std::memory_order_seq_cst);
-    lock(stripe, thread.id);
+    if (uint32_t free = 0; !stripe.holder.compare_exchange_strong(free, thread.id, std::memory_order_acquire))
+      waitForLock(stripe, thread.id);
   }
   std::atomic_signal_fence(std::memory_order_seq_cst);
   passThrough(thread, stripe);

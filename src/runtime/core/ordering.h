@@ -21,10 +21,24 @@ inline void acquireAll(Thread &thread) {
     takeStamp(thread);
 }
 
-format::Stripe &stripeOf(uint64_t key);
+inline format::Stripe &stripeOf(uint64_t key) {
+  return process.session->stripes[support::hashToBits(key, 32) % format::kStripes];
+}
 
-/// Orders this thread after every earlier one that passed through the stripe. Returns the stamp that later ones follow.
-uint64_t passThrough(Thread &thread, format::Stripe &stripe);
+inline void raiseStripe(format::Stripe &stripe, uint64_t stamp) {
+  uint64_t seen = stripe.stamp.load(std::memory_order_relaxed);
+  while (seen < stamp && !stripe.stamp.compare_exchange_weak(seen, stamp)) {
+  }
+}
+
+/// Orders this thread after all earlier ones that passed through the stripe. Returns the stamp that later ones follow.
+inline uint64_t passThrough(Thread &thread, format::Stripe &stripe) {
+  if (const uint64_t own = thread.stamp(); stripe.stamp.load(std::memory_order_acquire) > own || own == 0)
+    takeStamp(thread);
+  const uint64_t stamp = thread.stamp();
+  raiseStripe(stripe, stamp);
+  return stamp;
+}
 
 /// Orders this thread after every earlier one that passed here for the same heap arena, at no cost to other threads.
 /// Returns the stamp that later ones will follow, which a signal may since have left behind.

@@ -27,6 +27,8 @@ const char *path;
 uint64_t nonce;
 uint64_t recorderFilters;
 
+const char *programPath;
+
 long keptFile; // or zero
 
 /// Before the C library has started, as in .preinit_array, the environment is found behind the arguments.
@@ -190,6 +192,7 @@ bool findRecorder() {
   withVectorsSaved([] {
     isSecure = getauxval(AT_SECURE) != 0;
     process.pageBytes = getauxval(AT_PAGESZ);
+    programPath = reinterpret_cast<const char *>(getauxval(AT_EXECFN));
   });
   const char *text = variable[-1];
   copyText(entry, text);
@@ -222,6 +225,8 @@ format::Session *joinSession(ProcessIds &ids) {
   } else if (settings.version != format::kSessionVersion) {
     ++session->incompatiblePrograms;
     session = nullptr;
+  } else {
+    session->launchBalance -= format::launchKey(programPath);
   }
   systemCall(SYS_close, file);
   return session;

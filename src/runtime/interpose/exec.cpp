@@ -33,18 +33,20 @@ bool isRecording() { return hasSession() && recorderListens(); }
 /// Reports a gap if the program will not be able to reach the recorder. That comes first, as exec does not return.
 class Launch {
 public:
-  explicit Launch(const char *program) : isLost_(!canReachRecorder()) {
-    ++process.session->launches;
+  explicit Launch(const char *program) : key_(format::launchKey(program)), isLost_(!canReachRecorder()) {
+    process.session->launchBalance += key_;
     if (isLost_)
       reportGap(format::GapKind::UnreachableExec, program ? program : "");
   }
 
   void failed() const {
+    process.session->launchBalance -= key_;
     if (isLost_)
       withdrawGap(format::GapKind::UnreachableExec);
   }
 
 private:
+  uint64_t key_;
   bool isLost_;
 };
 
@@ -103,7 +105,7 @@ template <class Run>
 auto runInShell(const char *command, Run run) {
   if (!command || !isRecording())
     return run(command);
-  const Launch attempt(command);
+  const Launch attempt("/bin/sh");
   if (namesSession(environ))
     return run(command);
   constexpr size_t kLongestPrefix = 160;
