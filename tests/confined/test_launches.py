@@ -13,7 +13,8 @@ from support import MEMREEL, answer, memreel
 
 @pytest.mark.parametrize("how", ["execve", "execle", "execlp", "execv", "posix_spawn", "system", "popen"])
 @pytest.mark.parametrize("linking", ["confined", "public_confined"])
-def test_an_emptied_environment_is_followed(request: pytest.FixtureRequest, trace: Path, how: str, linking: str) -> None:
+def test_an_emptied_environment_is_followed(request: pytest.FixtureRequest, trace: Path, how: str,
+                                            linking: str) -> None:
     record_to(trace, request.getfixturevalue(linking), "clearenv", f"launch={how}", "count=3")
     assert_whole(trace, 3)
 

@@ -73,7 +73,8 @@ def test_threads_beyond_a_hard_limit_run_unrecorded(confined: Path, trace: Path)
 
 
 def test_a_handler_beyond_a_hard_limit_runs_unrecorded(confined: Path, trace: Path) -> None:
-    record_to(trace, confined, "handle", "count=1", "raise", "count=1", preexec_fn=limited(resource.RLIMIT_AS, 400, 400))
+    record_to(trace, confined, "handle", "count=1", "raise", "count=1",
+              preexec_fn=limited(resource.RLIMIT_AS, 400, 400))
     assert_one_gap(trace, "signal handler")
     assert counted(trace) == [0, 2]
 

@@ -71,6 +71,7 @@ long anySystemCall(long number, long a, long b, long c, long d, long e, long f) 
     return callSeccomp(a, b, c);
   if (number == SYS_prctl) [[unlikely]]
     return callPrctl(a, b, c, d, e);
+  // NOLINTNEXTLINE(bugprone-casting-through-void): a direct cast between function types draws a warning too.
   const auto next = reinterpret_cast<decltype(&anySystemCall)>(reinterpret_cast<void *>(MEMREEL_NEXT(syscall)));
   [[clang::musttail]] return next(number, a, b, c, d, e, f);
 }

@@ -99,6 +99,12 @@ static void exitAsChild(pid_t child) {
   exitAs(status);
 }
 
+static void goOnInChild(void) {
+  const pid_t child = fork();
+  if (child != 0)
+    exitAsChild(child);
+}
+
 /* Runs this program again, for one step. */
 static void launch(const char *how, char *self, char *next) {
   char *arguments[] = {self, next, NULL};
@@ -152,7 +158,6 @@ static void restrictSelf(const char *name, char *value, long number) {
 }
 
 static void work(const char *name, const char *value, long number) {
-  pid_t child = 0;
   if (strcmp(name, "count") == 0)
     count(number);
   else if (strcmp(name, "thread") == 0)
@@ -163,8 +168,8 @@ static void work(const char *name, const char *value, long number) {
     signal(SIGUSR1, countInHandler);
   else if (strcmp(name, "raise") == 0)
     raise(SIGUSR1);
-  else if (strcmp(name, "fork") == 0 && (child = fork()) != 0)
-    exitAsChild(child);
+  else if (strcmp(name, "fork") == 0)
+    goOnInChild();
   else if (strcmp(name, "allocate") == 0)
     require((block = malloc(number << 20)) != NULL, "malloc");
   else if (strcmp(name, "status") == 0)
