@@ -1,7 +1,9 @@
 #include "cli/reading.h"
 
 #include "cli/console.h"
+#include "query/untraceable_code.h"
 #include "replay/slowdown.h"
+#include "support/text.h"
 
 #include <csignal>
 #include <fmt/core.h>
@@ -19,6 +21,17 @@ Arguments::Take appendTo(std::vector<std::string> &list) {
     list.push_back(value);
     return !value.empty();
   };
+}
+
+void warnOfUntraceableCode(const Trace &trace) {
+  const std::vector<UntracedCode> found = query::untraceableCodeThatRan(trace);
+  if (found.empty())
+    return;
+  const SourceLocation &first = *found.front().location;
+  warn(support::visible(fmt::format(
+      "code that cannot be traced may have run: {} in {} at {}:{}{}. What it read or wrote is missing from the answer",
+      found.front().reason, first.function, first.file, first.line,
+      found.size() > 1 ? fmt::format(", and {} more that `memreel info` lists", found.size() - 1) : "")));
 }
 
 } // namespace
@@ -59,6 +72,7 @@ Trace openTrace(const ReadingOptions &options) {
   Trace trace(options.path);
   for (const std::string &gap : trace.gaps())
     warn(gap);
+  warnOfUntraceableCode(trace);
   if (query::countTicks(trace) >= kManyTicks)
     replay::onSlowdown(
         [](const char *cause) { warn(fmt::format("replay is several times slower than usual: {}", cause)); });
