@@ -2,6 +2,7 @@
 #include "scan/happens_before.h"
 
 #include "replay/contents.h"
+#include "scan/openmp_order.h"
 
 namespace memreel::scan {
 namespace {
@@ -32,23 +33,13 @@ struct Object {
   Barrier barrier;
 };
 
-struct Team {
-  std::pair<uint64_t, uint64_t> key;
-  VectorClock forked;
-  VectorClock ended;
-  Barrier barrier;
-};
-
-struct Task {
-  VectorClock spawned;
-  bool followsOthers = false;
-};
-
 } // namespace
 
 struct HappensBefore::Process {
   std::unordered_map<uint64_t, Object> objects;
   VectorClock untracedCode; // all that may have been released there
+  VectorClock unknownCode;  // the part of that which any acquisition may get
+  VectorClock allObjects;   // all that has been released to any of the objects
 
   // Threads go by their thread pointers. One may start before the call that spawns it has returned and told which.
   std::vector<Thread *> spawning;
@@ -56,12 +47,7 @@ struct HappensBefore::Process {
   /// The newest thread with each pointer and the one before it, since a stack may be reused before a join has returned.
   std::unordered_map<uint64_t, std::array<Thread *, 2>> byPointer;
 
-  std::vector<std::shared_ptr<Team>> forkedTeams;
-  /// For threads whose team was forked before the first event that was seen.
-  std::shared_ptr<Team> unknownTeam = std::make_shared<Team>();
-  std::unordered_map<uint64_t, Task> tasks;
-  VectorClock allSpawnedTasks;
-  VectorClock allEndedTasks;
+  OpenMpOrder openMp;
 };
 
 struct HappensBefore::Thread {
@@ -70,21 +56,21 @@ struct HappensBefore::Thread {
   uint64_t time = 1;
   VectorClock clock;
   uint64_t startNumber = 0;
-  bool hasKnownParent = false;
+  /// Its start and end are noted, by its parent or by OpenMP. Otherwise it may serve a library's pool of threads.
+  bool hasKnownOwner = false;
+  bool hasFinished = false; // a function at its top has returned
 
   VectorClock atReleaseFence;
   VectorClock forAcquireFence;
   std::vector<uint64_t> readLocks;
   std::vector<uint64_t> onceFlags;
-  /// Of the barriers that it waits at. It may run tasks meanwhile, which may have barriers of their own.
+  /// Of the barriers that it waits at. A signal handler may wait at another meanwhile.
   std::vector<SharedClock> rounds;
 
   VectorClock atSpawn;
   uint64_t startedBeforeSpawn = 0;
-  std::vector<std::shared_ptr<Team>> forks;
-  std::vector<std::shared_ptr<Team>> teams;
+  OpenMpOrder::Thread openMp;
 
-  Team &team() { return teams.empty() ? *process->unknownTeam : *teams.back(); }
   bool departFrom(Barrier &barrier) {
     if (rounds.empty())
       return barrier.openRound && clock.join(*barrier.openRound);
@@ -100,7 +86,7 @@ SyncEvent SyncEvent::of(const replay::Record &record) {
   if (site.kind > SiteKind::Write)
     return {Noted, site.note, MemoryOrder::Unknown, record.address, record.value};
   const Kind kind = site.kind == SiteKind::Read ? AtomicLoad : site.updates ? AtomicUpdate : AtomicStore;
-  return {kind, Note::None, site.order, record.address};
+  return {kind, Note::None, site.order, record.address, site.size};
 }
 
 HappensBefore::HappensBefore(const Trace &trace, Edges edges) : trace_(trace), edges_(edges) {}
@@ -129,7 +115,8 @@ HappensBefore::Thread &HappensBefore::threadOf(const Stream &stream) {
 
 void HappensBefore::start(Thread &thread, const Stream &stream) {
   std::unique_ptr<Process> &process = processes_[stream.process];
-  if (!process)
+  const bool isFirstOfProcess = !process;
+  if (isFirstOfProcess)
     process = std::make_unique<Process>();
   thread.id = stream.thread;
   thread.process = process.get();
@@ -142,44 +129,65 @@ void HappensBefore::start(Thread &thread, const Stream &stream) {
   owners = {&thread, owners[0]};
   if (const auto spawned = process->spawned.extract(pointer)) {
     thread.clock.join(spawned.mapped());
-    thread.hasKnownParent = true;
+    thread.hasKnownOwner = true;
     return;
   }
   for (const Thread *parent : process->spawning)
     thread.clock.join(parent->atSpawn);
-  thread.hasKnownParent = !process->spawning.empty();
+  thread.hasKnownOwner = !process->spawning.empty() || isFirstOfProcess;
+}
+
+bool HappensBefore::advance(Thread &thread) {
+  if (followsAll_)
+    thread.clock.set({thread.id, ++thread.time});
+  return true;
 }
 
 bool HappensBefore::release(Thread &thread, VectorClock &to) {
   to.join(thread.clock);
-  if (followsAll_)
-    thread.clock.set({thread.id, ++thread.time});
-  return true;
+  return advance(thread);
+}
+
+/// A release to a lock or an atomic variable, where unknown code may acquire it too.
+bool HappensBefore::publish(Thread &thread, VectorClock &to) {
+  thread.process->allObjects.join(thread.clock);
+  return release(thread, to);
 }
 
 bool HappensBefore::see(const Stream &stream, const SyncEvent &event) {
   Thread &thread = threadOf(stream);
   if (event.isStructure())
     return seeStructure(thread, event);
+  if (event.kind == SyncEvent::Returned && OpenMpOrder::seeReturn(thread.openMp, thread.clock))
+    return advance(thread);
   if (edges_ == Edges::Structure)
     return false;
-  switch (event.kind) {
-  case SyncEvent::Noted:
-    return event.note == Note::Fence ? seeAtomic(thread, event) : seeObject(thread, event);
-  case SyncEvent::Started:
-    return !thread.hasKnownParent && thread.clock.join(thread.process->untracedCode, Order::PerhapsOrdered);
-  case SyncEvent::MayAcquire:
-    return thread.clock.join(thread.process->untracedCode, Order::PerhapsOrdered);
-  case SyncEvent::MayRelease:
-    return release(thread, thread.process->untracedCode);
-  case SyncEvent::Returned:
+  if (event.kind == SyncEvent::Noted && event.note != Note::Fence)
+    return seeObject(thread, event);
+  return event.kind <= SyncEvent::AtomicUpdate ? seeAtomic(thread, event) : seeUntraced(thread, event);
+}
+
+bool HappensBefore::seeUntraced(Thread &thread, const SyncEvent &event) {
+  Process &process = *thread.process;
+  if (event.kind == SyncEvent::Returned) {
     // Threads that wait for a once routine may go on before the call that ran it has returned.
     for (const uint64_t flag : thread.onceFlags)
-      release(thread, thread.process->objects[flag].released);
+      publish(thread, process.objects[flag].released);
     return !thread.onceFlags.empty();
-  default:
-    return seeAtomic(thread, event);
   }
+  const bool isAtTop = event.kind == SyncEvent::Started || event.kind == SyncEvent::Finished;
+  const bool isUnknown = isAtTop ? !thread.hasKnownOwner : event.isUnknownCode;
+  if (event.kind == SyncEvent::MayRelease || event.kind == SyncEvent::Finished) {
+    if (isUnknown)
+      process.unknownCode.join(thread.clock);
+    thread.hasFinished |= isAtTop;
+    return release(thread, process.untracedCode);
+  }
+  // Later functions at the top, such as destructors at exit, may come after a library has waited for its threads.
+  if (isAtTop && !isUnknown && !thread.hasFinished)
+    return false;
+  const bool followsObjects = isUnknown && thread.clock.join(process.allObjects, Order::PerhapsOrdered);
+  return thread.clock.join(process.untracedCode, Order::PerhapsOrdered) || followsObjects;
 }
 
 /// The rules of C++20: a store starts a release sequence, an update continues it, and fences lend their order to the
@@ -189,20 +197,24 @@ bool HappensBefore::seeAtomic(Thread &thread, const SyncEvent &event) {
   if (event.kind == SyncEvent::Noted) {
     const auto order = static_cast<MemoryOrder>(event.value);
     const bool hasAcquired = acquires(order) && thread.clock.join(thread.forAcquireFence);
-    return releases(order) ? release(thread, thread.atReleaseFence) : hasAcquired;
+    return releases(order) ? publish(thread, thread.atReleaseFence) : hasAcquired;
   }
   if (event.order == MemoryOrder::Unknown)
     return event.kind == SyncEvent::AtomicLoad ? thread.clock.join(thread.process->untracedCode, Order::PerhapsOrdered)
                                                : release(thread, thread.process->untracedCode);
-  const auto found = objects.find(event.address);
   if (event.kind == SyncEvent::AtomicLoad) {
     VectorClock &to = acquires(event.order) ? thread.clock : thread.forAcquireFence;
-    return found != objects.end() && to.join(found->second.released) && acquires(event.order);
+    bool isChanged = to.join(thread.process->unknownCode, Order::PerhapsOrdered);
+    // libstdc++ reads both counts of a shared_ptr with one load.
+    for (uint64_t offset = 0; offset < std::max<uint64_t>(event.value, 1); offset += sizeof(uint32_t))
+      if (const auto found = objects.find(event.address + offset); found != objects.end())
+        isChanged |= to.join(found->second.released);
+    return isChanged && acquires(event.order);
   }
-  if (event.kind == SyncEvent::AtomicStore && found != objects.end())
+  if (const auto found = objects.find(event.address); event.kind == SyncEvent::AtomicStore && found != objects.end())
     found->second.released.clear();
   if (releases(event.order))
-    return !thread.clock.empty() && release(thread, objects[event.address].released);
+    return !thread.clock.empty() && publish(thread, objects[event.address].released);
   if (!thread.atReleaseFence.empty())
     objects[event.address].released.join(thread.atReleaseFence);
   return false;
@@ -213,10 +225,11 @@ bool HappensBefore::seeObject(Thread &thread, const SyncEvent &event) {
   auto &objects = thread.process->objects;
   const auto acquire = [&](VectorClock Object::*clock) {
     const auto found = objects.find(event.address);
-    return found != objects.end() && thread.clock.join(found->second.*clock);
+    const bool followsUnknownCode = thread.clock.join(thread.process->unknownCode, Order::PerhapsOrdered);
+    return (found != objects.end() && thread.clock.join(found->second.*clock)) || followsUnknownCode;
   };
   const auto releaseTo = [&](VectorClock Object::*clock) {
-    return !thread.clock.empty() && release(thread, objects[event.address].*clock);
+    return !thread.clock.empty() && publish(thread, objects[event.address].*clock);
   };
   const auto forget = [&](std::vector<uint64_t> &addresses) {
     const auto found = std::ranges::find(addresses, event.address);
@@ -277,69 +290,9 @@ bool HappensBefore::seeStructure(Thread &thread, const SyncEvent &event) {
         thread.clock.join(owner->clock);
     return true;
   default:
-    return seeOpenMp(thread, event);
+    thread.hasKnownOwner |= event.note == Note::TeamBegin;
+    return !process.openMp.see(thread.openMp, thread.clock, event) || advance(thread);
   }
-}
-
-/// Whatever waits for some tasks is taken to wait for all that have ended.
-bool HappensBefore::seeOpenMp(Thread &thread, const SyncEvent &event) {
-  Process &process = *thread.process;
-  const std::pair key(event.address, event.value);
-  const auto forkedTeam = [&] {
-    const auto found = std::ranges::find_if(process.forkedTeams, [&](const auto &team) { return team->key == key; });
-    return found == process.forkedTeams.end() ? nullptr : *found;
-  };
-  switch (event.note) {
-  case Note::TeamFork: {
-    std::shared_ptr<Team> team = forkedTeam(); // two that cannot be told apart count as one
-    if (!team)
-      (team = std::make_shared<Team>())->key = key;
-    process.forkedTeams.push_back(thread.forks.emplace_back(team));
-    return release(thread, team->forked);
-  }
-  case Note::TeamBegin: {
-    const bool isAlone = event.value == 0;
-    const std::shared_ptr<Team> team = isAlone ? std::make_shared<Team>() : forkedTeam();
-    return thread.clock.join(thread.teams.emplace_back(team ? team : process.unknownTeam)->forked);
-  }
-  case Note::TeamEnd:
-    release(thread, thread.team().ended);
-    if (!thread.teams.empty())
-      thread.teams.pop_back();
-    return true;
-  case Note::TeamJoin:
-    thread.clock.join(process.unknownTeam->ended);
-    if (!thread.forks.empty()) {
-      thread.clock.join(thread.forks.back()->ended);
-      process.forkedTeams.erase(std::ranges::find(process.forkedTeams, thread.forks.back()));
-      thread.forks.pop_back();
-    }
-    break;
-  case Note::TeamArrive:
-    return release(thread, *thread.rounds.emplace_back(thread.team().barrier.arrive()));
-  case Note::TeamDepart:
-    thread.departFrom(thread.team().barrier);
-    break;
-  case Note::TaskSpawn:
-    process.allSpawnedTasks.join(thread.clock);
-    return release(thread, (process.tasks[event.address] = {{}, event.value != 0}).spawned);
-  case Note::TaskBegin: {
-    // The tasks of a task loop are made inside the runtime.
-    const auto task = process.tasks.extract(event.address);
-    thread.clock.join(task ? task.mapped().spawned : process.allSpawnedTasks);
-    if (task && !task.mapped().followsOthers)
-      return true;
-    break;
-  }
-  case Note::TaskEnd:
-    return release(thread, process.allEndedTasks);
-  case Note::TaskWait:
-    break;
-  default:
-    return false;
-  }
-  thread.clock.join(process.allEndedTasks);
-  return true;
 }
 
 } // namespace memreel::scan

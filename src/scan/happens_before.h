@@ -29,15 +29,18 @@ struct SyncEvent {
     // Untraced code has run, or is about to, and may order threads in ways that the trace does not show.
     MayAcquire,
     MayRelease,
-    Started,  // the first function of a thread has been called
-    Returned, // a function has returned to untraced code
+    Started,  // untraced code has called a function, with no traced call under way
+    Finished, // that function has returned
+    Returned, // any function has returned to untraced code
   };
 
   Kind kind = Noted;
   format::Note note = format::Note::None;
   format::MemoryOrder order = format::MemoryOrder::Unknown;
   uint64_t address = 0;
-  uint64_t value = 0;
+  uint64_t value = 0; // of an atomic access, its size
+  /// Nothing is known of the untraced code, so it may even use the program's own locks and atomics.
+  bool isUnknownCode = false;
 
   /// For the record of a note or an atomic access.
   static SyncEvent of(const replay::Record &record);
@@ -73,11 +76,13 @@ private:
 
   Thread &threadOf(const Stream &stream);
   void start(Thread &thread, const Stream &stream);
+  bool advance(Thread &thread);
   bool release(Thread &thread, VectorClock &to);
+  bool publish(Thread &thread, VectorClock &to);
   bool seeAtomic(Thread &thread, const SyncEvent &event);
   bool seeObject(Thread &thread, const SyncEvent &event);
   bool seeStructure(Thread &thread, const SyncEvent &event);
-  bool seeOpenMp(Thread &thread, const SyncEvent &event);
+  bool seeUntraced(Thread &thread, const SyncEvent &event);
 
   const Trace &trace_;
   Edges edges_;

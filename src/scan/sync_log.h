@@ -1,5 +1,4 @@
-// The events of one epoch that happens-before is made of. Notes and atomics stand in the records as they are; what
-// untraced code may have done follows from the calls into it and out of it.
+// The events of one epoch that happens-before is made of, as a SyncTracker gives them.
 #pragma once
 
 #include "scan/happens_before.h"

@@ -6,6 +6,10 @@
 
 namespace memreel::instrument {
 
+// Addresses for what the runtime orders with no object of the program's.
+inline constexpr int64_t kOrderedSections = 1;
+inline constexpr int64_t kTeamExchanges = 2; // reductions and copyprivate, which may go through a callback
+
 /// Tells a region's fork and its start which region they are of.
 int64_t regionKey(const llvm::Value *outlined);
 

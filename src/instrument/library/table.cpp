@@ -16,7 +16,8 @@ namespace {
 class Index {
 public:
   Index() {
-    for (const auto part : {memoryFunctions, stdioFunctions, systemFunctions, threadFunctions, cxxFunctions})
+    for (const auto part :
+         {memoryFunctions, stdioFunctions, systemFunctions, threadFunctions, cxxFunctions, rustFunctions})
       for (const LibraryFunctions &row : part())
         for (StringRef name : split(row.names, ' '))
           name.consume_back("*") ? prefixes_.push_back({name, &row}) : void(byName_[name] = &row);
@@ -83,6 +84,8 @@ const Function *externalCallee(const CallBase &call) {
 
 const LibraryFunctions *findLibraryFunction(StringRef name) {
   static const Index kIndex;
+  if (const std::string path = rustPathOf(name); !path.empty())
+    return kIndex.find(path);
   name = plainLibraryName(name);
   if (const LibraryFunctions *row = kIndex.find(name))
     return row;

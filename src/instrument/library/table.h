@@ -80,5 +80,11 @@ llvm::ArrayRef<LibraryFunctions> stdioFunctions();
 llvm::ArrayRef<LibraryFunctions> systemFunctions();
 llvm::ArrayRef<LibraryFunctions> threadFunctions();
 llvm::ArrayRef<LibraryFunctions> cxxFunctions();
+llvm::ArrayRef<LibraryFunctions> rustFunctions(); // by path, since their symbols hold a hash
+
+/// "std::sync::barrier::Barrier::wait", or empty if the symbol is not Rust's.
+std::string rustPathOf(llvm::StringRef symbol);
+/// For functions that can have no row, since another crate may hold a traced instance of them.
+bool isUnorderedRustFunction(llvm::StringRef symbol);
 
 } // namespace memreel::instrument

@@ -132,10 +132,21 @@ void leaveCritical(LibraryCall &c) {
   c.before([&] { c.note(Note::Unlock, c[Lock], 8); });
 }
 
-/// The result is 1 for a thread that is to add its part, or the team's, to the shared variables.
+void releaseExchange(LibraryCall &c) {
+  c.before([&] { c.note(Note::Release, kTeamExchanges, 0); });
+}
+
+/// The result is 2 if each thread is to add its part with atomics, which orders nothing. Otherwise the threads take
+/// turns, or a callback has combined their parts in a tree.
 void reduce(LibraryCall &c) {
-  c.before([&] { c.note(Note::Release, c[6], 0); });
-  c.when(c.result() == 1, [&] { c.note(Note::Acquire, c[6], 0); });
+  releaseExchange(c);
+  c.when(c.result() != 2, [&] { c.note(Note::Acquire, kTeamExchanges, 0); });
+}
+
+void copyPrivate(LibraryCall &c) {
+  releaseExchange(c);
+  passTeamBarrier(c);
+  c.note(Note::Acquire, kTeamExchanges, 0);
 }
 
 /// The last-iteration flag, and then the bounds and stride.
@@ -153,17 +164,56 @@ void takeChunk(LibraryCall &c) {
   c.when(c.result(), [&] { fillBounds<2, Bytes>(c); });
 }
 
-template <bool HasDependences>
+void createTask(LibraryCall &c) { c.note(Note::TaskCreate, c.result(), c[3] + 8 + c[4]); }
+
+/// A count, and then a list in which each has an address, a length and a byte of flags.
+void noteDependences(LibraryCall &c, unsigned count) {
+  constexpr int64_t kEntryBytes = 24;
+  constexpr int64_t kFlagsInEntry = 16;
+  c.repeat(c[count], 0, [&](Term index, Term carried) {
+    const Term entry = c[count + 1] + index * kEntryBytes;
+    c.note(Note::TaskDepend, c.load(entry), c.load(entry + kFlagsInEntry, 1) & 0xff);
+    return carried;
+  });
+}
+
+template <bool HasDependences, bool IsLoop>
 void spawnTask(LibraryCall &c) {
   c.may(format::kAnyUse, 2);
   readsTheRest(c, 3);
-  c.before([&] { c.note(Note::TaskSpawn, c[2], HasDependences); });
+  c.before([&] {
+    if (HasDependences)
+      noteDependences(c, 3);
+    c.note(Note::TaskSpawn, c[2], IsLoop);
+  });
 }
 
-void waitForTasks(LibraryCall &c) { c.note(Note::TaskWait); }
+/// The runtime overwrites the entries that repeat an address, and gives the first of them the flags of all.
+void waitForDependences(LibraryCall &c) {
+  readsTheRest(c, 3);
+  noteDependences(c, 2);
+  c.note(Note::TaskWait, 0, 1);
+}
 
-/// Ordered sections have no object. They all share the address 1.
-constexpr int64_t kOrderedSections = 1;
+template <Note What>
+void noteOnly(LibraryCall &c) {
+  c.note(What);
+}
+
+template <Note What>
+void noteTask(LibraryCall &c) {
+  c.note(What, c[2]);
+}
+
+void enterOrdered(LibraryCall &c) {
+  readsTheRest(c, 2);
+  c.note(Note::Acquire, kOrderedSections, 0);
+}
+
+void leaveOrdered(LibraryCall &c) {
+  readsTheRest(c, 2);
+  c.before([&] { c.note(Note::Release, kOrderedSections, 0); });
+}
 
 const LibraryFunctions kTable[] = {
     {"pthread_create", "i:pppp", kUnordered, createThread},
@@ -224,7 +274,7 @@ const LibraryFunctions kTable[] = {
     {"__kmpc_serialized_parallel", "v:pi", kUnordered, [](LibraryCall &c) { c.note(Note::TeamBegin); }},
     {"__kmpc_end_serialized_parallel", "v:pi", kUnordered, [](LibraryCall &c) { c.note(Note::TeamEnd); }},
     {"__kmpc_barrier __kmpc_cancel_barrier", "?:pi", kUnordered, passTeamBarrier},
-    {"__kmpc_copyprivate", "v:pizppi", kOpaque, passTeamBarrier},
+    {"__kmpc_copyprivate", "v:pizppi", kUnordered, copyPrivate},
     {"__kmpc_critical __kmpc_critical_with_hint", "v:pip.", kUnordered, enterCritical<2>},
     {"__kmpc_end_critical", "v:pip", kUnordered, leaveCritical<2>},
     {"omp_set_lock omp_set_nest_lock", "v:p", kUnordered, enterCritical<0>},
@@ -233,28 +283,31 @@ const LibraryFunctions kTable[] = {
      [](LibraryCall &c) { c.when(c.result(), [&] { c.note(Note::TryLock, c[0], 8); }); }},
     {"omp_init_lock omp_init_nest_lock omp_destroy_lock omp_destroy_nest_lock", "v:p", kUnordered,
      noteAlways<Note::Reset, 8>},
-    {"__kmpc_ordered", "v:pi", kUnordered, [](LibraryCall &c) { c.note(Note::Acquire, kOrderedSections, 0); }},
-    {"__kmpc_end_ordered", "v:pi", kUnordered,
-     [](LibraryCall &c) { c.before([&] { c.note(Note::Release, kOrderedSections, 0); }); }},
-    // A large team combines its parts in a tree, through a callback, whose order the trace does not show.
-    {"__kmpc_reduce __kmpc_reduce_nowait", "i:piizppp", kOpaque, reduce},
-    {"__kmpc_end_reduce __kmpc_end_reduce_nowait", "v:pip", kUnordered,
-     [](LibraryCall &c) { c.before([&] { c.note(Note::Release, c[2], 0); }); }},
+    {"__kmpc_ordered __kmpc_doacross_wait", "v:pi.", kUnordered, enterOrdered},
+    {"__kmpc_end_ordered __kmpc_doacross_post", "v:pi.", kUnordered, leaveOrdered},
+    {"__kmpc_reduce __kmpc_reduce_nowait", "i:piizppp", kUnordered, reduce},
+    {"__kmpc_end_reduce __kmpc_end_reduce_nowait", "v:pip", kUnordered, releaseExchange},
     {"__kmpc_flush", "v:p.", kUnordered,
      [](LibraryCall &c) { c.note(Note::Fence, 0, static_cast<int64_t>(format::MemoryOrder::AcquireRelease)); }},
     {"__kmpc_for_static_init_4 __kmpc_for_static_init_4u", "v:piippppii", kUnordered, fillBounds<3, 4>},
     {"__kmpc_for_static_init_8 __kmpc_for_static_init_8u", "v:piippppzz", kUnordered, fillBounds<3, 8>},
     {"__kmpc_dispatch_next_4 __kmpc_dispatch_next_4u", "i:pipppp", kUnordered, takeChunk<4>},
     {"__kmpc_dispatch_next_8 __kmpc_dispatch_next_8u", "i:pipppp", kUnordered, takeChunk<8>},
-    {"__kmpc_omp_task", "i:pip", kUnordered, spawnTask<false>},
-    {"__kmpc_omp_task_with_deps", "i:pip.", kUnordered, spawnTask<true>},
-    {"__kmpc_taskloop __kmpc_taskloop_5", "v:pip.", kUnordered, spawnTask<false>},
-    {"__kmpc_omp_taskwait __kmpc_end_taskgroup __kmpc_omp_wait_deps __kmpc_omp_taskwait_deps_51", "?:pi.", kUnordered,
-     waitForTasks},
+    {"__kmpc_omp_task_alloc __kmpc_omp_target_task_alloc", "p:piizz.", kUnordered, createTask},
+    {"__kmpc_omp_task", "i:pip", kUnordered, spawnTask<false, false>},
+    {"__kmpc_omp_task_with_deps", "i:pipip.", kUnordered, spawnTask<true, false>},
+    {"__kmpc_taskloop __kmpc_taskloop_5", "v:pip.", kUnordered, spawnTask<false, true>},
+    {"__kmpc_omp_task_begin_if0", "v:pip", kUnordered, noteTask<Note::TaskBegin>},
+    {"__kmpc_omp_task_complete_if0", "v:pip", kUnordered,
+     [](LibraryCall &c) { c.before([&] { noteTask<Note::TaskEnd>(c); }); }},
+    {"__kmpc_omp_taskwait", "?:pi", kUnordered, noteOnly<Note::TaskWait>},
+    {"__kmpc_omp_wait_deps __kmpc_omp_taskwait_deps_51", "v:piip.", kUnordered, waitForDependences},
+    {"__kmpc_taskgroup", "v:pi", kUnordered, noteOnly<Note::TaskGroupBegin>},
+    {"__kmpc_end_taskgroup", "v:pi", kUnordered, noteOnly<Note::TaskGroupEnd>},
     {"__kmpc_global_thread_num __kmpc_push_* __kmpc_for_static_fini __kmpc_dispatch_* __kmpc_single __kmpc_end_single "
-     "__kmpc_master __kmpc_end_master __kmpc_masked __kmpc_end_masked __kmpc_omp_task_alloc __kmpc_taskgroup "
-     "__kmpc_omp_task_begin_if0 __kmpc_omp_task_complete_if0 __kmpc_omp_taskyield __kmpc_threadprivate_cached "
-     "omp_get_* omp_in_parallel omp_set_num_threads omp_set_dynamic",
+     "__kmpc_master __kmpc_end_master __kmpc_masked __kmpc_end_masked __kmpc_omp_taskyield __kmpc_threadprivate_cached "
+     "__kmpc_doacross_* __kmpc_cancel __kmpc_cancellationpoint omp_get_* omp_in_* omp_set_num_threads omp_set_dynamic "
+     "omp_set_nested omp_set_max_active_levels omp_set_schedule",
      "", kUnordered},
     {"__kmpc_*", ""},
 };

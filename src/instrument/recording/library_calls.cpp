@@ -104,6 +104,8 @@ void planUntracedCall(Plan &plan, CallBase &call, Step &step) {
       ((step.flags & format::kTail) || isa_and_nonnull<UnreachableInst>(call.getNextNode())))
     match.reset();
   callee.pointers = pointersOf(plan, call, step.callKind, match && !match->row->signature.empty());
+  if (isUnorderedRustFunction(call.getCalledOperand()->getName()))
+    callee.ordering = 0;
   if (!match)
     return;
   const LibraryFunctions &row = *match->row;
