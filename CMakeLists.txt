@@ -34,6 +34,7 @@ add_subdirectory(src/guard)
 add_subdirectory(src/cli)
 add_subdirectory(src/export)
 add_subdirectory(src/report)
+add_subdirectory(src/errors)
 add_subdirectory(src/toolchain)
 
 # All that compiling, recording and reading take with the newest clang.

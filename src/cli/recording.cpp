@@ -2,10 +2,14 @@
 
 #include "cli/console.h"
 #include "format/limits.h"
+#include "output/origins.h"
 #include "output/text.h"
 #include "query/numbers.h"
 #include "record/command.h"
+#include "support/files.h"
 
+#include <algorithm>
+#include <csignal>
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -13,6 +17,7 @@ namespace memreel::cli {
 namespace {
 
 constexpr uint64_t kLeastTraceBytes = 4U << 10;
+constexpr std::array kCrashSignals{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP};
 
 } // namespace
 
@@ -42,6 +47,24 @@ void checkRecordingOptions(const Arguments &arguments, const record::Options &op
     throw arguments.usageError("standard output is left to the command, so give -o the path of a file");
 }
 
+bool suggestCrash(const std::string &tracePath) {
+  if (!support::isFile(tracePath))
+    return false;
+  try {
+    const Trace trace(tracePath);
+    const auto crashed = std::ranges::find_if(trace.streams(), [](const Stream &stream) {
+      return std::ranges::count(kCrashSignals, static_cast<int>(stream.signal)) != 0;
+    });
+    if (crashed == trace.streams().end())
+      return false;
+    say(fmt::format("process {} crashed with {}; `{}` explains it", crashed->pid, output::signalName(crashed->signal),
+                    output::commandLine({"memreel", "crash", tracePath})));
+    return true;
+  } catch (const Error &) {
+    return false; // whichever command next opens the trace says what is wrong with it
+  }
+}
+
 int recordCommand(const record::Options &options, const std::function<void(record::Outcome &)> &explain) {
   try {
     record::Outcome outcome = record::record(options, [](const std::string &message) { say(message); });
@@ -49,7 +72,8 @@ int recordCommand(const record::Options &options, const std::function<void(recor
       explain(outcome);
     if (!outcome.failure.empty())
       throw Error(outcome.failure);
-    if (outcome.traceBytes != 0 && isatty(STDERR_FILENO) != 0)
+    const bool hasCrashed = outcome.exitStatus != 0 && suggestCrash(outcome.tracePath);
+    if (!hasCrashed && outcome.traceBytes != 0 && isatty(STDERR_FILENO) != 0)
       say(fmt::format("wrote {}; see `{}`", output::byteSize(outcome.traceBytes),
                       output::commandLine({"memreel", "info", outcome.tracePath})));
     return outcome.exitStatus;

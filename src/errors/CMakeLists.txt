@@ -1,3 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(memreel-errors STATIC ${sources})
-target_link_libraries(memreel-errors PUBLIC memreel-query)
+target_link_libraries(memreel-errors PUBLIC memreel-output)
+set_source_files_properties(answer/sarif.cpp PROPERTIES COMPILE_DEFINITIONS MEMREEL_VERSION="${PROJECT_VERSION}")
+target_link_libraries(memreel PRIVATE memreel-errors)

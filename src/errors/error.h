@@ -37,6 +37,7 @@ class Kinds {
 public:
   static Kinds all() { return Kinds().invert(); }
   Kinds &add(Kind kind) { return bits_.set(static_cast<size_t>(kind)), *this; }
+  Kinds &add(Kinds others) { return bits_ |= others.bits_, *this; }
   Kinds &invert() { return bits_.flip(), *this; }
   bool has(Kind kind) const { return bits_[static_cast<size_t>(kind)]; }
   bool hasThreadKind() const { return has(Kind::Race) || has(Kind::LockOrder); }
