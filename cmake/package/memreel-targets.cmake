@@ -55,8 +55,10 @@ macro(_memreel_import_targets)
     _memreel_import(memreel::c++ PROGRAM "${_memreel_prefix}/bin/memreel-c++")
     # CMake would drop its own run path when it installs the user's program.
     set(_memreel_runtime "${_memreel_prefix}/lib/memreel/${CMAKE_SYSTEM_PROCESSOR}")
+    set(_memreel_for_cxx "$<AND:$<LINK_LANGUAGE:CXX>,$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>>")
     _memreel_import(memreel::runtime SHARED "${_memreel_runtime}/libmemreel-rt-stub.so"
-                    IMPORTED_SONAME libmemreel-rt.so INTERFACE_LINK_OPTIONS "LINKER:-rpath,${_memreel_runtime}")
+                    IMPORTED_SONAME libmemreel-rt.so
+                    INTERFACE_LINK_OPTIONS "LINKER:-rpath,${_memreel_runtime}$<${_memreel_for_cxx}:/c++>")
     add_library(memreel::annotations INTERFACE IMPORTED GLOBAL)
     target_include_directories(memreel::annotations INTERFACE "${_memreel_prefix}/include")
   endif()

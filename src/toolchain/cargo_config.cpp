@@ -52,7 +52,7 @@ CargoConfig::CargoConfig(const Words &overrides) : command_{"cargo", "-Zunstable
       values_[key] = {value, wordsOf(value)};
     for (const auto &[name, inner] : value.items())
       if (value.is_object())
-        add(key.empty() ? name : key + "." + name, inner);
+        add(key.empty() ? name : fmt::format("{}.{}", key, name), inner);
       else if (value.is_array() && inner.is_string())
         values_[key].words.push_back(inner);
   };

@@ -37,7 +37,8 @@ static void work(int id, int rounds) {
     ++visits;
     auto *account = static_cast<Account *>(std::calloc(1, sizeof(Account)));
     std::snprintf(account->owner, sizeof account->owner, "owner %d", round);
-    account = static_cast<Account *>(std::realloc(account, 2 * sizeof(Account)));
+    void *grown = std::realloc(account, 2 * sizeof(Account));
+    account = static_cast<Account *>(grown);
     const std::scoped_lock held(lock);
     ledger.balance += static_cast<long>(std::strlen(account->owner));
     account->next = ledger.next;

@@ -42,7 +42,7 @@ std::vector<Switch> switchesIn(std::string_view help) {
   for (const std::string_view line : splitLines(help)) {
     const std::string name(line.starts_with("  --") ? after(line, "--", " ") : "");
     const std::string description(after(line, " - "));
-    const Stems stems = stemsOf(name + " " + description);
+    const Stems stems = stemsOf(line);
     if (name.empty() || contains(name, "="))
       continue;
     if (contains(name, "disable") || name.starts_with("no-") || contains(name, "-no-") ||

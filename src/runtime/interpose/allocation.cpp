@@ -83,9 +83,7 @@ inline void *memalign(auto next, size_t alignment, size_t size) {
   return allocated(call, next(alignment, size), size);
 }
 
-inline void *aligned_alloc(auto next, size_t alignment, size_t size) {
-  return memalign(next, alignment, size);
-} // NOLINT(readability-identifier-naming)
+inline void *aligned_alloc(auto next, size_t alignment, size_t size) { return memalign(next, alignment, size); }
 
 inline void *valloc(auto next, size_t size) { return malloc(next, size); }
 
@@ -94,8 +92,7 @@ inline void *pvalloc(auto next, size_t size) {
   return allocated(call, next(size), wholePages(size));
 }
 
-inline int posix_memalign(auto next, void **block, size_t alignment,
-                          size_t size) { // NOLINT(readability-identifier-naming)
+inline int posix_memalign(auto next, void **block, size_t alignment, size_t size) {
   AllocatorCall call;
   const int error = next(block, alignment, size);
   if (error == 0)
