@@ -12,7 +12,7 @@ namespace memreel::scan {
 class Owner {
 public:
   Owner() = default;
-  Owner(const Owner &other) { other.id_ = newId(); }
+  Owner(const Owner &other) { other.id_ = newId(); } // NOLINT(bugprone-copy-constructor-mutates-argument): see above
   Owner(Owner &&) = default;
   Owner &operator=(const Owner &other) { return *this = Owner(other); }
   Owner &operator=(Owner &&) = default;

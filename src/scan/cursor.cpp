@@ -29,6 +29,7 @@ scan::Reader &Cursor::Source::begin() {
   if (epoch_)
     options.range->from = scan::startOf(trace_.contents().index().epochs[*epoch_]);
   const scan::Scan &scan = scan_.emplace(trace_, std::move(options));
+  // NOLINTNEXTLINE(modernize-make-unique): a Reader cannot be moved, so it has to be made in place
   reader_.reset(new scan::Reader(epoch_ ? scan.read({scan.range(), {*epoch_}, true}) : scan.read()));
   reader_->stopsAtFailures_ = true;
   reader_->onCall_ = onCall;

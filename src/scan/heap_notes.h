@@ -63,7 +63,8 @@ public:
   Instant instant() const { return {stamp_, stream().id, note_->tick}; }
   HeapChange change();
   void advance() {
-    if (++note_ == end_ || note_->stamp > stamp_)
+    ++note_;
+    if (note_ == end_ || note_->stamp > stamp_)
       takeTurn();
   }
 
