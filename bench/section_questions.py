@@ -1,14 +1,16 @@
-"""How long `who` takes on a trace of a billion accesses: the first time, when it builds the index, and later."""
+"""What the questions cost: `who` on a billion accesses, `find` and `history` against replay, and how the others grow."""
 
 import json
+import signal
 import statistics
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from catalog import SINGLE_THREADED, THREADS, Program
-from measure import BenchError, Cost, measure
+from measure import BenchError, Command, Cost, interleave, measure
 from sections import MIB, Plan
 from table import Row, print_table
 from workshop import Workshop
@@ -18,6 +20,8 @@ ACCESSES = 1_000_000_000
 SCALING = ("duktape", "json", "uthash")
 # Where the sampled writes lie in a thread's accesses. The first is likely to be written once, and the others often.
 SHARES = (0.0, 0.1, 0.5, 0.9)
+RELAY = Program("relay", "relay.c", 1000, 100)
+LIVE_BLOCKS = Program("live-list", "live_list.c", 10_000_000, 1_000_000)
 
 
 def record(shop: Workshop, program: Program, size: int, threads: int) -> int:
@@ -82,4 +86,65 @@ def questions(plan: Plan) -> None:
     print_table("Questions", note, rows, summarise=False)
 
 
-SECTIONS = {"questions": questions}
+def searches(plan: Plan) -> None:
+    shop = plan.shop
+    rows: dict[str, Row] = {}
+    for program in plan.programs:
+        print(f"running {program.name}: searches", file=sys.stderr, flush=True)
+        record(shop, program, plan.size(program), 1)
+        first = first_write_from(shop, "1:0")
+        find: Command = [shop.memreel, "find", shop.trace, "-j", 2]
+        history: Command = [shop.memreel, "history", shop.trace, f"{first['addr']}:{first['size']}", "-j", 2]
+        costs = interleave({
+            "verify": partial(measure, shop.verification(1)),
+            "find a number": partial(measure, [*find, "0x5eed1e55"], expected_status=1),
+            "find text": partial(measure, [*find, "no such text"], expected_status=1),
+            "history": partial(measure, [*history, "--value", "0x5eed1e55"], expected_status=1),
+        }, shop.rounds)
+        verify = costs.pop("verify")
+        rows[program.name] = {"verify -j1 s": verify.wall} | {way: cost.wall / verify.wall for way, cost in costs.items()}
+    note = ("Wall time on 2 cores, as a multiple of `verify -j1`, with no index. Nothing matches, so each reads the whole "
+            "trace. `history` is of the first bytes that the program wrote.")
+    print_table("Searches", note, rows)
+
+
+def trails(plan: Plan) -> None:
+    shop = plan.shop
+
+    def cost(way: str, command: Command, count: int) -> float:
+        shop.trace.unlink(missing_ok=True)
+        measure(shop.recording([shop.executable(RELAY, "record"), way, count]), expected_status=128 + signal.SIGSEGV)
+        result = interleave({way: partial(measure, [shop.memreel, *command, "--json"])}, shop.rounds)[way]
+        if (json.loads(result.output)["origin"] or {}).get("kind") != "constant":
+            raise BenchError(f"`{command[0]}` does not follow {count} hand-overs by {way} to their start")
+        return result.cpu
+
+    rows: dict[str, Row] = {}
+    commands: list[Command] = [["origin", shop.trace, "result"], ["crash", shop.trace]]
+    for way in ("threads", "signals", "lock", "batons"):
+        print(f"running relay: {way}", file=sys.stderr, flush=True)
+        row: dict[str, float] = {}
+        for command in commands:
+            few, many = (cost(way, command, factor * plan.size(RELAY)) for factor in (1, 10))
+            row |= {f"{command[0]} s": few, f"{command[0]}, 10 times as many": many / few}
+        rows[way] = row
+    note = (f"CPU time to follow a value through {plan.size(RELAY):,} hand-overs, and the multiple of that for ten times "
+            "as many. Batons go under a lock too, each at its own address.")
+    print_table("Trails", note, rows, summarise=False)
+
+
+def comparison(plan: Plan) -> None:
+    shop = plan.shop
+    other = shop.trace.with_name("other.reel")
+    record(shop, LIVE_BLOCKS, plan.size(LIVE_BLOCKS), 1)
+    shop.trace.replace(other)
+    record(shop, LIVE_BLOCKS, plan.size(LIVE_BLOCKS), 1)
+    rows: dict[str, Row] = {}
+    for words in ([], ["--addresses"]):
+        cost = measure([shop.memreel, "diff", shop.trace, other, *words])
+        rows[" ".join(["diff", *words])] = {"s": cost.wall, "peak MiB": cost.peak / MIB}
+    other.unlink()
+    print_table("Comparing", f"Two runs with {plan.size(LIVE_BLOCKS):,} live blocks each.", rows, summarise=False)
+
+
+SECTIONS = {"questions": questions, "searches": searches, "trails": trails, "diff": comparison}

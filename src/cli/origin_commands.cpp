@@ -4,7 +4,7 @@
 #include "cli/locating.h"
 #include "output/origins.h"
 #include "query/crash/crash.h"
-#include "query/numbers.h"
+#include "support/numbers.h"
 
 namespace memreel::cli {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 bool parseChoices(std::string_view text, std::vector<size_t> &choices) {
   while (true) {
     const size_t comma = text.find(',');
-    const std::optional<uint64_t> choice = query::parseNumber(text.substr(0, comma));
+    const std::optional<uint64_t> choice = support::parseNumber(text.substr(0, comma));
     if (!choice || *choice == 0)
       return false;
     choices.push_back(*choice);
@@ -43,60 +43,59 @@ std::vector<std::string> withoutChoices(const std::string &command, const Argume
 int runOrigin(Arguments &arguments) {
   LocatingOptions options;
   query::TrailOptions following;
-  addLocatingOptions(arguments, options);
+  addLocatingOptions(arguments, options, Filters::OnlyInstance);
   addTrailOptions(arguments, following);
   addSourceOptions(arguments, options.sources);
   arguments.example("memreel origin trace.reel 'job->reply' --at 2:1400");
   arguments.parse();
 
   Inquiry inquiry(options);
-  const query::Location location = inquiry.locate();
+  const query::Question question = inquiry.pose();
   const query::Trail trail = [&] {
     Progress progress("ticks replayed");
     query::BackwardSlicer slicer(inquiry.trace(), inquiry.memory(), [&](uint64_t ticks) { progress.advance(ticks); });
-    return query::findOrigin(slicer, inquiry.names(), location, inquiry.at(), following);
+    return query::findOrigin(slicer, inquiry.names(), question.location, question.at, following);
   }();
   print(options.reading.json
-            ? output::originJson(inquiry.trace(), location.place, trail)
-            : output::originText(inquiry.names(), location.place, trail, withoutChoices("origin", arguments)));
+            ? output::originJson(inquiry.trace(), question, trail)
+            : output::originText(inquiry.names(), question, trail, withoutChoices("origin", arguments)));
+  warnOfDoubts(trail.doubts);
   return trail.entries.front().hop.kind == query::HopKind::Unwritten ? kNegativeAnswer : 0;
 }
 
 int runCrash(Arguments &arguments) {
   LocatingOptions options;
   query::TrailOptions following;
-  uint32_t onlyStream = 0;
+  query::CrashChoice choice;
   addReadingOptions(arguments, options.reading);
   addIndexOption(arguments, options);
   addTrailOptions(arguments, following);
   addSourceOptions(arguments, options.sources);
-  arguments.number("--thread", "The crash of this thread", 1, UINT32_MAX, [&](uint64_t id) { options.thread = id; });
-  arguments.number("--pid", "The crash of this process", 1, UINT32_MAX, [&](uint64_t pid) { options.pid = pid; });
+  arguments.number("--thread", "The crash of this thread", 1, UINT32_MAX, [&](uint64_t id) { choice.thread = id; });
+  arguments.number("--pid", "The crash of this process", 1, UINT32_MAX, [&](uint64_t pid) { choice.pid = pid; });
   arguments.number("--stream", "The crash that ended this stream, if a thread had several", 1, UINT32_MAX,
-                   [&](uint64_t id) { onlyStream = id; });
+                   [&](uint64_t id) { choice.stream = id; });
   arguments.parse();
 
   Inquiry inquiry(options);
   const Trace &trace = inquiry.trace();
-  std::vector<const Stream *> streams = query::crashedStreams(trace);
-  const auto chosen = std::ranges::find_if(streams, [&](const Stream *stream) {
-    const auto allows = [](uint32_t wanted, uint32_t value) { return wanted == 0 || wanted == value; };
-    return allows(options.thread, stream->thread) && allows(options.pid, stream->pid) && allows(onlyStream, stream->id);
-  });
-  if (chosen == streams.end()) {
+  const query::CrashedStreams streams = query::crashedStreams(trace, choice);
+  if (!streams.chosen) {
     print(options.reading.json ? output::crashJson(trace, nullptr, {})
-          : streams.empty()    ? output::noCrashText(trace)
-                               : "That one did not crash, but another did; leave out --thread, --pid and --stream.\n");
+          : streams.others.empty()
+              ? output::noCrashText(trace)
+              : "That one did not crash, but another did; leave out --thread, --pid and --stream.\n");
     return kNegativeAnswer;
   }
   const query::Crash crash = [&] {
     Progress progress("ticks replayed");
     query::BackwardSlicer slicer(trace, inquiry.memory(), [&](uint64_t ticks) { progress.advance(ticks); });
-    return query::explainCrash(slicer, inquiry.names(), **chosen, following);
+    return query::explainCrash(slicer, inquiry.names(), *streams.chosen, following);
   }();
-  streams.erase(chosen);
-  print(options.reading.json ? output::crashJson(trace, &crash, streams)
-                             : output::crashText(inquiry.names(), crash, streams, withoutChoices("crash", arguments)));
+  print(options.reading.json
+            ? output::crashJson(trace, &crash, streams.others)
+            : output::crashText(inquiry.names(), crash, streams.others, withoutChoices("crash", arguments)));
+  warnOfDoubts(crash.doubts);
   return 0;
 }
 

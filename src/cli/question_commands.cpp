@@ -3,10 +3,11 @@
 #include "cli/console.h"
 #include "cli/listing.h"
 #include "cli/locating.h"
+#include "output/other_process.h"
 #include "output/show.h"
 #include "output/text.h"
 #include "output/who.h"
-#include "query/numbers.h"
+#include "support/numbers.h"
 
 #include <bit>
 #include <fmt/core.h>
@@ -17,107 +18,87 @@ namespace {
 void addTop(Arguments &arguments, std::string_view what, size_t &top) {
   arguments.option("--top", "N", fmt::format("List this many {}, or all (default: {})", what, top),
                    "a number from 1, or all", [&top](const std::string &text) {
-                     top = text == "all" ? SIZE_MAX : query::parseNumber(text).value_or(0);
+                     top = text == "all" ? SIZE_MAX : support::parseNumber(text).value_or(0);
                      return top != 0;
                    });
 }
 
-/// A location, and the part of the trace and the accesses to look at.
-struct Question {
-  query::Location location;
-  query::FilterOptions filters;
-  query::Range range;
-};
-
-/// Names are as of --at, or else of --to. The search ends at --to, or else at --at.
-Question pose(Inquiry &inquiry, query::FilterOptions filters) {
-  query::resolveLocations(inquiry.names(), inquiry.memory(), filters);
-  query::Range range = query::rangeOf(inquiry.memory().timeline(), filters);
-  query::Location location = inquiry.locate(inquiry.at() ? inquiry.at() : range.last);
-  location.at = range.before = range.last ? range.before : location.at;
-  dropInstanceFilters(filters, location);
-  return {std::move(location), std::move(filters), range};
-}
-
 int runWho(Arguments &arguments) {
   LocatingOptions options;
-  query::FilterOptions filters;
   size_t top = 5;
-  addLocatingOptions(arguments, options, filters);
+  addLocatingOptions(arguments, options, Filters::All);
   addTop(arguments, "writes to different bytes", top);
   addSourceOptions(arguments, options.sources);
   arguments.example("memreel who trace.reel conn.is_admin");
   arguments.parse();
+  scan::FilterOptions &filters = options.question.filters;
   if (filters.reads && !filters.writes)
     throw arguments.usageError("who finds writes; for the last read, use `memreel history --reads --last 1`");
   filters.reads = filters.writes = false;
-  chooseInstance(options, filters);
 
   Inquiry inquiry(options);
-  const Question question = pose(inquiry, filters);
+  const query::Question question = inquiry.pose();
   const query::LastWriters writers =
       query::findLastWriters(inquiry.names(), inquiry.memory(), question.location,
                              {question.filters, question.range.from, top, options.reading.jobs});
-  print((options.reading.json ? output::whoJson : output::whoText)(inquiry.names(), question.location, writers));
+  print((options.reading.json ? output::whoJson : output::whoText)(inquiry.names(), question, writers));
   warnOfDoubts(writers.contents.doubts);
   return writers.writes.empty() && writers.changes.empty() ? kNegativeAnswer : 0;
 }
 
 int runHistory(Arguments &arguments) {
-  LocatingOptions options;
-  query::FilterOptions filters;
+  LocatingOptions options{.index = query::IndexUse::IfPresent};
   std::optional<std::string> value;
   Listing listing;
-  addLocatingOptions(arguments, options, filters);
+  addLocatingOptions(arguments, options, Filters::All);
   arguments.text("--value", "VALUE", "Only accesses at which it has this value: a number, an enumerator or text",
                  value);
   listing.addOptions(arguments);
   arguments.example("memreel history trace.reel queue.length --value -1 --first");
   arguments.parse();
-  chooseInstance(options, filters);
   const std::optional<query::ValuePattern> pattern = value ? std::optional(query::ValuePattern(*value)) : std::nullopt;
 
   Inquiry inquiry(options);
-  const Question question = pose(inquiry, filters);
-  const names::Place &place = question.location.place;
+  const query::Question question = inquiry.pose();
   const bool json = options.reading.json;
-  listing.begin(json, output::historyOpening(inquiry.trace(), place, {json}));
+  listing.begin(json, output::historyOpening(inquiry.trace(), question, {json}));
   const query::HistoryVisitor visitor{[&](const query::HistoryEntry &entry) {
-                                        return listing.add(output::historyEvent(place, entry, listing.style()));
+                                        return listing.add(
+                                            output::historyEvent(question.location.place, entry, listing.style()));
                                       },
-                                      [&](const query::HeapMoment &moment) {
-                                        return listing.add(output::heapEvent(inquiry.trace(), moment, listing.style()));
+                                      [&](const scan::HeapChange &change) {
+                                        return listing.add(output::heapEvent(inquiry.trace(), change, listing.style()));
                                       }};
-  const std::vector<std::string> gaps =
-      query::scanHistory(inquiry.memory(), question.location,
-                         {question.range.from, question.range.before, &question.filters, pattern ? &*pattern : nullptr,
-                          searchOptions(options.reading).progress("epochs searched", 0)},
-                         visitor);
-  return listing.finish(gaps);
+  const int status = listing.finish(query::scanHistory(
+      inquiry.memory(), question.location,
+      {question.range.from, question.range.before, &question.filters, pattern ? &*pattern : nullptr}, visitor));
+  if (!json)
+    print(output::otherProcessText(inquiry.trace(), question));
+  return status;
 }
 
 int runShow(Arguments &arguments) {
   LocatingOptions options;
   size_t top = 50;
-  addLocatingOptions(arguments, options);
+  addLocatingOptions(arguments, options, Filters::OnlyInstance);
   addTop(arguments, "lines of each array", top);
   arguments.example("memreel show trace.reel '*list->head' --at 1:2040");
   arguments.parse();
 
   Inquiry inquiry(options);
-  const query::Location location = inquiry.locate();
-  if (location.place.size > query::Memory::kMaxStateBytes)
+  const query::Question question = inquiry.pose();
+  if (question.location.place.size > query::Memory::kMaxStateBytes)
     warn(fmt::format("this shows the first {}; for the rest, name an element or give 0xADDRESS:SIZE",
                      output::byteSize(query::Memory::kMaxStateBytes)));
-  const query::LocationValue contents(inquiry.names(), inquiry.memory(), location, inquiry.at(), top);
-  print(options.reading.json ? output::showJson(inquiry.trace(), contents, top) : output::showText(contents, top));
+  const query::LocationValue contents(inquiry.names(), inquiry.memory(), question.location, question.at, top);
+  print((options.reading.json ? output::showJson : output::showText)(inquiry.trace(), question, contents, top));
   warnOfDoubts(contents.doubts());
   return contents.whole().found->anySeen() ? 0 : kNegativeAnswer;
 }
 
 int runFind(Arguments &arguments) {
   ReadingOptions options;
-  query::FilterOptions filters;
+  scan::FilterOptions filters;
   std::string value;
   bool asText = false;
   uint64_t width = 0;
@@ -127,7 +108,7 @@ int runFind(Arguments &arguments) {
   arguments.flag("--string", asText, "Take VALUE as text, even if it looks like a number");
   arguments.option("--size", "N", "Only numbers of this many bytes, also inside wider accesses", "1, 2, 4, 8 or 16",
                    [&](const std::string &text) {
-                     width = query::parseNumber(text).value_or(0);
+                     width = support::parseNumber(text).value_or(0);
                      return std::has_single_bit(width) && width <= 16;
                    });
   listing.addOptions(arguments);
@@ -141,14 +122,17 @@ int runFind(Arguments &arguments) {
   const Trace trace = openTrace(options);
   filters = resolveFilters(trace, options, filters);
   const names::Names names(trace);
-  const query::Selection selection(trace, filters);
   listing.begin(options.json, options.json ? "{\"matches\":[" : "");
   const auto take = [&](const query::Match &match) {
     return listing.add(output::matchEvent(match, pattern, listing.style()));
   };
-  const std::vector<std::string> failures =
-      query::findValue(names, selection, pattern, width, searchOptions(options).progress("accesses searched", 0), take);
-  return listing.finish(failures);
+  Progress progress("searching", query::countTicks(trace));
+  const auto advance = [&](uint64_t ticks) { progress.advance(ticks); };
+  const int status = listing.finish(
+      query::findValue(names, {.filters = filters, .jobs = options.jobs, .advance = advance}, pattern, width, take));
+  if (status == kNegativeAnswer && pattern.isText() && pattern.text().size() > 1)
+    say("text that was put together in pieces, far apart in time, may be missed; try a shorter part of it");
+  return status;
 }
 
 const Registration kWho({"who", Group::Debugging, 1, "Find the last write to a variable or an address", runWho});

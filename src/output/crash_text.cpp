@@ -9,9 +9,32 @@ namespace memreel::output {
 namespace {
 
 using query::Crash;
+using query::CrashCause;
 using query::FaultKind;
 
 constexpr int kSignalStatus = 128;
+
+std::string untracedPhrase(const Crash &crash, const std::string &at) {
+  const std::string callee = crash.callee.empty() ? "untraced code" : printable(crash.callee);
+  switch (crash.cause) {
+  case CrashCause::Assertion:
+    return "a failed assertion";
+  case CrashCause::Abort:
+    return crash.callee.empty() ? "a call that ends the program" : "a call of " + callee;
+  case CrashCause::Exception:
+    return crash.thrown ? "an exception that could not go on" : "an exception that nothing caught";
+  case CrashCause::InvalidFree:
+    return fmt::format("in {}, which was given {}, where no heap block starts", callee,
+                       crash.place->name.empty() ? fmt::format("{:#x}", crash.place->address)
+                                                 : '&' + placeName(*crash.place));
+  case CrashCause::BrokenHeap:
+    return fmt::format("in {}{}, after a write had broken the heap", callee, at);
+  case CrashCause::SmashedStack:
+    return "after a write had smashed the stack";
+  default:
+    return "in " + callee + at;
+  }
+}
 
 std::string faultPhrase(const Crash &crash) {
   const std::optional<uint64_t> address = crash.stream->faultAddress;
@@ -29,7 +52,9 @@ std::string faultPhrase(const Crash &crash) {
   case FaultKind::Division:
     return "a division by zero, or of the most negative number by -1";
   case FaultKind::Untraced:
-    return "in untraced code" + at;
+    return untracedPhrase(crash, at);
+  case FaultKind::Trap:
+    return "a trap at or just after this line: a failed check, or the end of a function that lacks a `return`";
   case FaultKind::StackOverflow:
     return fmt::format("a stack overflow, {} deep", counted(crash.stack.frames.size(), "call"));
   default:
@@ -40,6 +65,8 @@ std::string faultPhrase(const Crash &crash) {
 std::string trailHeading(const Crash &crash) {
   if (crash.trail->entries.front().hop.kind == query::HopKind::Call)
     return "The trace does not show what went wrong in there. These pointers were passed:";
+  if (crash.trail->entries.front().hop.kind == query::HopKind::Branch)
+    return "This branch decided it, and the values that it tested came from:";
   if (crash.kind == FaultKind::Untraced)
     return fmt::format("{} is the likely cause. It came from:",
                        crash.argument ? fmt::format("Argument {}", *crash.argument) : "An argument");
@@ -64,7 +91,10 @@ std::string signalName(uint32_t signal) {
 }
 
 std::string noCrashText(const Trace &trace) {
-  return fmt::format("No traced thread crashed; {}.\n", endingOf(trace.recording()));
+  return fmt::format("No traced thread crashed; {}.\n"
+                     "If it crashes without memreel, note that recording changes the layout of stack frames. A bug "
+                     "that depends on it may show at another -O level.\n",
+                     endingOf(trace.recording()));
 }
 
 std::string crashText(const names::Names &names, const Crash &crash, std::span<const Stream *const> others,
@@ -79,9 +109,14 @@ std::string crashText(const names::Names &names, const Crash &crash, std::span<c
   else
     text += crash.kind == FaultKind::Untraced ? ", in untraced code, with no traced call under way\n"
                                               : ", of whose last steps the trace holds nothing\n";
+  if (crash.thrown)
+    text += fmt::format("It was thrown at {}\n{}", crash.thrown->position.toString(),
+                        locationLines(names, crash.thrown->location, crash.thrown->stack));
   if (crash.trail)
     text += fmt::format("\n{}\n{}", trailHeading(crash), trailLines(names, *crash.trail, command));
   text += misuseLines(names, crash.misuses);
+  if (!crash.checkedAll)
+    text += "\nSome writes outside every variable and block were too many or too old to check.\n";
 
   constexpr size_t kMostOthers = 5;
   if (!others.empty())

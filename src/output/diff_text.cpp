@@ -67,7 +67,8 @@ std::string whereLines(const ComparedRuns &runs, const Difference &difference) {
 
 std::string firstDifferenceText(const ComparedRuns &runs, const query::Comparison &comparison) {
   if (comparison.differences.empty())
-    return fmt::format("The runs do not differ in path, address or value, over {}.\n",
+    return fmt::format("{} in path, address or value, over {}.\n",
+                       comparison.isAllClear() ? "The runs do not differ" : "It is not known whether the runs differ",
                        counted(comparison.accesses, "access", "accesses"));
   const Difference &first = comparison.differences.front();
   std::string text = fmt::format("The runs first differ in {}\n{}{}", subjectOf(first), whereLines(runs, first),
@@ -94,16 +95,43 @@ std::string firstDifferenceText(const ComparedRuns &runs, const query::Compariso
 std::string dependenceText(const ComparedRuns &runs, const query::Comparison &comparison) {
   const std::string compared = fmt::format("{} and {}", counted(comparison.accesses, "access", "accesses"),
                                            counted(comparison.branches, "branch", "branches"));
-  if (comparison.differences.empty())
-    return fmt::format("No branch or address differs between the runs, over {}.\n", compared);
   std::string text;
+  for (const Difference &line : comparison.undecided)
+    text += fmt::format("The runs may differ {} in {}\n{}{}\n", counted(line.count, "time"), subjectOf(line),
+                        whereLines(runs, line), actionLines(runs, line));
+  if (comparison.isAllClear())
+    return fmt::format("No branch or address differs between the runs, over {}.\n", compared);
+  if (comparison.differences.empty())
+    return text + fmt::format("It is not known whether a branch or address differs, over {}.\n", compared);
   for (const Difference &difference : comparison.differences)
     text += fmt::format("The runs differ {} in {}\n{}{}\n", counted(difference.count, "time"), subjectOf(difference),
                         whereLines(runs, difference), actionLines(runs, difference));
   text += fmt::format("Found {}, over {}.\n", counted(comparison.differences.size(), "dependence"), compared);
-  if (comparison.apart[0] != 0 || comparison.apart[1] != 0)
+  return text;
+}
+
+/// What the comparison did not cover.
+std::string limitsText(const ComparedRuns &runs, const query::Comparison &comparison) {
+  std::string text;
+  for (const std::string &doubt : comparison.doubts)
+    text += fmt::format("This may not be the whole answer: {}.\n", printable(doubt));
+  if ((comparison.apart[0] != 0 || comparison.apart[1] != 0) &&
+      (runs.options.onlyAddresses || comparison.differences.empty()))
     text += fmt::format("Code that only one run reached was not compared: {} and {} ticks.\n",
                         grouped(comparison.apart[0]), grouped(comparison.apart[1]));
+  if (comparison.assumed != 0 && comparison.differences.empty())
+    text += fmt::format(
+        fmt::runtime(runs.options.onlyAddresses
+                         ? "The addresses of {} to the command line and the environment were not compared.\n"
+                         : "The addresses of {} to memory without a name were compared only within their pages.\n"),
+        counted(comparison.assumed, "access", "accesses"));
+  if (comparison.threadsLeftOut != 0)
+    text +=
+        fmt::format("{} that never came to {} {} not compared.\n", counted(comparison.threadsLeftOut, "earlier thread"),
+                    printable(runs.options.start.value_or("")), comparison.threadsLeftOut == 1 ? "was" : "were");
+  for (size_t i = 0; i < comparison.skipped.size(); ++i)
+    text += fmt::format("--skip {} hid {}.\n", printable(runs.options.skips[i]),
+                        comparison.skipped[i] == 0 ? "nothing" : counted(comparison.skipped[i], "difference"));
   return text;
 }
 
@@ -115,7 +143,8 @@ std::string actionValue(const RunAction &action) {
 }
 
 std::string diffText(const ComparedRuns &runs, const query::Comparison &comparison) {
-  return runs.onlyAddresses ? dependenceText(runs, comparison) : firstDifferenceText(runs, comparison);
+  return (runs.options.onlyAddresses ? dependenceText : firstDifferenceText)(runs, comparison) +
+         limitsText(runs, comparison);
 }
 
 } // namespace memreel::output

@@ -2,6 +2,7 @@
 
 #include "names/values.h"
 #include "output/json.h"
+#include "output/other_process.h"
 #include "output/places.h"
 #include "output/text.h"
 #include "query/own_line.h"
@@ -22,12 +23,13 @@ std::string oneLine(const Json &json) { return json.dump(-1, ' ', false, Json::e
 /// An access, and the part of it that the list is about.
 struct ListedAccess {
   const Access &access;
-  const Cursor &cursor;
+  const scan::Reader &reader;
   Span part;
   std::span<const uint8_t> bytes;
   std::string name; // for JSON; may be empty
   std::string label;
   std::string value;
+  uint64_t shift = 0; // see HistoryEntry
 };
 
 Json listedJson(const ListedAccess &listed, EventStyle style) {
@@ -38,7 +40,7 @@ Json listedJson(const ListedAccess &listed, EventStyle style) {
   addValue(part, listed.part, {listed.part.address, listed.bytes}, listed.value);
   json["part"] = std::move(part);
   if (style.withStacks)
-    addStack(json, listed.cursor.callStack());
+    addStack(json, listed.reader.callStack());
   return json;
 }
 
@@ -46,14 +48,14 @@ Json listedJson(const ListedAccess &listed, EventStyle style) {
 const SourceLocation *ownCallerOf(const ListedAccess &listed) {
   const SourceLocation *location = listed.access.site->location;
   const SourceLocation *own = query::ownLine(location);
-  return own == location ? nullptr : own ? own : query::ownLine(&listed.cursor.callPath());
+  return own == location ? nullptr : own ? own : query::ownLine(&listed.reader.callPath());
 }
 
 std::string listedText(const ListedAccess &listed, std::string_view remark, EventStyle style) {
   const Access &access = listed.access;
   std::string text = fmt::format("{} thread {} {} {} = {} in {}", access.position.toString(), access.thread,
                                  access.isWrite() ? "write" : "read ", listed.label, listed.value, siteText(access));
-  const Span whole{access.process, access.address, access.value.size()};
+  const Span whole{access.process, access.address + listed.shift, access.value.size()};
   if (listed.part.address < whole.address || listed.part.last() > whole.last())
     text += " (the last of several)";
   else if (whole.size > listed.part.size)
@@ -61,7 +63,7 @@ std::string listedText(const ListedAccess &listed, std::string_view remark, Even
   text += remark;
   if (const SourceLocation *caller = style.withStacks ? nullptr : ownCallerOf(listed))
     text += ", from " + describe(*caller);
-  const CallStack stack = style.withStacks ? listed.cursor.callStack() : CallStack();
+  const CallStack stack = style.withStacks ? listed.reader.callStack() : CallStack();
   for (size_t i = 1; i < stack.frames.size(); ++i)
     text += "\n    from " + describe(*stack.frames[i]);
   return stack.cut ? text + "\n    from calls that are not known here" : text;
@@ -71,14 +73,15 @@ std::string listedText(const ListedAccess &listed, std::string_view remark, Even
 
 std::string historyEvent(const names::Place &place, const query::HistoryEntry &entry, EventStyle style) {
   const Access &access = entry.access;
-  const SeenBytes value{access.address, access.value};
+  const SeenBytes value{access.address + entry.shift, access.value};
   const ListedAccess listed{access,
-                            entry.cursor,
+                            entry.reader,
                             entry.part,
                             value.of(entry.part),
                             style.json ? query::enclosingPart(place, entry.part).name : "",
                             style.json ? "" : partName(place, entry.part),
-                            partValue(place, entry.part, value)};
+                            partValue(place, entry.part, value),
+                            entry.shift};
   if (!style.json)
     return listedText(listed, entry.contradictsLast ? " (changed unseen)" : "", style);
   Json json = listedJson(listed, style);
@@ -87,7 +90,7 @@ std::string historyEvent(const names::Place &place, const query::HistoryEntry &e
   return oneLine(json);
 }
 
-std::string heapEvent(const Trace &trace, const query::HeapMoment &moment, EventStyle style) {
+std::string heapEvent(const Trace &trace, const scan::HeapChange &moment, EventStyle style) {
   const HeapEvent &event = moment.event;
   const Stream &stream = trace.contents().stream(event.position.stream);
   const char *verb = kHeapVerbs[static_cast<size_t>(event.kind)];
@@ -121,13 +124,16 @@ std::string matchEvent(const query::Match &match, const query::ValuePattern &pat
     value = valueText(place, match.bytes);
   else
     value = printable(pattern.text());
-  const ListedAccess listed{match.access,     match.cursor, query::spanOf(place), match.bytes, place.name,
+  const ListedAccess listed{match.access,     match.reader, query::spanOf(place), match.bytes, place.name,
                             placeName(place), value};
   return style.json ? oneLine(listedJson(listed, style)) : listedText(listed, "", style);
 }
 
-std::string historyOpening(const Trace &trace, const names::Place &place, EventStyle style) {
-  return style.json ? fmt::format("{{\"location\":{},\n\"events\":[", oneLine(placeJson(trace, place))) : "";
+std::string historyOpening(const Trace &trace, const query::Question &question, EventStyle style) {
+  if (!style.json)
+    return {};
+  return fmt::format("{{\"location\":{},\n\"other_process\":{},\n\"events\":[",
+                     oneLine(placeJson(trace, question.location.place)), oneLine(otherProcessJson(question)));
 }
 
 } // namespace memreel::output

@@ -1,4 +1,5 @@
 #include "output/origins.h"
+#include "output/other_process.h"
 #include "output/places.h"
 #include "output/text.h"
 #include "replay/contents.h"
@@ -29,6 +30,24 @@ std::string pointing(const Hop &hop) {
                                                    : hopValue(hop);
 }
 
+std::string calleeOf(const Hop &hop) { return hop.callee.empty() ? "untraced code" : printable(hop.callee); }
+
+std::string unsetPhrase(const Hop &hop) {
+  const std::optional<names::Object> &object = hop.place->object;
+  const bool isBlock = object && object->declaration->kind >= names::ObjectKind::Heap;
+  return fmt::format("{}, which no traced code had written since {}", holding(hop),
+                     isBlock ? "it was allocated" : "its creation");
+}
+
+std::string untracedWritePhrase(const Hop &hop) {
+  std::string text = fmt::format("{}, written by untraced code between {} and {}", holding(hop), hop.since->toString(),
+                                 hop.until ? hop.until->toString() : "the end");
+  const std::optional<names::Object> &object = hop.place->object;
+  if (object && object->released && object->declaration->kind >= names::ObjectKind::Heap)
+    text += fmt::format("; the allocator has had its block since {}", object->released->toString());
+  return text;
+}
+
 /// A word for the kind of hop, and the rest but for its place in the code.
 std::pair<std::string_view, std::string> phrase(const Hop &hop) {
   switch (hop.kind) {
@@ -51,20 +70,23 @@ std::pair<std::string_view, std::string> phrase(const Hop &hop) {
   case HopKind::Race:
     return {"race", holding(hop) + ", from one of several writes whose order is open"};
   case HopKind::Leftover:
-    return {"unset", holding(hop) + ", which no traced code had written since its creation"};
+    return {"unset", unsetPhrase(hop)};
   case HopKind::Call:
-    return {"call", "of untraced code"};
+    return {"call", "of " + calleeOf(hop)};
+  case HopKind::Branch:
+    return {"branch", "taken"};
   case HopKind::Constant:
     return {"constant", hopValue(hop)};
   case HopKind::Address:
     return {"address", pointing(hop)};
   case HopKind::LibraryWrite:
-    return {"input", holding(hop) + ", written by the C library for the call"};
+    return {"input", holding(hop) + ", written by " + (hop.callee.empty() ? "the C library" : printable(hop.callee)) +
+                         " for the call"};
   case HopKind::UntracedWrite:
-    return {"input", fmt::format("{}, written by untraced code between {} and {}", holding(hop), hop.since->toString(),
-                                 hop.until ? hop.until->toString() : "the end")};
+    return {"input", untracedWritePhrase(hop)};
   case HopKind::UntracedResult:
-    return {"input", pointing(hop) + ", returned by untraced code to the call"};
+    return {"input", pointing(hop) + ", returned by untraced code to the call" +
+                         (hop.callee.empty() ? "" : " of " + printable(hop.callee))};
   case HopKind::UntracedArgument:
     return {"input", hopValue(hop) + ", passed by untraced code as an argument"};
   case HopKind::Exception:
@@ -73,6 +95,8 @@ std::pair<std::string_view, std::string> phrase(const Hop &hop) {
     return {"compute", fmt::format("{} by {}, whose inputs a trace does not hold,", hopValue(hop),
                                    printable(hop.operations.front()))};
   case HopKind::Unwritten:
+    if (hop.location)
+      return {"unset", unsetPhrase(hop)};
     return {"input", holding(hop) + ", which no traced code wrote: it was so at first, or untraced code set it"};
   default:
     return {"lost", hopValue(hop) + ", whose earlier way the trace does not show,"};
@@ -100,7 +124,7 @@ bool goesWithoutSaying(const Trail &trail, size_t index) {
 class TrailWriter {
 public:
   TrailWriter(const names::Names &names, const Trail &trail, const std::vector<std::string> &command)
-      : names_(names), trail_(trail), command_(commandLine(command)) {
+      : names_(names), trail_(trail), words_(command), command_(commandLine(command)) {
     for (const TrailEntry &entry : trail.entries)
       whenWidth_ = std::max(whenWidth_, when(entry.hop).size());
   }
@@ -113,13 +137,16 @@ public:
         addHop("  ", entry.hop, whenWidth_);
       if (i + 1 == trail_.entries.size() && !trail_.stoppedEarly)
         text_ += sourceUnder(names_, entry.hop.ownCaller ? entry.hop.ownCaller : entry.hop.location);
-      if (entry.inputCount != 0 && !entry.chosen)
+      if (entry.inputCount > trail_.inputTrails.size() && !entry.chosen)
         addInputs(i);
     }
+    for (const Trail &input : trail_.inputTrails)
+      text_ += fmt::format("\nValue {} came from:\n{}", input.choicesBefore.back(),
+                           TrailWriter(names_, input, words_).write());
     addRepeats(trail_.repeatsAfter);
     if (trail_.stoppedEarly)
       text_ += "The trail goes on. Give --limit N to follow it for N hops.\n";
-    if (!trail_.checkedAll)
+    if (!trail_.checkedAll && trail_.choicesBefore.empty())
       text_ += "Some pointers on the way were too old to check for overflows and released blocks.\n";
     return std::move(text_);
   }
@@ -171,50 +198,11 @@ private:
 
   const names::Names &names_;
   const Trail &trail_;
+  const std::vector<std::string> &words_;
   std::string command_;
   size_t whenWidth_ = 0;
   std::string text_;
 };
-
-std::string_view useOf(const query::Misuse &misuse) {
-  return misuse.use == query::Misuse::Pass ? "call" : misuse.use == query::Misuse::Write ? "write" : "read";
-}
-
-std::string extentOf(const names::Place &place) {
-  return fmt::format("{} ({})", placeName(place), counted(place.size, "byte"));
-}
-
-std::string freedLines(const names::Names &names, const query::Misuse &misuse) {
-  const names::Object &block = *misuse.own.object;
-  std::string text = fmt::format("Use after free: the {} at {} used a pointer into {}\n", useOf(misuse),
-                                 misuse.position.toString(), extentOf(misuse.own));
-  text += locationLines(names, misuse.location, misuse.stack);
-  text += fmt::format("That block had been freed at {}\n", block.released->toString());
-  text += locationLines(names, block.releasedBy, misuse.releaseStack);
-  if (block.born)
-    text += fmt::format("It was allocated at {}\n{}", block.born->toString(),
-                        locationLines(names, block.declaration->location, misuse.allocationStack));
-  if (const auto &heir = misuse.victim.object; heir && !heir->released && !misuse.victim.name.empty())
-    text += fmt::format("Its memory had become {}\n", placeName(misuse.victim));
-  return text;
-}
-
-std::string overrunLines(const names::Names &names, const query::Misuse &misuse) {
-  std::string text = fmt::format("Overflow: the {} of {} at {} ran {} {}", useOf(misuse), counted(misuse.size, "byte"),
-                                 misuse.position.toString(),
-                                 misuse.victim.address < misuse.own.address ? "below" : "past", extentOf(misuse.own));
-  text += misuse.victim.name.empty() ? "\n" : fmt::format(" into {}\n", placeName(misuse.victim));
-  text += locationLines(names, misuse.location, misuse.stack);
-  if (const auto &object = misuse.own.object; object && object->declaration->location) {
-    const names::ObjectKind kind = object->declaration->kind;
-    const bool isBlock = kind == names::ObjectKind::Heap || kind == names::ObjectKind::Mapping;
-    const SourceLocation &location = *object->declaration->location;
-    text += isBlock ? "The block was allocated\n" + locationLines(names, &location, misuse.allocationStack)
-                    : fmt::format("{} is declared at {}:{}\n", printable(object->declaration->name),
-                                  printable(location.file), location.line);
-  }
-  return text;
-}
 
 } // namespace
 
@@ -230,6 +218,8 @@ std::string hopValue(const Hop &hop) {
 
 std::string choicesBefore(const Trail &trail, size_t entry) {
   std::string choices;
+  for (const size_t choice : trail.choicesBefore)
+    choices += fmt::format("{},", choice);
   for (const TrailEntry &earlier : std::span(trail.entries).first(entry))
     if (earlier.followed)
       choices += fmt::format("{},", *earlier.followed + 1);
@@ -252,17 +242,11 @@ std::string trailLines(const names::Names &names, const Trail &trail, const std:
   return TrailWriter(names, trail, command).write();
 }
 
-std::string misuseLines(const names::Names &names, std::span<const query::Misuse> misuses) {
-  std::string text;
-  for (const query::Misuse &misuse : misuses)
-    text += '\n' + (misuse.kind == query::MisuseKind::Freed ? freedLines(names, misuse) : overrunLines(names, misuse));
-  return text;
-}
-
-std::string originText(const names::Names &names, const names::Place &place, const Trail &trail,
+std::string originText(const names::Names &names, const query::Question &question, const Trail &trail,
                        const std::vector<std::string> &command) {
-  return fmt::format("{} = {}\n{}{}", placeHeading(place), hopValue(trail.entries.front().hop),
-                     trailLines(names, trail, command), misuseLines(names, trail.misuses));
+  return fmt::format("{} = {}\n{}{}{}{}", placeHeading(question.location.place), hopValue(trail.entries.front().hop),
+                     releaseLine(question.location.place), trailLines(names, trail, command),
+                     misuseLines(names, trail.misuses), otherProcessText(names.trace(), question));
 }
 
 } // namespace memreel::output

@@ -2,15 +2,16 @@
 #pragma once
 
 #include "names/names.h"
+#include "query/crash/crash.h"
 #include "query/diff/diff.h"
-#include "query/origin/hops.h"
+#include "query/question.h"
 
 namespace memreel::output {
 
 /// `command` is what asked, without --follow and --limit, for the lines that say how to go on.
-std::string originText(const names::Names &names, const names::Place &place, const query::Trail &trail,
+std::string originText(const names::Names &names, const query::Question &question, const query::Trail &trail,
                        const std::vector<std::string> &command);
-std::string originJson(const Trace &trace, const names::Place &place, const query::Trail &trail);
+std::string originJson(const Trace &trace, const query::Question &question, const query::Trail &trail);
 
 /// `others` are the streams that a signal also stopped.
 std::string crashText(const names::Names &names, const query::Crash &crash, std::span<const Stream *const> others,
@@ -21,7 +22,7 @@ std::string noCrashText(const Trace &trace);
 struct ComparedRuns {
   query::Runs names;
   std::array<std::string, 2> paths;
-  bool onlyAddresses = false;
+  const query::DiffOptions &options;
 };
 std::string diffText(const ComparedRuns &runs, const query::Comparison &comparison);
 std::string diffJson(const ComparedRuns &runs, const query::Comparison &comparison);

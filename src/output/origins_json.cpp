@@ -1,5 +1,6 @@
 #include "output/json.h"
 #include "output/origins.h"
+#include "output/other_process.h"
 #include "output/places.h"
 #include "replay/contents.h"
 
@@ -24,6 +25,7 @@ constexpr std::array kHopKinds{"write",
                                "race",
                                "leftover",
                                "call",
+                               "branch",
                                "constant",
                                "address",
                                "library_write",
@@ -34,11 +36,16 @@ constexpr std::array kHopKinds{"write",
                                "unexplained",
                                "unwritten",
                                "lost"};
-constexpr std::array kFaultKinds{"read",     "write",    "call",           "return",
-                                 "division", "untraced", "stack_overflow", "unknown"};
+constexpr std::array kFaultKinds{"read",     "write",          "call", "return", "division",
+                                 "untraced", "stack_overflow", "trap", "unknown"};
+constexpr std::array kCrashCauses{"unknown",      "assertion",   "abort",        "exception",
+                                  "invalid_free", "broken_heap", "smashed_stack"};
+constexpr std::array kMisuseKinds{"use_after_free", "overflow", "use_after_return", "uninitialised"};
 constexpr std::array kDifferenceKinds{"branch", "call", "entry", "end", "thread", "address", "size", "value"};
 constexpr std::array kUses{"read", "write", "call"};
 static_assert(kHopKinds.size() == static_cast<size_t>(query::HopKind::Lost) + 1);
+static_assert(kCrashCauses.size() == static_cast<size_t>(query::CrashCause::SmashedStack) + 1);
+static_assert(kMisuseKinds.size() == static_cast<size_t>(query::MisuseKind::Uninitialised) + 1);
 static_assert(kFaultKinds.size() == static_cast<size_t>(query::FaultKind::Unknown) + 1);
 static_assert(kDifferenceKinds.size() == static_cast<size_t>(query::DifferenceKind::Value) + 1);
 
@@ -83,6 +90,8 @@ Json hopJson(const Trace &trace, const Hop &hop) {
        {std::pair("place", &hop.place), std::pair("source", &hop.source), std::pair("pointee", &hop.pointee)})
     if (*place)
       json[key] = placeJson(trace, **place);
+  if (!hop.callee.empty())
+    json["callee"] = hop.callee;
   if (!hop.operations.empty())
     json["operations"] = hop.operations;
   if (hop.since)
@@ -103,6 +112,8 @@ void addTrail(Json &json, const Trace &trace, const Trail &trail) {
     for (size_t i = 0; i < entry.inputs.size(); ++i) {
       Json input = hopJson(trace, entry.inputs[i]);
       input["follow"] = choicesBefore(trail, hops.size()) + std::to_string(i + 1);
+      if (&entry == &trail.entries.back() && i < trail.inputTrails.size())
+        addTrail(input, trace, trail.inputTrails[i]);
       hop["inputs"].push_back(std::move(input));
     }
     if (entry.inputCount != 0)
@@ -121,12 +132,14 @@ Json misusesJson(const Trace &trace, std::span<const Misuse> misuses) {
   Json list = Json::array();
   for (const Misuse &misuse : misuses) {
     Json &json = list.emplace_back();
-    json["kind"] = misuse.kind == query::MisuseKind::Freed ? "use_after_free" : "overflow";
+    json["kind"] = kMisuseKinds[static_cast<size_t>(misuse.kind)];
     Json access{{"kind", kUses[misuse.use]}, {"addr", hex(misuse.address)}, {"size", misuse.size}};
     access.update(eventJson(trace, misuse.position, misuse.location, misuse.stack));
     json["access"] = std::move(access);
     json["object"] = placeJson(trace, misuse.own);
     json["victim"] = placeJson(trace, misuse.victim);
+    if (misuse.furthest)
+      json["furthest_addr"] = hex(*misuse.furthest);
     if (const std::optional<names::Object> &object = misuse.own.object) {
       json["allocated"] = eventJson(trace, object->born, object->declaration->location, misuse.allocationStack);
       if (object->released)
@@ -153,14 +166,34 @@ Json actionJson(const Trace &trace, const query::RunAction &action) {
   return json;
 }
 
+Json differencesJson(const ComparedRuns &runs, const std::vector<query::Difference> &differences) {
+  Json list = Json::array();
+  for (const query::Difference &difference : differences) {
+    Json &entry = list.emplace_back();
+    entry["kind"] = kDifferenceKinds[static_cast<size_t>(difference.kind)];
+    addLocation(entry, difference.location);
+    if (difference.kind >= query::DifferenceKind::Address)
+      entry["access"] = difference.isWrite ? "write" : "read";
+    if (runs.options.onlyAddresses)
+      entry["count"] = difference.count;
+    else
+      addStack(entry, difference.stack);
+    for (size_t run = 0; run < 2; ++run)
+      entry["runs"].push_back(actionJson(runs.names[run]->trace(), difference.runs[run]));
+  }
+  return list;
+}
+
 } // namespace
 
-std::string originJson(const Trace &trace, const names::Place &place, const Trail &trail) {
+std::string originJson(const Trace &trace, const query::Question &question, const Trail &trail) {
   Json json;
-  json["location"] = placeJson(trace, place);
+  json["location"] = placeJson(trace, question.location.place);
   addValueOf(json, trail.entries.front().hop);
   addTrail(json, trace, trail);
   json["findings"] = misusesJson(trace, trail.misuses);
+  json["other_process"] = otherProcessJson(question);
+  json["gaps"] = trail.doubts;
   return toText(json);
 }
 
@@ -174,13 +207,19 @@ std::string crashJson(const Trace &trace, const query::Crash *crash, std::span<c
   json["fault_addr"] = stream.faultAddress ? hex(*stream.faultAddress) : Json();
   json["kind"] = kFaultKinds[static_cast<size_t>(crash->kind)];
   json.update(eventJson(trace, crash->position, crash->location, crash->stack));
+  json["cause"] = kCrashCauses[static_cast<size_t>(crash->cause)];
+  json["callee"] = crash->callee.empty() ? Json() : Json(crash->callee);
+  json["thrown"] =
+      crash->thrown ? eventJson(trace, crash->thrown->position, crash->thrown->location, crash->thrown->stack) : Json();
   json["place"] = crash->place ? placeJson(trace, *crash->place) : Json();
   json["argument"] = orNull(crash->argument);
   json["origin"] = nullptr;
   json["hops"] = Json::array();
   if (crash->trail)
     addTrail(json, trace, *crash->trail);
+  json["checked_all"] = crash->checkedAll && (!crash->trail || crash->trail->checkedAll);
   json["findings"] = misusesJson(trace, crash->misuses);
+  json["gaps"] = crash->doubts;
   json["others"] = Json::array();
   for (const Stream *other : others)
     json["others"].push_back(
@@ -189,25 +228,18 @@ std::string crashJson(const Trace &trace, const query::Crash *crash, std::span<c
 }
 
 std::string diffJson(const ComparedRuns &runs, const query::Comparison &comparison) {
-  Json json{{"same", comparison.differences.empty()}, {"accesses", comparison.accesses}};
-  if (runs.onlyAddresses) {
+  Json json{{"same", comparison.isAllClear()}, {"accesses", comparison.accesses}};
+  if (runs.options.onlyAddresses)
     json["branches"] = comparison.branches;
-    json["uncompared_ticks"] = comparison.apart;
-  }
-  json["differences"] = Json::array();
-  for (const query::Difference &difference : comparison.differences) {
-    Json &entry = json["differences"].emplace_back();
-    entry["kind"] = kDifferenceKinds[static_cast<size_t>(difference.kind)];
-    addLocation(entry, difference.location);
-    if (difference.kind >= query::DifferenceKind::Address)
-      entry["access"] = difference.isWrite ? "write" : "read";
-    if (runs.onlyAddresses)
-      entry["count"] = difference.count;
-    else
-      addStack(entry, difference.stack);
-    for (size_t run = 0; run < 2; ++run)
-      entry["runs"].push_back(actionJson(runs.names[run]->trace(), difference.runs[run]));
-  }
+  json["uncompared_ticks"] = comparison.apart;
+  json["uncompared_addresses"] = comparison.assumed;
+  json["uncompared_threads"] = comparison.threadsLeftOut;
+  json["skipped"] = Json::object();
+  for (size_t i = 0; i < comparison.skipped.size(); ++i)
+    json["skipped"][runs.options.skips[i]] = comparison.skipped[i];
+  json["differences"] = differencesJson(runs, comparison.differences);
+  json["undecided"] = differencesJson(runs, comparison.undecided);
+  json["gaps"] = comparison.doubts;
   return toText(json);
 }
 

@@ -1,6 +1,7 @@
 #include "output/places.h"
 
 #include "names/values.h"
+#include "output/caller_lines.h"
 #include "output/text.h"
 
 #include <algorithm>
@@ -15,7 +16,6 @@ using query::Span;
 
 constexpr size_t kMaxListed = 32; // fields, elements or runs on one line
 constexpr size_t kMaxRawBytes = 32;
-constexpr size_t kMaxFrames = 24;
 constexpr size_t kLeastTextBytes = 3;
 constexpr unsigned kMaxDepth = 8;
 
@@ -199,15 +199,7 @@ std::string stackLines(const names::Names &names, const Access &access, const Ca
     line->erase(0, line->find_first_not_of(' '));
     text += fmt::format("{}  | {}\n", indent, printable(line->substr(0, line->find_last_not_of(" \r") + 1)));
   }
-  const size_t count = stack.frames.size();
-  for (size_t i = 1; i < count; ++i) {
-    if (count > kMaxFrames + 1 && i == kMaxFrames * 2 / 3) {
-      text += fmt::format("{}... {} more calls, which --json lists\n", indent, grouped(count - kMaxFrames));
-      i += count - kMaxFrames;
-    }
-    text += fmt::format("{}from {}\n", indent, describe(*stack.frames[i]));
-  }
-  return stack.cut ? fmt::format("{}{}from calls that are not known here\n", text, indent) : text;
+  return text + callerLines(stack, indent);
 }
 
 } // namespace memreel::output

@@ -1,6 +1,7 @@
 #include "output/show.h"
 
 #include "output/json.h"
+#include "output/other_process.h"
 #include "output/text.h"
 
 #include <algorithm>
@@ -168,14 +169,15 @@ Json treeJson(const Trace &trace, const LocationValue &contents, const Place &pl
 
 } // namespace
 
-std::string showText(const LocationValue &contents, size_t top) {
+std::string showText(const Trace &trace, const query::Question &question, const LocationValue &contents, size_t top) {
   const Place &place = contents.whole().place;
-  return fmt::format("{} = {}\n{}", placeHeading(place), Lister(contents, contents.whole(), top).value(place, 0),
-                     releaseLine(place));
+  return fmt::format("{} = {}\n{}{}", placeHeading(place), Lister(contents, contents.whole(), top).value(place, 0),
+                     releaseLine(place), otherProcessText(trace, question));
 }
 
-std::string showJson(const Trace &trace, const LocationValue &contents, size_t top) {
+std::string showJson(const Trace &trace, const query::Question &question, const LocationValue &contents, size_t top) {
   Json json = treeJson(trace, contents, contents.whole().place, bytesOf(contents.whole()), top, 0);
+  json["other_process"] = otherProcessJson(question);
   json["gaps"] = contents.doubts();
   return toText(json);
 }

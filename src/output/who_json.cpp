@@ -1,4 +1,5 @@
 #include "output/json.h"
+#include "output/other_process.h"
 #include "output/places.h"
 #include "output/who.h"
 
@@ -56,8 +57,8 @@ Json writeJson(const names::Place &place, const query::LastWrite &part) {
 
 } // namespace
 
-std::string whoJson(const names::Names &names, const query::Location &location, const query::LastWriters &writers) {
-  const names::Place &place = location.place;
+std::string whoJson(const names::Names &names, const query::Question &question, const query::LastWriters &writers) {
+  const names::Place &place = question.location.place;
   Json json = writers.writes.empty() ? Json{{"pos", nullptr}} : writeJson(place, writers.writes.front());
   json["location"] = placeJson(names.trace(), place);
   const SeenBytes memory{writers.span.address, writers.contents.bytes, &writers.contents.seen};
@@ -79,6 +80,7 @@ std::string whoJson(const names::Names &names, const query::Location &location, 
   json["left_out"] = writers.moreWrites + writers.moreChanges;
   if (writers.writesToOtherBits != 0)
     json["writes_to_other_bits"] = writers.writesToOtherBits;
+  json["other_process"] = otherProcessJson(question);
   json["gaps"] = writers.contents.doubts;
   return toText(json);
 }

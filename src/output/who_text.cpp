@@ -1,3 +1,4 @@
+#include "output/other_process.h"
 #include "output/places.h"
 #include "output/text.h"
 #include "output/who.h"
@@ -47,9 +48,11 @@ private:
   }
 
   std::string who(const SavedAccess &access) const {
-    const bool isInherited = access.stream->process != place_.process;
+    const bool isOwn = access.stream->process == place_.process;
     return fmt::format("{} thread {}{}", access.position().toString(), access.stream->thread,
-                       isInherited ? fmt::format(" of pid {}, before the fork,", access.stream->pid) : "");
+                       isOwn ? ""
+                             : fmt::format(" of pid {}, {},", access.stream->pid,
+                                           writers_.isShared ? "which shares the memory" : "before the fork"));
   }
 
   void addAccess(const AccessWithStack &shown, const Span &part, std::string_view indent) {
@@ -158,8 +161,8 @@ private:
 
 } // namespace
 
-std::string whoText(const names::Names &names, const query::Location &location, const query::LastWriters &writers) {
-  return Writer(names, location, writers).text();
+std::string whoText(const names::Names &names, const query::Question &question, const query::LastWriters &writers) {
+  return Writer(names, question.location, writers).text() + otherProcessText(names.trace(), question);
 }
 
 } // namespace memreel::output

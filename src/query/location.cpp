@@ -1,9 +1,6 @@
 #include "query/location.h"
 
 #include "names/within.h"
-#include "query/parallel.h"
-#include "query/selection.h"
-#include "replay/contents.h"
 
 #include <fmt/core.h>
 
@@ -18,7 +15,7 @@ std::string_view withoutDecoration(std::string_view text) {
 }
 
 /// With no size, an address stands for the scalar that starts there, as it would in a debugger.
-names::Place nameAddress(const names::Names &names, uint32_t process, const AddressRange &range, bool hasSize,
+names::Place nameAddress(const names::Names &names, uint32_t process, const scan::AddressRange &range, bool hasSize,
                          std::optional<Position> at) {
   names::Place place = names.describe(process, range.first, range.last - range.first + 1, at);
   const uint64_t room = place.object ? place.object->address + place.object->size - range.first : 0;
@@ -29,23 +26,6 @@ names::Place nameAddress(const names::Names &names, uint32_t process, const Addr
 }
 
 } // namespace
-
-Position parseMoment(const Trace &trace, const std::string &text, std::string_view option) {
-  if (const std::optional<Position> position = Position::parse(text)) {
-    const auto &streams = trace.contents().index().streams;
-    const auto stream = streams.find(position->stream);
-    const auto epochs = trace.contents().epochsOf(position->stream);
-    if (stream == streams.end() || position->tick > std::max(stream->second.end ? stream->second.end->tick : 0,
-                                                             epochs.empty() ? 0 : epochs.back()->epoch.endTick))
-      throw Error(fmt::format("{} {} is not in this trace; take a position from `memreel dump`", option, text));
-    return *position;
-  }
-  const auto mark = std::ranges::find(trace.marks(), text, &Mark::name);
-  if (mark == trace.marks().end())
-    throw Error(fmt::format("{} '{}' is neither a position, such as 1:200, nor a mark; `memreel info` lists the marks",
-                            option, text));
-  return {mark->position.stream, std::max<uint64_t>(mark->position.tick, 1) - 1};
-}
 
 Location locate(const names::Names &names, Memory &memory, const std::string &text, std::optional<Position> at,
                 uint32_t pid, uint32_t thread) {
@@ -59,7 +39,7 @@ Location locate(const names::Names &names, Memory &memory, const std::string &te
     return found.allSeen();
   };
   const std::string_view bare = withoutDecoration(text);
-  const std::optional<AddressRange> range = AddressRange::parse(bare);
+  const std::optional<scan::AddressRange> range = scan::AddressRange::parse(bare);
   if (!range) {
     names::Place place = names.locate(text, at, read, pid, thread);
     if (place.size == 0 || place.size - 1 > UINT64_MAX - place.address)
@@ -70,45 +50,40 @@ Location locate(const names::Names &names, Memory &memory, const std::string &te
   return {nameAddress(names, process, *range, bare.find_first_of(":-") != std::string_view::npos, at), true, instant};
 }
 
-void resolveLocations(const names::Names &names, Memory &memory, FilterOptions &filters) {
+void resolveLocations(const names::Names &names, Memory &memory, scan::FilterOptions &filters) {
   for (const std::string &text : std::exchange(filters.locations, {})) {
-    const Location location = locate(names, memory, text, rangeOf(memory.timeline(), filters).last,
+    const Location location = locate(names, memory, text, memory.timeline().resolveRange(filters.from, filters.to).last,
                                      filters.pids.size() == 1 ? filters.pids.front() : 0,
                                      filters.threads.size() == 1 ? filters.threads.front() : 0);
     const Span span = location.span();
-    const Lifetime lifetime = lifetimeOf(memory.timeline(), location);
+    const Lifetime lifetime = lifetimeOf(memory, location);
     filters.addresses.push_back(
         {span.address, span.last(), lifetime.born, memory.timeline().lineage(span.process, lifetime.reused)});
   }
 }
 
-std::vector<CallStack> stacksAt(const Trace &trace, const std::vector<Position> &positions, unsigned jobs) {
-  std::vector<std::pair<const Epoch *, std::multimap<uint64_t, size_t>>> work;
-  for (const Epoch &epoch : trace.epochs()) {
-    std::multimap<uint64_t, size_t> wanted; // by tick
-    for (size_t i = 0; i < positions.size(); ++i)
-      if (positions[i].stream == epoch.stream && positions[i].tick >= epoch.firstTick &&
-          positions[i].tick < epoch.endTick)
-        wanted.emplace(positions[i].tick, i);
-    if (!wanted.empty())
-      work.emplace_back(&epoch, std::move(wanted));
+Lifetime lifetimeOf(const Memory &memory, const Location &location) {
+  Lifetime lifetime;
+  if (!location.place.object)
+    return lifetime;
+  const names::Object &object = *location.place.object;
+  const scan::Timeline &timeline = memory.timeline();
+  if (object.declaration->kind < names::ObjectKind::Heap || !object.born) {
+    lifetime.born = object.born ? timeline.before(*object.born) : kStart;
+    lifetime.released = lifetime.reused = object.released ? timeline.ofEvent(*object.released) : kEnd;
+    return lifetime;
   }
-  std::vector<CallStack> stacks(positions.size());
-  inParallel(trace, work.size(), jobs, [&](size_t item) {
-    try {
-      Cursor cursor = trace.read(*work[item].first);
-      const Access *access = cursor.next();
-      for (const auto &[tick, index] : work[item].second) {
-        while (access && access->position.tick < tick)
-          access = cursor.next();
-        if (access && access->position.tick == tick)
-          stacks[index] = cursor.callStack();
-      }
-    } catch (const Error &) {
-      return; // whoever found the position has met the failure too
-    }
-  });
-  return stacks;
+  const uint64_t address =
+      location.place.address - object.address < object.size ? location.place.address : object.address;
+  const std::optional<scan::BlockLife> life =
+      memory.heap().lifeOf(object.process, address, timeline.ofEvent(*object.born));
+  if (life && !isShared(timeline, memory.heap(), location.span(), location.at))
+    lifetime.born = life->firstBorn;
+  if (life && life->release && object.released) {
+    lifetime.released = life->release->instant;
+    lifetime.reused = life->reused;
+  }
+  return lifetime;
 }
 
 } // namespace memreel::query

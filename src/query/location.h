@@ -1,10 +1,9 @@
-// From the words on a command line to bytes and moments.
+// From the words on a command line to bytes, and to the time for which those bytes are a name's own.
 #pragma once
 
-#include "names/names.h"
-#include "query/filter.h"
 #include "query/memory/memory.h"
 #include "query/memory/parts.h"
+#include "scan/filter.h"
 
 namespace memreel::query {
 
@@ -16,7 +15,16 @@ struct Location {
   Span span() const { return spanOf(place); }
 };
 
-/// When a location's bytes are its own, up to the moment asked about.
+/// As Names::locate, with the access at `at` included. An address may have a size or an end, as for `--address`, and
+/// gets a name and type where it has one.
+Location locate(const names::Names &names, Memory &memory, const std::string &text, std::optional<Position> at,
+                uint32_t pid = 0, uint32_t thread = 0);
+
+/// Turns the names among the filters into addresses, as of `to` or else the end.
+void resolveLocations(const names::Names &names, Memory &memory, scan::FilterOptions &filters);
+
+/// When a location's bytes are its own, up to the moment asked about. Every question uses these bounds, so that they
+/// agree on memory that was freed or never written.
 struct Lifetime {
   Instant born = kStart;
   Instant released = kEnd;
@@ -24,32 +32,12 @@ struct Lifetime {
   Instant reused = kEnd;
 };
 
-/// The last tick that counts for `--at TEXT`: a position's own, or the one before the first mark of that name.
-Position parseMoment(const Trace &trace, const std::string &text, std::string_view option = "--at");
-
-/// As Names::locate, with the access at `at` included. An address may have a size or an end, as for `--address`, and
-/// gets a name and type where it has one.
-Location locate(const names::Names &names, Memory &memory, const std::string &text, std::optional<Position> at,
-                uint32_t pid = 0, uint32_t thread = 0);
-
-/// A block that `realloc` resized in place counts as born when it was first allocated.
-Lifetime lifetimeOf(const Timeline &timeline, const Location &location);
-
-/// Turns the names among the filters into addresses, as of `to` or else the end.
-void resolveLocations(const names::Names &names, Memory &memory, FilterOptions &filters);
-
-/// An allocation or release.
-struct HeapMoment {
-  Instant instant;
-  HeapEvent event; // a release has the size of its block, if that is known
-
-  bool allocates() const;
-};
-
-/// Those of the span's process and its ancestors that concern the span, in order. Stops early at damaged notes.
-std::vector<HeapMoment> heapMomentsOf(const Timeline &timeline, const Span &span, Instant before);
-
-/// The calls that led to the accesses at these positions, with one replay for each epoch. Empty where that fails.
-std::vector<CallStack> stacksAt(const Trace &trace, const std::vector<Position> &positions, unsigned jobs = 0);
+/// A block that `realloc` resized in place counts as born when it was first allocated. A shared mapping has no birth,
+/// since it shows what was written before it was made.
+Lifetime lifetimeOf(const Memory &memory, const Location &location);
+/// Only accesses before this instant count for a question about the location.
+inline Instant limitOf(const Location &location, const Lifetime &lifetime) {
+  return location.isAddress ? location.at : std::min(location.at, lifetime.reused);
+}
 
 } // namespace memreel::query

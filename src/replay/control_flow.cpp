@@ -87,4 +87,30 @@ std::vector<uint32_t> findMeetingPoints(const Function &function) {
   return meeting;
 }
 
+std::vector<bool> findOperationsBoundFor(const Op &goal) {
+  const std::vector<Op> &ops = goal.function->ops;
+  ControlFlow flow(*goal.function);
+  flow.predecessors.emplace_back();
+  for (const Op &op : ops)
+    if (&op != &goal && (leavesFunction(op) || op.opcode == Opcode::Unreachable))
+      flow.predecessors.back().push_back(indexOf(op));
+  for (const uint32_t next : flow.successors[indexOf(goal)])
+    std::erase(flow.predecessors[next], indexOf(goal));
+  std::vector<bool> isBound(ops.size() + 1, true);
+  for (const uint32_t avoiding : walkBackFrom(ops.size(), flow))
+    isBound[avoiding] = false;
+  isBound.pop_back();
+  return isBound;
+}
+
+bool neverReturns(const Op &call) {
+  if (leavesFunction(call))
+    return false;
+  const Op *next = &call + 1;
+  // An endless loop of jumps must not hold this up.
+  for (size_t jumps = 0; next->opcode == Opcode::Jump && jumps < call.function->ops.size(); ++jumps)
+    next = &call.function->ops[next->target];
+  return next->opcode == Opcode::Unreachable;
+}
+
 } // namespace memreel::replay

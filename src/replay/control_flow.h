@@ -19,6 +19,12 @@ inline constexpr uint32_t kNoOperation = UINT32_MAX;
 /// that never returns do not count, if there are others.
 std::vector<uint32_t> findMeetingPoints(const Function &function);
 
+/// For each operation, whether every way from it out of the function passes `goal`. A call that never returns is a way
+/// out too.
+std::vector<bool> findOperationsBoundFor(const Op &goal);
+/// Whether the compiler knew that the call does not return.
+bool neverReturns(const Op &call);
+
 inline uint32_t indexOf(const Op &op) { return &op - op.function->ops.data(); }
 inline bool leavesFunction(const Op &op) {
   return op.opcode == format::Opcode::Return || (op.opcode == format::Opcode::Call && (op.flags & format::kTail));

@@ -5,6 +5,7 @@
 #include "replay/native/compiler.h"
 
 #include <algorithm>
+#include <csignal>
 #include <fmt/format.h>
 
 namespace memreel::replay {
@@ -21,6 +22,10 @@ constexpr SourceLocation kNowhere;
 std::optional<format::Stop> stopOf(const TraceFile &file, const Epoch &epoch) {
   const auto &end = file.index().streams.at(epoch.stream).end;
   return end && end->tick == epoch.endTick ? std::optional(end->stop) : std::nullopt;
+}
+
+bool isIntegerDivision(const Op &op) {
+  return op.opcode >= Opcode::Divide && op.opcode <= Opcode::RemainderSigned && op.lanes == 1 && op.bits <= 64;
 }
 
 } // namespace
@@ -193,6 +198,13 @@ void Machine::runUntilEvent() {
       core_.instructions += op.counted;
       op_ = jumpTarget(op);
     } else if (op.opcode < Opcode::Load) {
+      // The accesses before the division that was fatal have happened. The backend may have moved later ones ahead of
+      // it.
+      if (uncertainFrom_ < tick() && stop_->signal == SIGFPE && isIntegerDivision(op) && *words(op.operands[1]) == 0)
+          [[unlikely]] {
+        stop_->signal = 0;
+        doubtFromHere();
+      }
       evaluate(op, core_.registers);
       if (isWatched()) [[unlikely]]
         watcher_->after(op, core_.registers);

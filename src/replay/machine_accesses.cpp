@@ -83,6 +83,12 @@ void Machine::access(const Op &op) {
   if (!isActive)
     return emit(0, 0, &kIdleSite);
 
+  // A load that logged a miss has happened, and so has all before it.
+  if (tick() >= uncertainFrom_ && events_.tick() == tick() && op.opcode == Opcode::Load && !doubtsLoad_) [[unlikely]] {
+    doubtFromHere();
+    ++uncertainFrom_;
+    ++certainAccesses_;
+  }
   applyMisses(place, op.size);
   if (op.opcode == Opcode::Load)
     loadWords(core_.registers + op.result, place, op.size);

@@ -18,74 +18,48 @@ uint32_t targetOfSwitch(const Op &op, uint64_t value) {
 
 } // namespace
 
-StreamBatches::StreamBatches(const Trace::Contents &contents, uint32_t stream, uint64_t from, Watcher *watcher)
-    : contents_(contents), epochsLeft_(contents.epochsOf(stream)), from_(from), watcher_(watcher) {
+PathReader::PathReader(const Trace::Contents &contents, uint32_t stream, uint64_t from)
+    : contents_(contents), epochsLeft_(contents.epochsOf(stream)), from_(from) {
   while (!epochsLeft_.empty() && epochsLeft_.front()->epoch.endTick < from)
     epochsLeft_ = epochsLeft_.subspan(1);
-}
-
-std::optional<std::span<const Record>> StreamBatches::next() {
-  if (epochEnded_) {
-    if (epochsLeft_.empty())
-      return std::nullopt;
-    machine_.reset();
-    machine_ = contents_.startReplay(*epochsLeft_.front());
-    program_ = machine_->program();
-    epochsLeft_ = epochsLeft_.subspan(1);
-    if (watcher_)
-      machine_->watch(*watcher_, from_);
-  }
-  firstTick_ = machine_->tick();
-  const std::span<const Record> batch = machine_->nextBatch();
-  epochEnded_ = batch.empty();
-  return batch;
-}
-
-const Site *TickReader::next() {
-  while (true) {
-    while (left_.empty()) {
-      const auto batch = batches_.next();
-      if (!batch) {
-        tick_ = nextTick_;
-        return nullptr;
-      }
-      left_ = *batch;
-      nextTick_ = batches_.firstTick();
-      uncertainFrom_ = batches_.machine().uncertainFrom();
-    }
-    const Site *site = left_.front().site;
-    left_ = left_.subspan(1);
-    if (!isNotice(site) && nextTick_ < uncertainFrom_) {
-      tick_ = nextTick_++;
-      return site;
-    }
-  }
 }
 
 bool PathReader::refill() {
   steps_.clear();
   taken_ = 0;
   while (steps_.empty()) {
-    const auto batch = batches_.next();
-    if (!batch)
+    if (!machine_ && (epochsLeft_.empty() || failure_))
       return false;
-    depth_.endBatch(*batch);
-    if (batch->empty())
+    if (!machine_) {
+      machine_ = contents_.startReplay(*epochsLeft_.front());
+      machine_->watch(*this, from_);
+      epochsLeft_ = epochsLeft_.subspan(1);
       depth_ = {};
-    while (!steps_.empty() && steps_.back().tick >= batches_.machine().uncertainFrom())
+    }
+    const RecordBatch batch = machine_->run();
+    depth_.endBatch(batch.records);
+    while (!steps_.empty() && steps_.back().tick >= batch.uncertainFrom)
       steps_.pop_back();
+    if (batch.endsEpoch)
+      failure_ = contents_.noteOutcome(*std::exchange(machine_, nullptr));
   }
   return true;
+}
+
+void PathReader::after(const Op &op, const uint64_t *registers) {
+  if (&op == lastOp_ && op.opcode == Opcode::Call && op.size != 0)
+    untracedResult_ = registers[op.result];
 }
 
 void PathReader::before(const Op &op, const uint64_t *registers, uint64_t piece) {
   if (op.opcode < Opcode::Load || piece != 0)
     return;
   const auto operand = [&](unsigned index) { return *wordsAt(op.operands[index], *op.function, registers); };
-  depth_.catchUp(batches_.machine().batchSoFar());
+  depth_.catchUp(machine_->batchSoFar());
   PathStep &step = steps_.emplace_back();
-  step.op = &op;
-  step.tick = batches_.machine().tick();
+  step.op = lastOp_ = &op;
+  step.untracedResult = std::exchange(untracedResult_, 0);
+  step.tick = machine_->tick();
   step.depth = depth_.depth();
   if (op.opcode == Opcode::Load || op.opcode == Opcode::Store) {
     step.address = operand(0) + op.offset;

@@ -45,7 +45,7 @@ public:
   Recorder(StepWindow &window, const Machine &machine) : window_(window), machine_(machine) {}
 
   void before(const Op &op, const uint64_t *registers, uint64_t piece) override {
-    if (!format::isControl(op.opcode) && add(op, StepKind::Run, piece))
+    if (op.opcode != Opcode::Jump && add(op, StepKind::Run, piece))
       keepInputs(registers);
   }
 
@@ -135,19 +135,15 @@ StepWindow::StepWindow(const Trace::Contents &contents, const EpochEntry &epoch,
   machine->watch(recorder, from);
   if (lookout)
     lookout->beginEpoch(epoch.epoch.firstTick, from);
-  for (uint64_t tick = machine->tick(); tick < to; tick = machine->tick()) {
-    const auto batch = machine->nextBatch();
-    if (batch.empty())
-      break;
-    recorder.endBatch(batch, tick);
+  RecordBatch batch;
+  while (machine->tick() < to && !batch.endsEpoch) {
+    batch = machine->run();
+    recorder.endBatch(batch.records, batch.firstTick);
     if (lookout)
-      lookout->take(batch);
+      lookout->take(batch.records);
   }
-  uncertainFrom_ = machine->uncertainFrom();
-  for (const format::InterruptionDefinition &each : contents.index().streams.at(epoch.epoch.stream).interruptions)
-    if (each.tick >= from_ && each.tick < to)
-      handovers_.push_back(each.tick);
-  std::ranges::sort(handovers_);
+  failure_ = batch.endsEpoch ? contents.noteOutcome(*machine) : contents.outcomeOf(epoch).value_or(nullptr);
+  uncertainFrom_ = std::min(machine->uncertainFrom(), failure_ ? failure_->doubtFrom : kNever);
 }
 
 std::span<const uint64_t> StepWindow::input(const Step &step, uint32_t index) const {

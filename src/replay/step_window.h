@@ -15,7 +15,7 @@ enum class StepKind : uint8_t {
   Stop,   // the epoch ended at this operation, which did not happen
 };
 
-/// Jumps and branches are left out.
+/// Unconditional jumps are left out.
 struct Step {
   const Op *op;   // for an Entry or Resume, the function's first
   uint64_t tick;  // its own, or else the next
@@ -36,7 +36,7 @@ format::Operand inputOperand(const Op &op, uint32_t input);
 class StepWindow {
 public:
   /// Keeps the steps whose ticks are in [from, to), or the later of them if they are very many. The last ones of an
-  /// epoch have its end tick. `lookout` is shown the ticks before `from`. Throws Error if the epoch does not replay.
+  /// epoch have its end tick. `lookout` is shown the ticks before `from`. If the epoch fails, the steps end there.
   StepWindow(const Trace::Contents &contents, const EpochEntry &epoch, uint64_t from, uint64_t to,
              RegisterLookout *lookout);
 
@@ -50,6 +50,8 @@ public:
   uint64_t aloneSince(uint64_t tick) const;
   /// Ticks from this one on may not have happened.
   uint64_t uncertainFrom() const { return uncertainFrom_; }
+  /// Why the epoch does not replay, or null if it does, or at least as far as this window reaches.
+  const EpochFailure *failure() const { return failure_; }
 
 private:
   class Recorder;
@@ -58,6 +60,7 @@ private:
   uint64_t from_;
   uint64_t to_;
   uint64_t uncertainFrom_ = kNever;
+  const EpochFailure *failure_ = nullptr;
   std::shared_ptr<Program> program_;
   std::vector<Step> steps_;
   std::vector<uint64_t> words_;

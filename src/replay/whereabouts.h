@@ -1,7 +1,7 @@
 // Where an operation lies in the source.
 #pragma once
 
-#include "scan/stacks.h"
+#include "replay/contents.h"
 
 namespace memreel::replay {
 
@@ -11,12 +11,6 @@ inline const SourceLocation &locate(const Trace::Contents &contents, const Op &o
 /// The function itself, not one that is inlined into it.
 inline const SourceLocation &locate(const Trace::Contents &contents, const Function &function) {
   return contents.catalog().module(function.module).location(function.recipe->location);
-}
-
-using scan::Calls;
-inline Calls callsBefore(const Trace::Contents &contents, Position position, const SourceLocation *innermost) {
-  return scan::callsBefore(Trace(std::shared_ptr<const Trace::Contents>(std::shared_ptr<void>(), &contents)), position,
-                           innermost);
 }
 
 } // namespace memreel::replay

@@ -12,14 +12,14 @@ LEVELS = ["-O0", "-O2"]
 
 
 class Program:
-    def __init__(self, name: str, level: str, folder: Path) -> None:
+    def __init__(self, name: str, level: str, folder: Path, *flags: str) -> None:
         source = HERE / "programs" / name
         self.level = level
         self.folder = folder
         self.path = folder / source.stem
         self.labels = {number: found[1] for number, line in enumerate(source.read_text().splitlines(), 1)
                        if (found := re.search(r"// @([\w-]+)$", line))}
-        compile_program(source, self.path, level, "-lm")
+        compile_program(source, self.path, level, *flags, "-lm")
 
     def record(self, name: str, *arguments: str, **options: Any) -> Path:
         trace = self.folder / f"{name}.reel"

@@ -72,9 +72,10 @@ def test_a_stack_overflow_is_recognised_and_its_stack_is_folded(crashes: Program
     assert len(memreel("crash", crashes.record("overflow", "overflow")).stdout.splitlines()) < 40
 
 
-def test_a_failed_assertion_has_a_stack_and_no_trail(crashes: Program) -> None:
+def test_a_failed_assertion_is_followed_to_an_initial_value(crashes: Program) -> None:
     crash = crash_of(crashes, "asserts")
-    assert (crash["signal_name"], crashes.label(crash), crash["hops"]) == ("SIGABRT", "asserts", [])
+    assert (crash["signal_name"], crashes.label(crash)) == ("SIGABRT", "asserts")
+    assert (crash["origin"]["kind"], crash["origin"]["place"]["name"]) == ("unwritten", "number")
 
 
 def test_the_fault_comes_before_the_abort_of_its_handler(crashes: Program) -> None:

@@ -26,7 +26,7 @@ WAYS: dict[str, tuple[int, list[tuple[str, str | None]]]] = {
     "far": (77, [("copy", "memcpy"), ("write", "near"), ("constant", "near")]),
     "filled": (7, [("write", "memset"), ("constant", "memset")]),
     "input[2]": (ord("c"), [("library_write", "read")]),
-    "scanned": (55, [("untraced_write", None)]),
+    "scanned": (55, [("library_write", None)]),
     "middle": (99, [("write", "middle"), ("constant", "middle")]),
     "flags.middle": (99, [("write", "middle"), ("constant", "middle")]),
     "handed": (4321, [("write", "handed"), ("write", "before-thread"), ("constant", "before-thread")]),
@@ -155,3 +155,11 @@ def test_racing_writes_are_candidates(tmp_path: Path) -> None:
     assert (trail["origin"]["kind"], trail["value"]) == ("race", None)
     assert ends_of_inputs(race, trace, "unread") == {1: ("constant", None), 2: ("constant", None)}
     assert answer("origin", trace, "reread")["origin"]["function"] == "first"
+
+
+@pytest.mark.parametrize("way", ["threads", "signals", "lock", "batons"])
+def test_a_value_is_followed_through_every_hand_over(tmp_path: Path, way: str) -> None:
+    relay = Program("../../../bench/programs/relay.c", "-O2", tmp_path)
+    trail = answer("origin", relay.record(way, way, "600"), "result")
+    assert (trail["text"], relay.way(trail)[-1], trail["findings"]) == ("1600", ("constant", "start"), [])
+    assert len(trail["hops"]) + sum(hop.get("skipped_before", 0) for hop in trail["hops"]) == 3 * 600 + 4

@@ -10,7 +10,7 @@ from typing import Any
 import pytest
 
 from questions_support import Shuffle, ask
-from support import dump, memreel
+from support import compile_program, dump, memreel, record
 
 
 @pytest.fixture
@@ -109,3 +109,14 @@ def test_a_damaged_epoch_is_named_if_it_could_matter(sample: Shuffle, index: str
     for command in ("who", "show", "history"):
         assert ask(command, sample.trace, sample.whole, "--index", index)["gaps"]
     assert ask("who", sample.trace, sample.whole, "--index", index, "--at", whole["pos"])["gaps"] == []
+
+
+def test_it_shows_no_value_without_its_trace(tmp_path: Path) -> None:
+    """Random bytes do not compress, so they would stand in the file as they are."""
+    source = tmp_path / "secret.c"
+    secret = random.Random(1).randbytes(32)
+    source.write_text(f"volatile unsigned char secret[] = {{{', '.join(map(str, secret))}}}, sink;\n"
+                      "int main(void) { for (int i = 0; i < 32; ++i) sink = secret[i]; }\n")
+    trace = record(compile_program(source, tmp_path / "secret"))
+    assert ask("show", trace, "secret", "--index", "always")["bytes"] == secret.hex()
+    assert secret[:8] not in trace.with_suffix(".reel.index").read_bytes()

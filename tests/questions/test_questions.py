@@ -103,7 +103,8 @@ def test_history_has_allocation_and_release(story: Path) -> None:
     assert events[0]["size"] == events[2]["size"] == 16
     assert lines(ask("history", story, "dangling->value", "--writes", "--last", "1")["events"]) == [LINE["AFTER_FREE"]]
     assert ask("who", story, "dangling->value")["after_release"]
-    assert ask("show", story, "dangling->value")["text"] == "7"
+    shown = ask("show", story, "dangling->value")
+    assert shown["text"] == "8" and "after its release" in shown["gaps"][0]
     assert ask("who", story, "list->next->value", "--at", "linked")["line"] == LINE["SECOND"]
 
 

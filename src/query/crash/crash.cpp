@@ -1,7 +1,9 @@
 #include "query/crash/crash.h"
 
+#include "query/crash/deciding_branch.h"
+#include "query/crash/stray_writes.h"
 #include "replay/control_flow.h"
-#include "replay/whereabouts.h"
+#include "scan/stacks.h"
 
 #include <algorithm>
 #include <csignal>
@@ -18,9 +20,33 @@ constexpr uint64_t kVectorBytes = 128;        // the C library rounds addresses 
 constexpr uint64_t kNearArgumentBytes = 4096; // a field of what an argument points at
 constexpr uint64_t kNearFrameBytes = 256U << 10;
 constexpr size_t kDeepStack = 1000;
+constexpr uint64_t kBelowStackPointer = 4096; // a push, the red zone or a probe
+constexpr uint64_t kLowestStack = 1U << 24;
+constexpr size_t kMostStrayWritesJudged = 64;
+constexpr size_t kMostStrayWritesShown = 5;
+
+/// What a call says about the crash, if it is one that ends the program on purpose.
+CrashCause causeOfCall(const Op &call) {
+  static constexpr std::pair<std::string_view, CrashCause> kPartsOfNames[] = {
+      {"assert", CrashCause::Assertion}, {"throw", CrashCause::Exception}, {"_Unwind_", CrashCause::Exception}};
+  const std::string_view name = replay::calleeName(*call.site);
+  if (!replay::neverReturns(call))
+    return name == "raise" ? CrashCause::Abort : CrashCause::Unknown;
+  for (const auto &[part, cause] : kPartsOfNames)
+    if (name.find(part) != std::string_view::npos)
+      return cause;
+  return CrashCause::Abort;
+}
+
+uint8_t allocatorRolesOf(const Op &call) { return call.site->callee ? call.site->callee->allocatorRoles : 0; }
 
 bool isCanonical(uint64_t address) {
   return (static_cast<int64_t>(address << 16) >> 16) == static_cast<int64_t>(address);
+}
+
+bool startsBlock(const names::Place &place) {
+  return place.object && place.object->declaration->kind >= names::ObjectKind::Heap &&
+         place.object->address == place.address;
 }
 
 class CrashExaminer {
@@ -37,21 +63,27 @@ public:
       examineRest(*last);
     if (!crash_.trail && !options_.choices.empty())
       throw Error("this crash has no trail to follow; leave out --follow");
-    if (misuses_.found().empty() &&
-        (crash_.kind == FaultKind::Return || crash_.kind == FaultKind::Untraced || crash_.kind == FaultKind::Unknown))
-      misuses_.inspectLastRanges(*last);
-    crash_.misuses = misuses_.found();
+    if (!hasSoughtCorruption_)
+      crash_.misuses = misuses_.found();
+    if (!hasSoughtCorruption_ && crash_.misuses.empty() && mayComeFromCorruption())
+      seekCorruption();
+    crash_.doubts = slicer_.failures();
     return std::move(crash_);
   }
 
 private:
+  scan::Calls stackAt(Position position, const SourceLocation *innermost) const {
+    return scan::callsBefore(names_.trace(), position, innermost);
+  }
+
   void settle(FaultKind kind, const StepRef &step) {
     crash_.kind = kind;
     crash_.position = step.position();
     crash_.location = &slicer_.locate(*step->op);
-    const replay::Calls calls = replay::callsBefore(names_.trace().contents(), crash_.position, crash_.location);
+    const scan::Calls calls = stackAt(crash_.position, crash_.location);
     crash_.stack = calls.stack;
     frame_ = calls.frame;
+    frames_ = calls.frames;
   }
 
   void follow(SliceNode first) { crash_.trail = followTrail(slicer_, misuses_, names_, std::move(first), options_); }
@@ -65,11 +97,20 @@ private:
     return stream_.faultAddress ? *stream_.faultAddress - address + slack < size + 2 * slack : !isCanonical(address);
   }
 
-  /// The fault lies just below the innermost frame, or the stack is deep and nothing else explains it.
+  /// The fault lies by the stack pointer. If the trace lacks that, then just below the innermost frame, or in no object
+  /// while the stack is deep.
   bool overflowsStack() const {
-    return stream_.signal == SIGSEGV && stream_.faultAddress && frame_ != 0 &&
-           frame_ + kNearArgumentBytes - *stream_.faultAddress < kNearFrameBytes &&
-           (crash_.stack.frames.size() > kDeepStack || *stream_.faultAddress < frame_);
+    if (stream_.signal != SIGSEGV || stream_.faultAddress.value_or(0) < kLowestStack)
+      return false;
+    const uint64_t fault = stream_.faultAddress.value_or(0);
+    // A large frame may take the stack pointer far past the end of the stack before anything in it is touched.
+    if (const uint64_t pointer = names_.trace().contents().index().streams.at(stream_.id).end->stop.stackPointer)
+      return pointer - fault <= kBelowStackPointer ||
+             (fault - pointer < kNearFrameBytes && (fault - pointer < kNearArgumentBytes || fault <= frame_));
+    const bool isDeep = crash_.stack.frames.size() > kDeepStack;
+    if (frame_ != 0 && frame_ + kNearArgumentBytes - fault < kNearFrameBytes && (isDeep || fault < frame_))
+      return true;
+    return isDeep && !crash_.place && !names_.describe(stream_.process, fault, 1, crash_.position).object;
   }
 
   /// The replay goes on past it with a result of zero, to the end of the straight-line code.
@@ -100,7 +141,7 @@ private:
     StepAccess accessed = accessOf(last);
     if (format::isRange(op.opcode)) {
       input = op.opcode == Opcode::Copy && !faultsIn(last.word(0), last.word(2)) ? 1 : 0;
-      accessed = {last.word(input), last.word(2), input == 0};
+      accessed = {last.word(input), last.word(2), input == 0 && op.opcode != Opcode::Read};
     }
     if (accessed.size == 0 || !faultsIn(accessed.address, accessed.size))
       return false;
@@ -123,19 +164,92 @@ private:
       return false;
     const Op &op = *call->op;
     settle(FaultKind::Untraced, call);
+    crash_.callee = replay::calleeName(*op.site);
     if (isMemoryFault_ && op.operands[0] && (stream_.faultInstruction == call.word(0) || !isCanonical(call.word(0)))) {
       crash_.kind = FaultKind::Call;
       misuses_.inspect(call, 0, names_.describe(stream_.process, call.word(0), 1, crash_.position));
       followPointer(call, 0);
     } else if (overflowsStack()) {
       crash_.kind = FaultKind::StackOverflow;
+    } else if ((stream_.signal == SIGILL || stream_.signal == SIGTRAP) &&
+               (replay::neverReturns(op) || crash_.callee.ends_with("trap"))) {
+      crash_.kind = FaultKind::Trap;
+      followDecision(call);
     } else if ((op.flags & format::kDirect) || stream_.ending == Ending::Fault) {
       crash_.kind =
           crash_.stack.frames.size() > kDeepStack && isMemoryFault_ ? FaultKind::StackOverflow : FaultKind::Unknown;
+    } else if (stream_.signal == SIGABRT && causeOfCall(op) != CrashCause::Unknown) {
+      crash_.cause = causeOfCall(op);
+      followDecision(call);
     } else if (isMemoryFault_ || stream_.signal == SIGABRT) {
       examineArguments(call);
     }
     return true;
+  }
+
+  void followDecision(const StepRef &call) {
+    const Decision decision = findDecision(slicer_, call, crash_.cause == CrashCause::Assertion);
+    if (decision.thrower) {
+      const SourceLocation *location = &slicer_.locate(*(*decision.thrower)->op);
+      crash_.thrown = {decision.thrower->position(), location, stackAt(decision.thrower->position(), location).stack};
+      crash_.cause = CrashCause::Exception;
+    }
+    if (!decision.branches.empty())
+      follow(sliceOfDecision(slicer_, decision));
+  }
+
+  /// Nothing on the way to the crash explains it, or the allocator handed out the bad pointer.
+  bool mayComeFromCorruption() const {
+    const Hop *origin = crash_.trail ? &crash_.trail->entries.back().hop : nullptr;
+    if (origin && origin->kind != HopKind::Call)
+      return origin->kind == HopKind::UntracedResult && origin->isAllocated && !origin->pointee &&
+             std::ranges::any_of(origin->value, std::identity());
+    return crash_.kind == FaultKind::Return || crash_.kind == FaultKind::Unknown ||
+           (crash_.kind == FaultKind::Untraced && crash_.cause == CrashCause::Unknown);
+  }
+
+  /// An overflow of a variable only counts while the variable's frame is there to be broken.
+  bool mayHaveCaused(const Misuse &misuse) const {
+    const names::Object &object = *misuse.own.object;
+    if (object.declaration->kind != names::ObjectKind::Stack)
+      return object.declaration->kind == names::ObjectKind::Heap && crash_.kind != FaultKind::Return;
+    if (misuse.kind != MisuseKind::Overrun || misuse.position.stream != stream_.id)
+      return false;
+    const std::vector<replay::Frame> then = stackAt(misuse.position, nullptr).frames;
+    const auto own = std::ranges::min_element(then, {}, [&](const replay::Frame &frame) {
+      return std::min(frame.address - object.address, object.address - frame.address);
+    });
+    return own != then.end() && std::ranges::any_of(frames_, [&](const replay::Frame &frame) {
+             return frame.address == own->address && frame.function == own->function &&
+                    (frame.isListed || frame.enteredTick <= misuse.position.tick);
+           });
+  }
+
+  void seekCorruption() {
+    hasSoughtCorruption_ = true;
+    Memory &memory = slicer_.memory();
+    const std::vector<StrayWrites> runs =
+        findStrayWrites(names_, memory, stream_.process, memory.timeline().after(crash_.position));
+    crash_.checkedAll = runs.size() <= kMostStrayWritesJudged;
+    for (const StrayWrites &run : std::span(runs).first(std::min(runs.size(), kMostStrayWritesJudged))) {
+      const std::optional<StepRef> write = slicer_.stepper().at(run.first.position());
+      const size_t known = misuses_.found().size();
+      if (write)
+        misuses_.inspect(*write, 0, names_.describe(stream_.process, run.firstAddress, 1, run.first.position()));
+      if (misuses_.found().size() == known || !mayHaveCaused(misuses_.found().back()))
+        continue;
+      crash_.misuses.emplace_back(misuses_.found().back()).furthest =
+          run.lowest < misuses_.found().back().own.address ? run.lowest : run.highest;
+      if (crash_.misuses.size() == kMostStrayWritesShown)
+        break;
+    }
+    crash_.checkedAll &= misuses_.checkedAll();
+    if (crash_.misuses.empty())
+      return;
+    const bool isOnStack = crash_.misuses.front().own.object->declaration->kind == names::ObjectKind::Stack;
+    crash_.cause = isOnStack ? CrashCause::SmashedStack : CrashCause::BrokenHeap;
+    if (crash_.trail && crash_.trail->entries.front().hop.kind == HopKind::Call && options_.choices.empty())
+      crash_.trail.reset();
   }
 
   /// What untraced code did with them is not known, so only one that stands out is followed without being asked.
@@ -150,6 +264,13 @@ private:
       const size_t known = misuses_.found().size();
       if (place.object)
         misuses_.inspect(call, input, place);
+      if (input == replay::kFirstArgument && (allocatorRolesOf(op) & format::kReleasesBlock) && value != 0 &&
+          !startsBlock(place)) {
+        crash_.cause = CrashCause::InvalidFree;
+        crash_.place = place;
+        crash_.argument = 1;
+        return followPointer(call, input);
+      }
       if (misuses_.found().size() > known || (isMemoryFault_ && faultsIn(value, kNearArgumentBytes, kVectorBytes)))
         suspects.push_back(input);
       if (!replay::inputOperand(op, input).isConstant() && (listsOnlyPointers || place.object))
@@ -181,10 +302,17 @@ private:
     const bool wentAstray = !stream_.faultAddress || *stream_.faultAddress == stream_.faultInstruction;
     if (isMemoryFault_ && wentAstray && step->runs(Opcode::Return))
       return settle(FaultKind::Return, step);
+    // The stack protector's check comes after the tick of the return has been counted.
+    if (stream_.signal == SIGABRT && step->runs(Opcode::Return)) {
+      settle(FaultKind::Untraced, step);
+      seekCorruption();
+      if (crash_.cause == CrashCause::SmashedStack)
+        return;
+    }
     if (last->runs(Opcode::Return)) {
       // A callback has returned to untraced code.
       crash_.position = {stream_.id, last->tick + 1};
-      crash_.stack = replay::callsBefore(names_.trace().contents(), crash_.position, nullptr).stack;
+      crash_.stack = stackAt(crash_.position, nullptr).stack;
       crash_.location = crash_.stack.frames.empty() ? nullptr : crash_.stack.frames.front();
       crash_.kind = FaultKind::Untraced;
       return;
@@ -201,20 +329,29 @@ private:
   MisuseFinder misuses_;
   Crash crash_;
   bool isMemoryFault_;
-  uint64_t frame_ = 0;
+  bool hasSoughtCorruption_ = false;
+  std::vector<replay::Frame> frames_; // of the stack at the crash
+  uint64_t frame_ = 0;                // the address of the innermost
 };
 
 } // namespace
 
 /// A handler of a fault often aborts, and then the fault matters more than the abort.
-std::vector<const Stream *> crashedStreams(const Trace &trace) {
+CrashedStreams crashedStreams(const Trace &trace, CrashChoice choice) {
   std::vector<const Stream *> streams;
   for (const Stream &stream : trace.streams())
     if (stream.signal != 0)
       streams.push_back(&stream);
   std::ranges::sort(streams, std::greater<>(),
                     [](const Stream *stream) { return std::pair(stream->signal != SIGABRT, stream->id); });
-  return streams;
+  const auto chosen = std::ranges::find_if(streams, [&](const Stream *stream) {
+    const auto allows = [](uint32_t wanted, uint32_t value) { return wanted == 0 || wanted == value; };
+    return allows(choice.thread, stream->thread) && allows(choice.pid, stream->pid) &&
+           allows(choice.stream, stream->id);
+  });
+  const Stream *found = chosen == streams.end() ? nullptr : *chosen;
+  std::erase(streams, found);
+  return {found, std::move(streams)};
 }
 
 Crash explainCrash(BackwardSlicer &slicer, const names::Names &names, const Stream &stream, TrailOptions options) {

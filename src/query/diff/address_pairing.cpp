@@ -1,7 +1,5 @@
 #include "query/diff/address_pairing.h"
 
-#include "replay/cursor_source.h"
-
 #include <algorithm>
 
 namespace memreel::query {
@@ -15,6 +13,7 @@ constexpr uint64_t kLowestImage = 1U << 21;
 constexpr uint64_t kLowestMapping = uint64_t{1} << 36;
 constexpr uint64_t kAddressLimit = uint64_t{1} << 48;
 constexpr uint64_t kNearBytes = 64U << 20;
+constexpr size_t kMostAnchors = 1U << 16;
 
 /// Where Linux puts it on x86-64, and on AArch64.
 bool isInMainStack(uint64_t address) { return address >> 34 == 0x1fff || address >> 31 == 0x1ffff; }
@@ -31,66 +30,47 @@ uint64_t wordAt(std::span<const uint8_t> bytes, size_t offset) {
 
 } // namespace
 
-RunView::RunView(const names::Names &names) : trace_(names.trace()), scene_(names) {
-  scene_.onHeapEvent([this](const HeapEvent &, const Object *) { ++heapEvents_; });
-}
-
-void RunView::begin(const Stream &stream) {
-  stream_ = &stream;
-  nextEpoch_ = 0;
-  cursor_.reset();
-  access_ = nullptr;
-  stamp_ = trace_.contents().epochsOf(stream.id).front()->stamp;
-}
-
-const Access *RunView::advance(uint64_t tick) {
-  do {
-    access_ = cursor_ ? cursor_->next() : nullptr;
-    if (access_)
-      continue;
-    const auto epochs = trace_.contents().epochsOf(stream_->id);
-    if (nextEpoch_ == epochs.size())
-      return nullptr;
-    cursor_ = trace_.read(epochs[nextEpoch_++]->epoch);
-    scene_.follow(*cursor_);
-  } while (!access_ || access_->position.tick < tick);
-  stamp_ = cursor_->source().running()->stamp();
-  return access_;
-}
-
-uint64_t RunView::frame() const {
-  if (!access_)
-    return 0;
-  const auto frames = cursor_->source().running()->calls().frames();
-  return frames.empty() ? 0 : frames.back().address;
-}
-
-RunAction RunView::actionAt(uint64_t tick) const {
-  RunAction action;
-  action.position = {stream_->id, tick};
-  action.pid = stream_->pid;
-  action.thread = stream_->thread;
-  return action;
-}
-
-RunAction accessAction(RunView &view, uint64_t tick, uint64_t address, uint64_t size) {
-  RunAction action = view.actionAt(tick);
-  action.place = view.place(address, std::max<uint64_t>(size, 1));
-  action.place->size = size;
-  return action;
-}
-
-void AddressPairing::begin(StreamPair streams) {
-  views_[0].begin(*streams[0]);
-  views_[1].begin(*streams[1]);
+void AddressPairing::begin(StreamPair streams, std::array<uint64_t, 2> ticks) {
+  views_[0].begin(*streams[0], ticks[0]);
+  views_[1].begin(*streams[1], ticks[1]);
   const std::array processes{streams[0]->process, streams[1]->process};
-  if (std::exchange(processes_, processes) == processes)
+  const auto threadPointer = [&](size_t run) {
+    return views_[run].trace().contents().index().streams.at(streams[run]->id).definition.threadPointer;
+  };
+  if (std::exchange(processes_, processes) != processes) {
+    blocks_ = {};
+    recent_ = {};
+    matches_ = {};
+    anchors_.clear();
+    stackTop_ = 0;
+    isRandomised_ = threadPointer(0) != threadPointer(1);
+    learnImages(processes);
+  }
+  learnFromResult(threadPointer(0), threadPointer(1));
+}
+
+/// Whatever maps memory moves it by whole pages.
+void AddressPairing::learnFromResult(uint64_t one, uint64_t other) {
+  if (isWithin(one, kLowestImage, kAddressLimit) && isWithin(other, kLowestImage, kAddressLimit) &&
+      (other - one) % kPageBytes == 0 && anchors_.size() < kMostAnchors)
+    anchors_.emplace(other - one, one / kNearBytes);
+}
+
+void AddressPairing::learnFromAccess(const Access &one, const Access &other) {
+  const auto word = [&](uint64_t offset) {
+    return mayHoldOwnPointer_[support::hashToBits((one.address + offset) / sizeof(uint64_t), 16)];
+  };
+  if (isRemembered(one.address, other.address) || isInMainStack(one.address) || views_[0].objectAt(one.address))
     return;
-  blocks_ = {};
-  recent_ = {};
-  matches_ = {};
-  stackTop_ = 0;
-  learnImages(processes);
+  if (!one.isWrite() && one.value.size() == sizeof(uint64_t) && !word(0))
+    learnFromResult(wordAt(one.value, 0), wordAt(other.value, 0));
+  for (uint64_t offset = 0; one.isWrite() && offset < one.value.size(); offset += sizeof(uint64_t))
+    word(offset) = true;
+}
+
+bool AddressPairing::isAnchored(uint64_t one, uint64_t other) const {
+  const auto anchor = anchors_.lower_bound({other - one, std::max<uint64_t>(one / kNearBytes, 1) - 1});
+  return anchor != anchors_.end() && *anchor <= std::pair(other - one, one / kNearBytes + 1);
 }
 
 /// String literals and other data without a name lie among the addresses that the code refers to.
@@ -102,6 +82,8 @@ void AddressPairing::learnImages(std::array<uint32_t, 2> processes) {
     const auto image = std::ranges::find_if(images_, [&](const Region &each) {
       return each.shift == other - one && isWithin(one + kNearBytes, each.low, each.high + 2 * kNearBytes);
     });
+    learnFromResult(one, other);
+    isRandomised_ |= one != other;
     if (image == images_.end())
       images_.push_back({one, one, other - one});
     else
@@ -110,7 +92,7 @@ void AddressPairing::learnImages(std::array<uint32_t, 2> processes) {
 }
 
 AddressPairing::Region &AddressPairing::recent(uint64_t shift) {
-  return recent_[(shift * 0x9e3779b97f4a7c15 >> 32) % recent_.size()];
+  return recent_[support::NumberHash()(shift) % recent_.size()];
 }
 
 /// Covers what has been released, and what lies just outside an object.
@@ -119,61 +101,50 @@ bool AddressPairing::isRecentShift(uint64_t one, uint64_t other) {
   return region.shift == other - one && region.low != 0 && one - region.low + kNearBytes < 2 * kNearBytes;
 }
 
-/// Scheduling and branches change the order of allocation, so blocks of one site are paired when first met together.
-bool AddressPairing::isSameBlock(const Object &one, const Object &other) {
-  const auto isKnown = [](const Block &block, const Object &object) {
-    return block.serial == object.serial && block.declaration == object.declaration;
-  };
-  Block &ours = blocks_[0][one.address];
-  if (isKnown(ours, one))
-    return ours.partnerAddress == other.address && ours.partnerSerial == other.serial;
-  Block &theirs = blocks_[1][other.address];
-  if (isKnown(theirs, other))
-    return false;
-  ours = {one.serial, one.declaration, other.address, other.serial};
-  theirs = {other.serial, other.declaration, one.address, one.serial};
-  return true;
-}
-
 bool AddressPairing::isSameObject(const Object &one, const Object &other) {
   const names::Declaration &ours = *one.declaration;
   const names::Declaration &theirs = *other.declaration;
   if (!declarations_.areEqual(&ours, &theirs, [&] { return ours.kind == theirs.kind && ours.name == theirs.name; }))
     return false;
-  return isBlock(one) ? isSameBlock(one, other) : one.offset == other.offset;
+  return isBlock(one) ? blocks_.pair(one, other) : one.offset == other.offset;
 }
 
-bool AddressPairing::isSameUnnamed(uint64_t one, uint64_t other) {
+Sameness AddressPairing::compareUnnamed(uint64_t one, uint64_t other) {
   const uint64_t shift = other - one;
   const uint64_t frame = views_[0].frame();
   if (frame != 0 && shift == views_[1].frame() - frame)
-    return true;
-  // Above the frames lie the arguments and the environment, wherever their lengths put them.
+    return Sameness::Same;
   if (isInMainStack(one) && isInMainStack(other))
-    return frame == 0 || one > stackTop_ || isRecentShift(one, other);
+    return isRecentShift(one, other)       ? Sameness::Same
+           : frame == 0 || one > stackTop_ ? Sameness::Environment
+                                           : Sameness::Different;
   for (const Region &image : images_)
     if (isWithin(one, image.low, image.high + 1) || isWithin(other - image.shift, image.low, image.high + 1))
-      return shift == image.shift;
-  return (shift % kPageBytes == 0 && (shift == 0 || std::min(one, other) >= kLowestImage)) || isRecentShift(one, other);
+      return shift == image.shift ? Sameness::Same : Sameness::Different;
+  if (shift == 0 || isRecentShift(one, other) || isAnchored(one, other))
+    return Sameness::Same;
+  const bool mayHaveMoved = isRandomised_ && shift % kPageBytes == 0 && std::min(one, other) >= kLowestImage;
+  return mayHaveMoved ? Sameness::Undecided : Sameness::Different;
 }
 
-bool AddressPairing::lookUp(uint64_t one, uint64_t other) {
+Sameness AddressPairing::lookUp(uint64_t one, uint64_t other) {
   const Object *ours = views_[0].objectAt(one);
   const Object *theirs = views_[1].objectAt(other);
+  Sameness sameness = Sameness::Same;
   if (ours && theirs) {
     if (one - ours->address != other - theirs->address || !isSameObject(*ours, *theirs))
-      return false;
+      return Sameness::Different;
     recent(other - one) = {one, one, other - one};
     matchByWord(one) = matchByPage(one) = {ours->address, std::min(ours->size, theirs->size), other - one,
                                            isBlock(*ours) ? views_[0].heapEvents() : UINT64_MAX};
-  } else if (ours || theirs || !isSameUnnamed(one, other)) {
-    return false;
+  } else if (ours || theirs || (sameness = compareUnnamed(one, other)) == Sameness::Different) {
+    return Sameness::Different;
   }
   if (one > stackTop_ && isInMainStack(one) && other - one == views_[1].frame() - views_[0].frame())
     stackTop_ = one;
   upperHalves_[(one >> 32) % upperHalves_.size()] = {static_cast<uint32_t>(one >> 32),
                                                      static_cast<uint32_t>(other >> 32)};
-  return true;
+  return sameness;
 }
 
 bool AddressPairing::isSamePointer(uint64_t one, uint64_t other) {
@@ -185,10 +156,11 @@ bool AddressPairing::isSamePointer(uint64_t one, uint64_t other) {
     return views_[0].objectAt(one - back) != nullptr && views_[1].objectAt(other - back) != nullptr;
   };
   const bool bothNamed = isNamed(0);
-  if ((bothNamed && isSameAddress(one, other)) || (isNamed(1) && isSameAddress(one - 1, other - 1)))
+  if ((bothNamed && compare(one, other) != Sameness::Different) ||
+      (isNamed(1) && compare(one - 1, other - 1) != Sameness::Different))
     return true;
-  return !bothNamed &&
-         (isRecentShift(one, other) || (std::min(one, other) >= kLowestMapping && isSameAddress(one, other)));
+  return !bothNamed && (isRecentShift(one, other) ||
+                        (std::min(one, other) >= kLowestMapping && compare(one, other) != Sameness::Different));
 }
 
 /// Padding, and memory that was never set, often hold the upper part of an old address.
@@ -200,7 +172,7 @@ bool AddressPairing::areRemains(uint64_t one, uint64_t other, bool copied) const
                            (copied && static_cast<uint8_t>(one) == static_cast<uint8_t>(other)));
 }
 
-std::optional<size_t> AddressPairing::firstDifference(const Access &one, const Access &other) {
+std::optional<size_t> AddressPairing::firstDifference(const Access &one, const Access &other, size_t from) {
   const size_t size = one.value.size();
   if (std::memcmp(one.value.data(), other.value.data(), size) == 0)
     return std::nullopt;
@@ -211,7 +183,7 @@ std::optional<size_t> AddressPairing::firstDifference(const Access &one, const A
     const uint64_t theirs = wordAt(other.value, start);
     return isSamePointer(ours, theirs) || areRemains(ours, theirs, one.site->range);
   };
-  for (size_t offset = 0; offset < size; ++offset) {
+  for (size_t offset = from; offset < size; ++offset) {
     if (one.value[offset] == other.value[offset])
       continue;
     const size_t aligned = offset - (one.address + offset) % sizeof(uint64_t);

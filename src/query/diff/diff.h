@@ -1,4 +1,4 @@
-// Compares two runs of one program, thread by thread.
+// The answer of `memreel diff`: compares two runs of one program, thread by thread.
 #pragma once
 
 #include "names/names.h"
@@ -34,26 +34,42 @@ struct Difference {
   const SourceLocation *location = nullptr; // in the first run, if it has one
   bool isWrite = false;
   std::array<RunAction, 2> runs{};
-  CallStack stack{};  // only from findFirstDifferences
+  CallStack stack{};  // not with DiffOptions::onlyAddresses
   uint64_t count = 1; // how often the line differed in this way; the rest describes the first time
 };
 
 struct Comparison {
   std::vector<Difference> differences; // the earliest first
-  uint64_t accesses = 0;               // that were compared
-  uint64_t branches = 0;               // likewise, by findDependentLines
-  std::array<uint64_t, 2> apart{};     // the ticks that each run took on a path of its own
+  /// Lines at which the runs' addresses are whole pages apart, in memory of which the trace cannot tell whether it
+  /// merely lay elsewhere.
+  std::vector<Difference> undecided;
+  /// Why the runs may differ though no difference was found.
+  std::vector<std::string> doubts;
+  uint64_t accesses = 0;           // that were compared
+  uint64_t branches = 0;           // likewise, with DiffOptions::onlyAddresses
+  std::array<uint64_t, 2> apart{}; // the ticks that each run took on a path of its own
+  uint64_t assumed = 0;            // accesses whose addresses were taken to be the same for want of a way to tell
+  uint64_t threadsLeftOut = 0;     // that were running before DiffOptions::start, and never came to it
+  std::vector<uint64_t> skipped;   // for each of DiffOptions::skips, the differences that it hid
   bool sameBuild = true;
+
+  bool isAllClear() const { return differences.empty() && doubts.empty(); }
 };
 
 using Runs = std::array<const names::Names *, 2>;
-/// Called with the number of further ticks of the first run that have been compared.
-using Advance = std::function<void(uint64_t)>;
 
-// These throw Error if an epoch does not replay, or the traces cannot be lined up.
-/// The first difference in each pair of threads.
-Comparison findFirstDifferences(Runs runs, const Advance &advance);
-/// Each line at which a branch, an address or a length differs. After a branch, goes on where the paths meet again.
-Comparison findDependentLines(Runs runs, const Advance &advance);
+struct DiffOptions {
+  /// Ignore values, and list each line at which a branch, an address or a length differs. Otherwise only the first
+  /// difference in each pair of threads is sought.
+  bool onlyAddresses = false;
+  std::optional<std::string> start; // a mark, or else a function
+  std::vector<std::string> skips;   // each a FILE:LINE, a function or a variable
+  unsigned jobs = 0;
+  /// Called with the number of further ticks of the first run that have been compared.
+  std::function<void(uint64_t)> advance = [](uint64_t) {};
+};
+
+/// Throws Error if the traces cannot be lined up.
+Comparison compareRuns(Runs runs, const DiffOptions &options);
 
 } // namespace memreel::query

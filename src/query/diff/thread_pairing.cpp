@@ -1,6 +1,7 @@
 #include "query/diff/thread_pairing.h"
 
-#include "replay/path_reader.h"
+#include "scan/walker.h"
+#include "support/hash.h"
 
 #include <algorithm>
 #include <deque>
@@ -11,7 +12,7 @@ namespace {
 
 constexpr unsigned kOpeningTicks = 256;
 
-uint64_t mix(uint64_t hash, uint64_t word) { return (std::rotl(hash, 23) ^ word) * 0x9e3779b97f4a7c15; }
+uint64_t mix(uint64_t hash, uint64_t word) { return (std::rotl(hash, 23) ^ word) * support::kHashMultiplier; }
 uint64_t hashOf(std::string_view text) { return std::hash<std::string_view>()(text); }
 
 /// How a stream begins, from the most telling to the least: with its small values, only its path, only its function.
@@ -19,18 +20,18 @@ using Opening = std::array<uint64_t, 4>;
 
 Opening openingOf(const Trace &trace, uint32_t stream) {
   Opening opening{};
-  replay::StreamBatches batches(trace.contents(), stream);
-  unsigned ticks = 0;
-  for (const replay::Record &record : batches.next().value_or(std::span<const replay::Record>())) {
-    if (replay::isNotice(record.site) || ticks == kOpeningTicks)
+  const scan::Replayer replayer(trace);
+  scan::Walker walker(replayer, trace.contents().epochsOf(stream).first(1));
+  scan::Event event{};
+  for (unsigned ticks = 0; ticks < kOpeningTicks && (event = walker.advance()) != scan::Event::End;) {
+    if (event != scan::Event::Tick)
       continue;
-    const SourceLocation &location = *record.site->location;
+    const Site &site = walker.takeTick();
     if (ticks++ == 0)
-      opening[2] = hashOf(location.function);
-    opening[1] = mix(opening[1], mix(hashOf(location.function), location.line));
-    const bool isSmall =
-        record.site->kind <= SiteKind::Write && record.site->size - 1 < 8 && record.value <= UINT16_MAX;
-    opening[0] = mix(opening[0], mix(opening[1], isSmall ? record.value : 0));
+      opening[2] = hashOf(site.location->function);
+    opening[1] = mix(opening[1], mix(hashOf(site.location->function), site.location->line));
+    const uint64_t value = site.kind <= SiteKind::Write && site.size - 1 < 8 ? replay::numberIn(walker.access()) : 0;
+    opening[0] = mix(opening[0], mix(opening[1], value <= UINT16_MAX ? value : 0));
   }
   return opening;
 }
@@ -148,11 +149,15 @@ std::vector<StreamPair> pairStreams(const Trace &one, const Trace &other) {
 
 Difference lackOfThread(Runs runs, StreamPair streams) {
   const size_t run = streams[0] ? 0 : 1;
-  replay::TickReader ticks(runs[run]->trace().contents(), streams[run]->id);
-  const Site *first = ticks.next();
+  const scan::Replayer replayer(runs[run]->trace());
+  scan::Walker walker(replayer, runs[run]->trace().contents().epochsOf(streams[run]->id));
+  scan::Event event = walker.advance();
+  while (event != scan::Event::Tick && event != scan::Event::End)
+    event = walker.advance();
+  const Site *first = event == scan::Event::Tick ? &walker.takeTick() : nullptr;
   Difference difference{.kind = DifferenceKind::Thread};
   RunAction &action = difference.runs[run];
-  action.position = {streams[run]->id, ticks.tick()};
+  action.position = walker.instant().position();
   action.pid = streams[run]->pid;
   action.thread = streams[run]->thread;
   difference.location = action.next = first ? first->location : nullptr;

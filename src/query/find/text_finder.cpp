@@ -2,14 +2,13 @@
 
 namespace memreel::query {
 
-size_t TextFinder::Recent::placeOf(uint64_t address) { return address / kLineBytes * 0x9e3779b97f4a7c15 >> (64 - 14); }
-
 void TextFinder::Recent::put(uint32_t process, uint64_t address, uint8_t byte) {
   Line &line = lines_[placeOf(address)];
   if (line.number != address / kLineBytes || line.process != process)
     std::tie(line.number, line.process, line.valid) = std::tuple(address / kLineBytes, process, 0);
   line.valid |= uint64_t{1} << address % kLineBytes;
   line.bytes[address % kLineBytes] = byte;
+  isInUse_[placeOf(address)] = true;
 }
 
 void TextFinder::Recent::forget(const Span &span) {
@@ -17,8 +16,10 @@ void TextFinder::Recent::forget(const Span &span) {
     const uint64_t address = span.address + done;
     count = std::min(span.size - done, kLineBytes - address % kLineBytes);
     Line &line = lines_[placeOf(address)];
-    if (line.number == address / kLineBytes && line.process == span.process)
-      line.valid &= ~(~uint64_t{0} >> (kLineBytes - count) << address % kLineBytes);
+    if (!mayHaveLineOf(address) || line.number != address / kLineBytes || line.process != span.process)
+      continue;
+    line.valid &= ~(~uint64_t{0} >> (kLineBytes - count) << address % kLineBytes);
+    isInUse_[placeOf(address)] = line.valid != 0;
   }
 }
 
@@ -29,8 +30,10 @@ bool TextFinder::Recent::holds(uint32_t process, uint64_t address, uint8_t byte)
 }
 
 TextFinder::TextFinder(std::string text) : text_(std::move(text)) {
-  for (uint32_t offset = 0; offset < text_.size(); ++offset)
+  for (uint32_t offset = 0; offset < text_.size(); ++offset) {
     offsetsOf_[static_cast<uint8_t>(text_[offset])].push_back(offset);
+    isInText_[static_cast<uint8_t>(text_[offset])] = true;
+  }
 }
 
 /// The start of the text, if all of it is there around this byte.
@@ -46,7 +49,7 @@ std::optional<uint64_t> TextFinder::complete(const Recent &recent, uint32_t proc
   return std::nullopt;
 }
 
-std::optional<uint64_t> TextFinder::add(const Access &access) {
+std::optional<uint64_t> TextFinder::take(const Access &access) {
   const std::span<const uint8_t> value = access.value;
   const Span span{access.process, access.address, value.size()};
   Recent &recent = access.isWrite() ? written_ : read_;

@@ -117,6 +117,30 @@ ValuePattern::Wide ValuePattern::bitsIn(uint64_t bits) const {
   return (isNegative_ ? -magnitude_ : magnitude_) & ~Wide{0} >> (128 - bits);
 }
 
+replay::ValueTest ValuePattern::testFor(uint32_t size, uint64_t width) const {
+  using replay::ValueTest;
+  // Text is put together from pieces, which any access may overwrite. A NaN has many encodings.
+  if (kind_ == Kind::Text || (kind_ == Kind::Float && std::isnan(double_)))
+    return ValueTest::all();
+  if (kind_ == Kind::Float) {
+    const auto secondWord = [](auto number) {
+      uint32_t word = 0;
+      std::memcpy(&word, reinterpret_cast<const char *>(&number) + sizeof word, sizeof word);
+      return word;
+    };
+    ValueTest test{sizeof(float), 2, {std::bit_cast<uint32_t>(single_), secondWord(double_)}};
+    if (size == 0 || size > sizeof(double))
+      test.wanted[test.count++] = secondWord(extended_);
+    return size == 0 || size >= sizeof(float) ? test : ValueTest::none();
+  }
+  uint64_t lane = width ? std::min<uint64_t>(width, 8) : fits(32) ? std::min(size, 4U) : 8;
+  if (width == 0 && !std::has_single_bit(size))
+    lane = 1; // the number may be all of such an access, however short
+  else if (size != 0 && (size < std::max(width, lane) || !fits(8 * (width ? width : std::min(size, 16U)))))
+    return ValueTest::none();
+  return {static_cast<uint8_t>(lane), 1, {static_cast<uint64_t>(bitsIn(8 * lane))}};
+}
+
 bool ValuePattern::equalsFloat(std::span<const uint8_t> bytes) const {
   // A number beyond a type's range is not that type's zero or infinity.
   const auto holds = [&](auto rounded) {
@@ -162,10 +186,11 @@ std::optional<ValuePattern::Found> ValuePattern::findInside(uint64_t address, st
   }
   const uint64_t least = width ? width : kind_ == Kind::Float || fits(32) ? 4 : fits(64) ? 8 : 16;
   const uint64_t most = width == 0 && kind_ == Kind::Float ? 8 : least;
+  const auto lowByte = static_cast<uint8_t>(bitsIn(8));
   for (uint64_t size = most; size >= least; size /= 2)
     for (uint64_t offset = -address % std::min<uint64_t>(size, 8); offset + size <= bytes.size();
          offset += std::min<uint64_t>(size, 8))
-      if (equals(bytes.subspan(offset, size)))
+      if ((kind_ == Kind::Float || bytes[offset] == lowByte) && equals(bytes.subspan(offset, size)))
         return Found{offset, size};
   return std::nullopt;
 }

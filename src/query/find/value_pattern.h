@@ -2,6 +2,7 @@
 #pragma once
 
 #include "names/objects.h"
+#include "replay/sieve.h"
 
 namespace memreel::query {
 
@@ -19,10 +20,9 @@ public:
   /// Zero or minus one, which the high half of any small number is too.
   bool isFiller() const { return kind_ == Kind::Integer && magnitude_ == (isNegative_ ? 1 : 0); }
 
-  /// An integer's low four bytes, which any 4 or 8 bytes that hold it have too.
-  std::optional<uint32_t> lowWord() const {
-    return kind_ == Kind::Integer ? std::optional(static_cast<uint32_t>(bitsIn(32))) : std::nullopt;
-  }
+  /// A test that compiled code can make of the accesses of one size, or of varying sizes if `size` is zero. It passes
+  /// every access that `equals` or `findInside` accepts with that `width`.
+  replay::ValueTest testFor(uint32_t size, uint64_t width) const;
 
   /// Whether these bytes are the number, at their own width.
   bool equals(std::span<const uint8_t> bytes) const;

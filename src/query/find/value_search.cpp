@@ -4,21 +4,8 @@
 #include "query/find/text_finder.h"
 #include "query/memory/parts.h"
 
-#include <cstring>
-
 namespace memreel::query {
 namespace {
-
-constexpr uint64_t kAccessesPerReport = 1U << 20;
-
-/// A quick way to say no for the commonest accesses.
-bool lacksWord(const Access &access, uint32_t word) {
-  const size_t size = access.value.size();
-  if ((size != 4 && size != 8) || access.address % sizeof word != 0)
-    return false;
-  return std::memcmp(access.value.data(), &word, sizeof word) != 0 &&
-         std::memcmp(access.value.data() + size - sizeof word, &word, sizeof word) != 0;
-}
 
 std::optional<Span> findNumber(const ValuePattern &pattern, uint64_t width, const Access &access, names::Scene &scene) {
   const uint64_t size = access.value.size();
@@ -39,33 +26,28 @@ std::optional<Span> findNumber(const ValuePattern &pattern, uint64_t width, cons
 
 } // namespace
 
-std::vector<std::string> findValue(const names::Names &names, const Selection &selection, const ValuePattern &pattern,
-                                   uint64_t width, const SearchOptions::Advance &advance,
-                                   const std::function<bool(const Match &)> &visit) {
+std::vector<std::string> findValue(const names::Names &names, scan::ScanOptions options, const ValuePattern &pattern,
+                                   uint64_t width, const std::function<bool(const Match &)> &visit) {
+  options.values = [&](const Site &site) { return pattern.testFor(site.size, width); };
+  const scan::Scan scan(names.trace(), std::move(options));
   names::Scene scene(names);
-  Selection::Reader reader = selection.whole();
-  scene.follow(reader.cursor());
+  scan::Reader reader = scan.read();
+  scene.follow(reader);
   std::optional<TextFinder> finder;
   if (pattern.isText())
     finder.emplace(pattern.text());
   const std::span text(reinterpret_cast<const uint8_t *>(pattern.text().data()), pattern.text().size());
-  const std::optional<uint32_t> word = width == 1 || width == 2 ? std::nullopt : pattern.lowWord();
-  uint64_t count = 0;
   while (const Access *access = reader.next()) {
-    if (++count % kAccessesPerReport == 0)
-      advance(kAccessesPerReport);
-    if (word && lacksWord(*access, *word))
-      continue;
     std::optional<Span> found;
     if (!finder)
       found = findNumber(pattern, width, *access, scene);
     else if (const std::optional<uint64_t> start = finder->add(*access))
       found = Span{access->process, *start, text.size()};
-    if (found && !visit({*access, reader.cursor(), scene.place(found->process, found->address, found->size),
+    if (found && !visit({*access, reader, scene.place(found->process, found->address, found->size),
                          finder ? text : access->value.subspan(found->address - access->address, found->size)}))
       break;
   }
-  return reader.failures();
+  return scan.failures();
 }
 
 } // namespace memreel::query

@@ -1,27 +1,15 @@
 #include "query/history/history.h"
 
-#include "replay/cursor_source.h"
+#include "scan/scan.h"
 
 #include <algorithm>
-#include <deque>
+#include <cstring>
 
 namespace memreel::query {
 namespace {
 
 /// Of a larger location, each access is judged by itself.
 constexpr uint64_t kMaxFollowedBytes = 64U << 20;
-
-/// An epoch that stands at its next access to the span.
-struct Reading {
-  Stretch stretch;
-  Cursor cursor;
-  const Access *access = nullptr;
-  Instant instant{};
-};
-
-bool comesLater(const std::unique_ptr<Reading> &left, const std::unique_ptr<Reading> &right) {
-  return right->instant < left->instant;
-}
 
 /// What the location holds as the accesses go by.
 class TrackedValue {
@@ -35,7 +23,7 @@ public:
   }
 
   void take(HistoryEntry &entry) {
-    const uint8_t *value = entry.access.value.data() + (entry.part.address - entry.access.address);
+    const uint8_t *value = entry.access.value.data() + (entry.part.address - entry.shift - entry.access.address);
     const bool isSure = entry.access.isWrite() || !entry.access.uncertain;
     for (uint64_t i = 0, at = entry.part.address - place_.address; isSure && i < entry.part.size && at < bytes_.size();
          ++i, ++at) {
@@ -48,7 +36,8 @@ public:
   }
 
   bool shows(const ValuePattern &pattern, const HistoryEntry &entry) const {
-    const auto value = entry.access.value.subspan(entry.part.address - entry.access.address, entry.part.size);
+    const auto value =
+        entry.access.value.subspan(entry.part.address - entry.shift - entry.access.address, entry.part.size);
     const bool isScalar = !isAggregate(place_) && (place_.type || place_.size <= sizeof(uint64_t));
     if (isScalar) {
       const size_t used = place_.type && place_.type->isX87 ? std::min<size_t>(seen_.size(), 10) : seen_.size();
@@ -90,84 +79,83 @@ private:
 class HistoryScan {
 public:
   HistoryScan(Memory &memory, const Location &location, const HistoryOptions &options, const HistoryVisitor &visitor)
-      : memory_(memory), span_(location.span()), options_(options), visitor_(visitor), from_(options.from),
-        before_(options.before), filter_(options.filters ? *options.filters : noFilters_), contents_(location.place) {
-    if (!location.isAddress) {
-      const Lifetime lifetime = lifetimeOf(memory.timeline(), location);
-      from_ = std::max(from_, lifetime.born);
-      before_ = std::min(before_, reusedAt_ = lifetime.reused);
-    }
+      : memory_(memory), span_(location.span()), options_(options), visitor_(visitor),
+        range_{options.from, options.before}, filter_(options.filters ? *options.filters : noFilters_),
+        value_(location.place) {
+    const Lifetime lifetime = location.isAddress ? Lifetime() : lifetimeOf(memory, location);
+    range_.from = std::max(range_.from, lifetime.born);
+    range_.before = std::min(range_.before, lifetime.reused);
     const std::optional<names::Object> &object = location.place.object;
     if (visitor.heap && (!object || object->declaration->kind >= names::ObjectKind::Heap || location.isAddress))
-      for (const HeapMoment &moment : heapMomentsOf(memory.timeline(), span_, before_))
-        if (!(moment.instant < from_) && !(moment.allocates() && !(moment.instant < reusedAt_)))
-          heap_.push_back(moment);
+      heapChanges_ = memory.heap().changesOf(span_, range_.before);
+    std::erase_if(heapChanges_, [&](const scan::HeapChange &change) {
+      return change.instant < range_.from || (change.allocates() && !(change.instant < lifetime.reused));
+    });
   }
 
   std::vector<std::string> run() {
-    const std::vector<Stretch> stretches = memory_.epochsTouching(span_, from_, before_);
-    doubts_ = memory_.timeline().holes(span_.process, from_, before_);
-    auto next = stretches.begin();
-    while (next != stretches.end() || !open_.empty()) {
-      std::unique_ptr<Reading> reading;
-      if (next != stretches.end() && (open_.empty() || next->start < open_.front()->instant)) {
-        reading =
-            std::make_unique<Reading>(Reading{*next, memory_.trace().read(memory_.trace().epochs()[next->epoch])});
-        ++next;
-        if (options_.advance)
-          options_.advance(1);
-      } else {
-        std::ranges::pop_heap(open_, comesLater);
-        reading = std::move(open_.back());
-        open_.pop_back();
-        if (!visitHeapUpTo(reading->instant) || !visitAccess(*reading))
-          return doubts_;
-      }
-      if (advance(*reading)) {
-        open_.push_back(std::move(reading));
-        std::ranges::push_heap(open_, comesLater);
-      }
+    std::vector<bool> isWanted(memory_.trace().epochs().size());
+    scan::FilterOptions addresses;
+    for (const SearchedEpoch &epoch : memory_.epochsTouching(span_, range_.from, range_.before)) {
+      isWanted[epoch.epoch] = true;
+      addView(epoch, addresses);
     }
-    visitHeapUpTo(kEnd);
-    return doubts_;
+    const scan::Scan scan(memory_.trace(), {.filters = addresses,
+                                            .range = range_,
+                                            .wantsEpoch = [&](size_t epoch) { return isWanted[epoch]; },
+                                            .jobs = memory_.options().jobs,
+                                            .advance = memory_.options().progress("ticks searched", 0)});
+    scan::Reader reader = scan.read();
+    bool goesOn = true;
+    for (const Access *access = nullptr; goesOn && (access = reader.next());)
+      goesOn = visitAccess(*access, reader);
+    if (goesOn)
+      visitHeapUpTo(kEnd);
+    std::vector<std::string> doubts = memory_.gapsOf(span_, range_.from, range_.before);
+    addNew(doubts, scan.failures());
+    addNew(doubts, memory_.failures());
+    return doubts;
   }
 
 private:
-  bool advance(Reading &reading) {
-    const Instant &limit = reading.stretch.before;
-    const uint64_t endTick = limit.stream == reading.stretch.start.stream ? limit.tick : UINT64_MAX;
-    try {
-      while ((reading.access = reading.cursor.next()) && reading.access->position.tick < endTick) {
-        if (!span_.overlaps(reading.access->address, reading.access->value.size()))
-          continue;
-        const Position position = reading.access->position;
-        reading.instant = {reading.cursor.source().running()->stamp(), position.stream, position.tick};
-        if (!(reading.instant < from_))
-          return reading.instant < limit;
-      }
-    } catch (const Error &error) {
-      doubts_.emplace_back(error.what());
-    }
-    return false;
+  /// The epochs of a stream mostly agree on where and when the bytes are the location's.
+  void addView(const SearchedEpoch &epoch, scan::FilterOptions &filters) {
+    std::vector<SearchedEpoch> &views = viewsByStream_[epoch.start.stream];
+    if (std::ranges::none_of(views, [&](const SearchedEpoch &view) {
+          return view.span.address == epoch.span.address && !(view.from < epoch.from) && !(epoch.from < view.from);
+        }))
+      views.push_back(epoch);
+    if (std::ranges::count(filters.addresses, epoch.span.address, &scan::AddressRange::first) == 0)
+      filters.addresses.push_back({epoch.span.address, epoch.span.last()});
   }
 
-  bool visitAccess(const Reading &reading) {
-    const Access &access = *reading.access;
-    HistoryEntry entry{access, reading.cursor, span_.within(access.address, access.value.size()), false, false};
-    contents_.take(entry);
-    if (!filter_.matches(access, &reading.cursor) || (options_.value && !contents_.shows(*options_.value, entry)))
+  bool visitAccess(const Access &access, const scan::Reader &reader) {
+    const Instant now = reader.instant();
+    const std::vector<SearchedEpoch> &views = viewsByStream_.at(now.stream);
+    const auto view = std::ranges::find_if(views, [&](const SearchedEpoch &each) {
+      return each.span.overlaps(access.address, access.value.size()) && !(now < each.from) && now < each.before;
+    });
+    if (view == views.end())
+      return true;
+    if (!visitHeapUpTo(now))
+      return false;
+    HistoryEntry entry{access, reader, view->shift, span_.within(access.address + view->shift, access.value.size()),
+                       false,  false};
+    value_.take(entry);
+    if (!filter_.matches(access, now) || (options_.value && !value_.shows(*options_.value, entry)))
       return true;
     return visitor_.access(entry);
   }
 
   bool visitHeapUpTo(Instant instant) {
-    for (; !heap_.empty() && !(instant < heap_.front().instant); heap_.pop_front()) {
-      const HeapMoment &moment = heap_.front();
-      // The allocator may change the bytes, and that is not reported as an unseen change.
-      contents_.forget(span_.within(moment.event.address, moment.event.size));
-      const Stream &stream = memory_.trace().contents().stream(moment.event.position.stream);
+    for (; heapVisited_ < heapChanges_.size() && !(instant < heapChanges_[heapVisited_].instant); ++heapVisited_) {
+      const scan::HeapChange &change = heapChanges_[heapVisited_];
+      // The allocator may change the bytes. A load of what it left in a freed block is marked, as `who` reports it too.
+      if (change.allocates())
+        value_.forget(span_.within(change.event.address, change.event.size));
+      const Stream &stream = memory_.trace().contents().stream(change.event.position.stream);
       if (!options_.value && filter_.matchesThread(stream.pid, stream.thread) &&
-          filter_.matchesCall(moment.event.caller) && !visitor_.heap(moment))
+          filter_.matchesCall(change.event.caller) && !visitor_.heap(change))
         return false;
     }
     return true;
@@ -177,15 +165,13 @@ private:
   Span span_;
   const HistoryOptions &options_;
   const HistoryVisitor &visitor_;
-  Instant from_;
-  Instant before_;
-  Instant reusedAt_ = kEnd;
-  FilterOptions noFilters_;
-  Filter filter_;
-  TrackedValue contents_;
-  std::deque<HeapMoment> heap_;
-  std::vector<std::unique_ptr<Reading>> open_; // a heap, with the earliest first
-  std::vector<std::string> doubts_;
+  scan::Range range_;
+  scan::FilterOptions noFilters_;
+  scan::Filter filter_;
+  TrackedValue value_;
+  std::map<uint32_t, std::vector<SearchedEpoch>> viewsByStream_;
+  std::vector<scan::HeapChange> heapChanges_;
+  size_t heapVisited_ = 0;
 };
 
 } // namespace

@@ -1,16 +1,14 @@
 #include "query/memory/access_collector.h"
 
-#include "replay/call_tracker.h"
-#include "replay/contents.h"
+#include "scan/walker.h"
 
 #include <algorithm>
-#include <cstring>
 
 namespace memreel::query {
 namespace {
 
-using replay::kNotices;
-using replay::Record;
+using scan::Event;
+using scan::SiteTest;
 
 constexpr size_t kFewAccesses = 4096;
 constexpr size_t kFewValueBytes = 16U << 20;
@@ -36,6 +34,7 @@ std::vector<bool> findChanges(const std::vector<SavedAccess> &accesses, const Sp
   return isChange;
 }
 
+/// Keeps what AccessCollector::significant promises.
 void thin(std::vector<SavedAccess> &accesses, const Span &span) {
   struct Needs {
     uint8_t changes;
@@ -63,206 +62,191 @@ void thin(std::vector<SavedAccess> &accesses, const Span &span) {
   accesses.erase(accesses.begin(), kept);
 }
 
-class AccessCollector {
-public:
-  AccessCollector(const Timeline &timeline, const Stretch &stretch, const Span &span,
-                  const std::function<bool(const SavedAccess &)> *wantedWrite)
-      : contents_(timeline.trace().contents()), entry_(contents_.index().epochs[stretch.epoch]), span_(span),
-        before_(stretch.before), wantedWrite_(wantedWrite), hasThreads_(timeline.hasThreads()),
-        interruptions_(contents_.index().streams.at(entry_.epoch.stream).interruptions), calls_(contents_.callPaths()) {
-    now_.instant = stretch.start;
-    now_.stream = &contents_.stream(entry_.epoch.stream);
-    now_.acquiredIn = stampBefore_ = entry_.stamp;
-  }
+scan::Sieve sieveFor(bool hasThreads) {
+  return {[hasThreads](const replay::ReplaySite &site) {
+    if (hasThreads && (site.atomic || site.callsUntraced))
+      return SiteTest{SiteTest::Keep};
+    return SiteTest{site.kind <= SiteKind::Write ? SiteTest::KeepIfWatched : SiteTest::Drop};
+  }};
+}
 
-  SavedAccesses run() {
-    std::string failure;
-    try {
-      machine_ = contents_.startReplay(entry_);
-      replay();
-    } catch (const Error &error) {
-      failure = error.what();
+/// Adds each access to a list, and fills in its order against other threads as the walk passes later releases.
+class EpochWatch {
+public:
+  /// Called after each access has been added, to remove what need not be kept.
+  using Prune = std::function<void(SavedAccesses &found, const scan::Walker &walker)>;
+
+  EpochWatch(const scan::Replayer &replayer, const SearchedEpoch &epoch, bool hasThreads)
+      : epoch_(epoch), hasThreads_(hasThreads), walker_(replayer, epoch.epoch, {epoch.span.address, epoch.span.last()}),
+        stamp_(epoch.start.stamp), acquiredIn_(stamp_), stampBefore_(stamp_) {}
+
+  SavedAccesses run(const Prune &prune) {
+    if (epoch_.before.stream == epoch_.start.stream)
+      walker_.pauseAt(epoch_.before.tick);
+    for (Event event; (event = walker_.advance()) != Event::EpochEnd && event != Event::End;) {
+      if (event == Event::Tick)
+        takeTick(prune);
+      else if (event == Event::Stamp)
+        takeStamp();
+      else if (event != Event::Pause)
+        passUntracedCode();
+      // Beyond the limit, all that is left to learn is how the last accesses are ordered.
+      if (!(walker_.instant() < epoch_.before) &&
+          (!hasThreads_ || found_.list.empty() || found_.list.back().doneBy != kNoStamp))
+        return std::move(found_);
     }
-    return {std::move(accesses_), failure};
+    endEpoch();
+    return std::move(found_);
   }
 
 private:
-  void replay() {
-    for (auto batch = machine_->nextBatch(); !batch.empty(); batch = machine_->nextBatch()) {
-      takeBatch(batch);
-      // A thread takes a stamp at a checkpoint in a loop, unless its own is still the newest.
-      if (stampTick_ < machine_->checkedUntil() && machine_->checkedUntil() < entry_.epoch.endTick)
-        markDone(now_.instant.stamp, machine_->checkedUntil());
-      // Beyond the limit, all that is left to learn is how the last accesses are ordered.
-      if (!(now_.instant < before_) && (!hasThreads_ || accesses_.empty() || accesses_.back().doneBy != kNoStamp))
-        return;
-    }
-    const auto epochs = contents_.epochsOf(entry_.epoch.stream);
-    if (epochs.back() != &entry_)
-      markDone(std::ranges::find(epochs, &entry_)[1]->stamp, replay::kNever);
-    else if (now_.stream->ending == Ending::Settled)
-      release(now_.instant.stamp, true);
-  }
-
-  void takeBatch(std::span<const Record> batch) {
-    const uint64_t lowest = span_.address - std::min<uint64_t>(span_.address, format::kRangePieceBytes);
-    const uint64_t reach = span_.last() - lowest;
-    uint64_t tick = now_.instant.tick;
-    for (const Record &record : batch) {
-      const Site &site = *record.site;
-      if (replay::isNotice(&site)) [[unlikely]] {
-        moveTo(tick);
-        takeNotice(record);
-        continue;
-      }
-      if (site.kind == SiteKind::Call)
-        calls_.push(site.location);
-      else if (site.kind == SiteKind::Return)
-        calls_.pop();
-      else if (site.kind == SiteKind::Other && record.site->logsFor == replay::kLogsForCall)
-        passUntracedCall(tick);
-      // Only a range's size is not in its site.
-      const bool isNear =
-          record.address - lowest <= reach && (site.size == 0 || record.address + site.size > span_.address);
-      if (isNear | site.atomic) [[unlikely]] {
-        moveTo(tick);
-        takeAccess(record);
-      }
-      ++tick;
-    }
-    moveTo(tick);
-  }
-
-  void moveTo(uint64_t tick) {
-    now_.instant.tick = tick;
-    for (; !interruptions_.empty() && interruptions_.front().tick <= tick; interruptions_ = interruptions_.subspan(1))
-      takeStamp(interruptions_.front().stamp);
-  }
-
-  void takeStamp(uint64_t stamp) {
-    if (stamp <= now_.instant.stamp)
-      return;
-    if (std::exchange(stampTick_, now_.instant.tick) != now_.instant.tick)
-      stampBefore_ = now_.instant.stamp;
-    now_.instant.stamp = stamp;
-    markDone(stamp, replay::kNever);
-  }
-
-  void takeNotice(const Record &record) {
-    if (record.site == &kNotices.stamp)
-      return takeStamp(record.value);
-    if (record.site == &kNotices.enter)
-      calls_.push(nullptr);
-    else if (record.site == &kNotices.newStack)
-      calls_.replaceStack(reinterpret_cast<const replay::StackNode *>(record.value), now_.instant.tick);
-    else
-      calls_.pop();
-    // Untraced code has run. The stamp for what it acquired has come already.
-    const bool isLast =
-        now_.instant.tick == entry_.epoch.endTick && contents_.epochsOf(entry_.epoch.stream).back() == &entry_;
-    release(stampTick_ == now_.instant.tick ? stampBefore_ : now_.instant.stamp, isLast);
-    acquire();
-  }
-
-  /// One that came back with no new stamp, and without calling traced code, may have no notice.
-  void passUntracedCall(uint64_t tick) {
-    moveTo(tick);
-    release(now_.instant.stamp, false);
-    acquire();
-  }
-
-  void takeAccess(const Record &record) {
-    const Site &site = *record.site;
+  void takeTick(const Prune &prune) {
+    const replay::ReplaySite &site = walker_.takeTick();
+    passCheckpoint(walker_.instant().tick);
+    if (site.callsUntraced)
+      release(stamp_, false);
+    // A call that came back with no new stamp, and without calling traced code, has no event of its own.
+    if (site.callsUntraced && site.kind == SiteKind::Other)
+      acquiredIn_ = stamp_;
     if (site.kind > SiteKind::Write)
       return;
     if (site.atomic)
-      acquire();
-    const std::span<const uint8_t> bytes = record.bytes();
-    if (span_.overlaps(record.address, bytes.size()) && now_.instant < before_ &&
-        (!wantedWrite_ || site.kind == SiteKind::Write)) {
-      SavedAccess &access = accesses_.emplace_back(now_);
-      access.address = record.address;
-      access.bytes.assign(bytes.begin(), bytes.end());
-      access.site = &site;
-      access.uncertain = now_.instant.tick >= machine_->uncertainFrom();
-      if (!wantedWrite_)
-        addStack(access);
-      prune(bytes.size());
+      acquiredIn_ = stamp_;
+    const Access &access = walker_.access();
+    const Instant now = walker_.instant();
+    if (epoch_.span.overlaps(access.address, access.value.size()) && now < epoch_.before && !(now < epoch_.from)) {
+      found_.list.push_back({.instant = now,
+                             .address = access.address + epoch_.shift,
+                             .shift = epoch_.shift,
+                             .bytes = {access.value.begin(), access.value.end()},
+                             .site = &site,
+                             .stream = &walker_.stream(),
+                             .uncertain = access.uncertain,
+                             .stack = nullptr,
+                             .acquiredIn = acquiredIn_});
+      prune(found_, walker_);
     }
     if (site.atomic && site.kind == SiteKind::Write)
-      release(now_.instant.stamp, false);
+      release(stamp_, false);
   }
 
-  void addStack(SavedAccess &access) {
-    const uint64_t end =
-        std::min(entry_.epoch.endTick, before_.stream == entry_.epoch.stream ? before_.tick : UINT64_MAX);
-    uint64_t &framesLeft = end - access.instant.tick <= kLastTicks ? framesForLast_ : framesForFirst_;
-    if (framesLeft == 0)
+  void takeStamp() {
+    const Instant now = walker_.instant();
+    if (now.stamp <= stamp_)
       return;
-    access.stack = std::make_shared<const CallStack>(calls_.stackAt(access.site->location));
-    framesLeft -= std::min<uint64_t>(framesLeft, access.stack->frames.size());
+    passCheckpoint(now.tick - 1);
+    if (std::exchange(stampTick_, now.tick) != now.tick)
+      stampBefore_ = stamp_;
+    stamp_ = now.stamp;
+    markDone(stamp_, replay::kNever);
   }
 
-  void prune(uint64_t addedBytes) {
-    valueBytes_ += addedBytes;
-    if (wantedWrite_ && !(*wantedWrite_)(accesses_.back())) {
-      accesses_.pop_back();
-    } else if (wantedWrite_) {
-      accesses_.erase(accesses_.begin(), accesses_.end() - 1);
-    } else if (valueBytes_ > kFewValueBytes || accesses_.size() > thinAt_) {
-      thin(accesses_, span_);
-      valueBytes_ = 0;
-      thinAt_ = std::max({kFewAccesses, 2 * accesses_.size(), static_cast<size_t>(span_.size / 4)});
+  /// A thread takes a stamp at a checkpoint in a loop, unless its own is still the newest.
+  void passCheckpoint(uint64_t tick) {
+    const uint64_t checked = walker_.checkedUntil();
+    if (checked <= tick && stampTick_ < checked && checked < epoch_.end.tick &&
+        std::exchange(lastCheckpoint_, checked) != checked)
+      markDone(stamp_, checked);
+  }
+
+  /// Untraced code has run, and the stamp for what it acquired has come already.
+  void passUntracedCode() {
+    const uint64_t tick = walker_.instant().tick;
+    release(stampTick_ == tick ? stampBefore_ : stamp_, epoch_.endsStream && tick == epoch_.end.tick);
+    acquiredIn_ = stamp_;
+  }
+
+  void endEpoch() {
+    passCheckpoint(epoch_.end.tick);
+    if (walker_.failure()) {
+      found_.failure = walker_.failure()->sentence;
+      return;
     }
+    found_.lastStamp = stamp_;
+    if (!epoch_.endsStream)
+      markDone(epoch_.end.stamp, replay::kNever);
+    else if (walker_.stream().ending == Ending::Settled)
+      release(stamp_, true);
   }
-
-  void acquire() { now_.acquiredIn = now_.instant.stamp; }
 
   void release(uint64_t stamp, bool byEnding) {
-    for (auto access = accesses_.rbegin(); access != accesses_.rend() && access->releasedIn == kNoStamp; ++access) {
+    std::vector<SavedAccess> &list = found_.list;
+    for (auto access = list.rbegin(); access != list.rend() && access->releasedIn == kNoStamp; ++access) {
       access->releasedIn = stamp;
       access->releasedByEnding = byEnding;
     }
+    if (found_.latestReleaseLeftOut == kNoStamp)
+      found_.latestReleaseLeftOut = stamp;
   }
 
   void markDone(uint64_t stamp, uint64_t beforeTick) {
-    if (std::exchange(finishedUntil_, beforeTick) == beforeTick && beforeTick != replay::kNever)
-      return;
-    for (auto access = accesses_.rbegin(); access != accesses_.rend() && access->doneBy == kNoStamp; ++access)
+    std::vector<SavedAccess> &list = found_.list;
+    for (auto access = list.rbegin(); access != list.rend() && access->doneBy == kNoStamp; ++access)
       if (access->instant.tick < beforeTick)
         access->doneBy = stamp;
   }
 
-  const Trace::Contents &contents_;
-  const replay::EpochEntry &entry_;
-  Span span_;
-  Instant before_;
-  const std::function<bool(const SavedAccess &)> *wantedWrite_;
+  const SearchedEpoch &epoch_;
   bool hasThreads_;
-  std::span<const format::InterruptionDefinition> interruptions_;
-  std::unique_ptr<replay::Machine> machine_;
-  replay::CallTracker calls_;
-  uint64_t framesForFirst_ = kFramesForFirst;
-  uint64_t framesForLast_ = kFramesForLast;
-
-  SavedAccess now_;        // the fields that the next saved access starts with
+  scan::Walker walker_;
+  SavedAccesses found_;
+  uint64_t stamp_;
+  uint64_t acquiredIn_;
   uint64_t stampTick_ = 0; // at which the stamp last rose
-  uint64_t stampBefore_;   // what it was until that tick
-  uint64_t finishedUntil_ = 0;
-  std::vector<SavedAccess> accesses_;
-  size_t thinAt_ = kFewAccesses;
-  uint64_t valueBytes_ = 0;
+  uint64_t stampBefore_;   // what the stamp was until that tick
+  uint64_t lastCheckpoint_ = 0;
 };
 
 } // namespace
 
-SavedAccesses collectAccesses(const Timeline &timeline, const Stretch &stretch, const Span &span) {
-  return AccessCollector(timeline, stretch, span, nullptr).run();
+AccessCollector::AccessCollector(const scan::Timeline &timeline)
+    : hasThreads_(timeline.hasThreads()), replayer_(timeline.trace(), sieveFor(hasThreads_)) {}
+
+SavedAccesses AccessCollector::significant(const SearchedEpoch &epoch) const {
+  const Span asked{epoch.span.process, epoch.span.address + epoch.shift, epoch.span.size};
+  const uint64_t endTick =
+      std::min(epoch.end.tick, epoch.before.stream == epoch.end.stream ? epoch.before.tick : UINT64_MAX);
+  uint64_t framesForFirst = kFramesForFirst;
+  uint64_t framesForLast = kFramesForLast;
+  uint64_t valueBytes = 0;
+  size_t thinAt = kFewAccesses;
+  return EpochWatch(replayer_, epoch, hasThreads_).run([&](SavedAccesses &found, const scan::Walker &walker) {
+    SavedAccess &access = found.list.back();
+    if (uint64_t &framesLeft = endTick - access.instant.tick <= kLastTicks ? framesForLast : framesForFirst) {
+      access.stack = std::make_shared<const CallStack>(walker.callStack());
+      framesLeft -= std::min<uint64_t>(framesLeft, access.stack->frames.size());
+    }
+    valueBytes += access.bytes.size();
+    if (valueBytes > kFewValueBytes || found.list.size() > thinAt) {
+      thin(found.list, asked);
+      valueBytes = 0;
+      thinAt = std::max({kFewAccesses, 2 * found.list.size(), static_cast<size_t>(asked.size / 4)});
+    }
+  });
 }
 
-SavedAccesses collectLastWrite(const Timeline &timeline, const Stretch &stretch, const Span &span,
-                               const std::function<bool(const SavedAccess &)> &wanted) {
-  return AccessCollector(timeline, stretch, span, &wanted).run();
+SavedAccesses AccessCollector::lastWrite(const SearchedEpoch &epoch, const WriteTest &wanted) const {
+  return EpochWatch(replayer_, epoch, hasThreads_).run([&](SavedAccesses &found, const scan::Walker &) {
+    if (found.list.back().isWrite() && wanted(found.list.back()))
+      found.list.erase(found.list.begin(), found.list.end() - 1);
+    else
+      found.list.pop_back();
+  });
+}
+
+SavedAccesses AccessCollector::latest(const SearchedEpoch &epoch, uint64_t weight) const {
+  uint64_t total = 0;
+  return EpochWatch(replayer_, epoch, hasThreads_).run([&](SavedAccesses &found, const scan::Walker &) {
+    total += weightOf(found.list.back());
+    if (total <= 2 * weight)
+      return;
+    auto kept = found.list.begin();
+    for (; total > weight && kept + 1 != found.list.end(); total -= weightOf(*kept++))
+      if (kept->isWrite())
+        found.latestReleaseLeftOut = std::max(found.latestReleaseLeftOut, kept->releasedIn);
+    found.completeFrom = kept->instant;
+    found.list.erase(found.list.begin(), kept);
+  });
 }
 
 } // namespace memreel::query

@@ -1,6 +1,7 @@
 #include "query/memory/footprint.h"
 
-#include "replay/contents.h"
+#include "scan/walker.h"
+#include "support/hash.h"
 
 #include <algorithm>
 #include <bit>
@@ -59,10 +60,6 @@ public:
 private:
   size_t bytes_;
   Item *items_;
-};
-
-struct PageHash {
-  size_t operator()(uint64_t page) const { return page * 0x9e3779b97f4a7c15 >> 32; }
 };
 
 /// What an epoch has done to memory so far.
@@ -209,7 +206,7 @@ private:
   ZeroedArray<uint8_t> values_; // with room to take a whole word at the last byte
   ZeroedArray<Page> pages_;
   uint32_t lineCount_ = 1;
-  tsl::robin_map<uint64_t, uint32_t, PageHash> pageIndices_;
+  tsl::robin_map<uint64_t, uint32_t, support::NumberHash> pageIndices_;
   std::array<RecentPage, 8192> recent_;
 };
 
@@ -243,37 +240,28 @@ bool Footprint::add(std::span<const uint8_t> block) {
   return block.empty();
 }
 
-uint64_t takeFootprint(const Trace &trace, size_t epoch, const std::function<void(const FootprintBlock &)> &take,
-                       const std::function<void(uint64_t)> &advance) {
-  const replay::TraceIndex &index = trace.contents().index();
-  const replay::EpochEntry &entry = index.epochs[epoch];
-  const auto machine = trace.contents().startReplay(entry);
+std::optional<uint64_t> takeFootprint(const scan::Replayer &replayer, size_t epoch,
+                                      const std::function<void(const FootprintBlock &)> &take,
+                                      const std::function<void(uint64_t)> &advance) {
+  const replay::EpochEntry &entry = replayer.trace().contents().index().epochs[epoch];
   const auto shadow = std::make_unique<FootprintShadow>(replay::isWorthHugePages(entry));
-  uint64_t stamp = entry.stamp;
+  scan::Walker walker(replayer, epoch);
   uint64_t reported = entry.epoch.firstTick;
-  for (auto batch = machine->nextBatch(); !batch.empty(); batch = machine->nextBatch()) {
-    for (size_t first = 0; first < batch.size(); first += kGroup) {
-      std::array<const replay::Record *, kGroup> accesses;
-      size_t count = 0;
-      for (const replay::Record &record : batch.subspan(first, std::min(kGroup, batch.size() - first))) {
-        accesses[count] = &record;
-        count += record.site->kind <= SiteKind::Write;
-        if (record.site == &replay::kNotices.stamp) [[unlikely]]
-          stamp = record.value;
-      }
-      shadow->add(std::span(accesses).first(count));
-      if (shadow->isFull())
-        shadow->flush(take);
-    }
-    if (machine->tick() - reported >= kTicksPerReport)
-      advance(machine->tick() - std::exchange(reported, machine->tick()));
+  for (scan::Event event; (event = walker.advance()) != scan::Event::EpochEnd;) {
+    if (event != scan::Event::Tick)
+      continue;
+    std::array<const replay::Record *, kGroup> accesses;
+    size_t count = 0;
+    walker.takeTicks(kGroup, [&](const replay::Record &record) { accesses[count++] = &record; });
+    shadow->add(std::span(accesses).first(count));
+    if (shadow->isFull())
+      shadow->flush(take);
+    if (const uint64_t tick = walker.instant().tick; tick - reported >= kTicksPerReport)
+      advance(tick - std::exchange(reported, tick));
   }
   shadow->flush(take);
-  advance(machine->tick() - reported);
-  for (const format::InterruptionDefinition &signal : index.streams.at(entry.epoch.stream).interruptions)
-    if (signal.tick <= entry.epoch.endTick)
-      stamp = std::max(stamp, signal.stamp);
-  return stamp;
+  advance(entry.epoch.endTick - reported);
+  return walker.failure() ? std::nullopt : std::optional(walker.stamp());
 }
 
 } // namespace memreel::query

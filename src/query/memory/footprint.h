@@ -1,7 +1,8 @@
 // Which bytes an epoch wrote, and what it found in those that it only read. The index is made of these.
 #pragma once
 
-#include "query/instant.h"
+#include "query/memory/coordinates.h"
+#include "scan/replayer.h"
 
 namespace memreel::query {
 
@@ -26,16 +27,15 @@ struct Footprint {
 
 /// Encoded lines of 64 bytes, by rising address.
 struct FootprintBlock {
-  static constexpr size_t kMaxBytes = 128U << 10;
-
   uint64_t firstAddress = 0;
   uint64_t lastAddress = 0;
   std::vector<uint8_t> bytes;
 };
 
-/// Replays an epoch and returns its last stamp, or throws Error. Memory is bounded: an epoch that touches a great deal
-/// gives several runs of blocks, which may overlap. `advance` is told of ticks.
-uint64_t takeFootprint(const Trace &trace, size_t epoch, const std::function<void(const FootprintBlock &)> &take,
-                       const std::function<void(uint64_t)> &advance);
+/// Replays an epoch and returns its last stamp, or nothing if it does not replay. Memory is bounded: an epoch that
+/// touches a great deal gives several runs of blocks, which may overlap. `advance` is called with the ticks done.
+std::optional<uint64_t> takeFootprint(const scan::Replayer &replayer, size_t epoch,
+                                      const std::function<void(const FootprintBlock &)> &take,
+                                      const std::function<void(uint64_t)> &advance);
 
 } // namespace memreel::query

@@ -2,6 +2,7 @@
 
 #include "names/within.h"
 #include "query/history/history.h"
+#include "scan/stacks.h"
 
 #include <algorithm>
 
@@ -103,7 +104,7 @@ void addStacks(const Trace &trace, LastWriters &writers, unsigned jobs) {
   std::vector<Position> positions(accesses.size());
   std::ranges::transform(accesses, positions.begin(),
                          [](const AccessWithStack *shown) { return shown->access->position(); });
-  std::vector<CallStack> stacks = stacksAt(trace, positions, jobs);
+  std::vector<CallStack> stacks = scan::stacksAt(trace, positions, jobs);
   for (size_t i = 0; i < accesses.size(); ++i)
     accesses[i]->stack = std::move(stacks[i]);
 }
@@ -138,22 +139,29 @@ Instant skipWritesToOtherBits(Memory &memory, const Location &location, Instant 
 
 LastWriters findLastWriters(const names::Names &names, Memory &memory, const Location &location,
                             const LastWriterOptions &options) {
-  const Lifetime lifetime = lifetimeOf(memory.timeline(), location);
-  Instant before = location.isAddress ? location.at : std::min(location.at, lifetime.reused);
+  const Lifetime lifetime = lifetimeOf(memory, location);
+  Instant before = limitOf(location, lifetime);
   LastWriters writers;
   writers.span = location.span();
+  writers.isShared = isShared(memory.timeline(), memory.heap(), writers.span, before);
 
   const bool isHuge = writers.span.size > Memory::kMaxStateBytes;
   if (isHuge || !options.filters.selectsEveryKind() || kStart < options.from) {
-    Filter filter(options.filters);
-    const SavedAccesses last = memory.lastWrite(
-        writers.span, options.from, before, [&](const SavedAccess &write) { return filter.matches(write.asAccess()); });
+    scan::Filter filter(options.filters);
+    std::mutex filterMutex;
+    const SavedAccesses last = memory.lastWrite(writers.span, options.from, before, [&](const SavedAccess &write) {
+      const std::scoped_lock lock(filterMutex);
+      return filter.matches(write.asAccess(), write.instant);
+    });
     if (last.list.empty()) {
-      writers.contents.doubts = memory.timeline().holes(writers.span.process, options.from, before);
+      writers.contents.doubts = memory.gapsOf(writers.span, options.from, before);
       if (!last.failure.empty())
         writers.contents.doubts.push_back(last.failure);
+      addNew(writers.contents.doubts, memory.failures());
       return writers;
     }
+    if (!last.failure.empty())
+      memory.noteFailures({last.failure});
     const SavedAccess &write = last.list.front();
     if (isHuge)
       writers.span = writers.span.within(write.address, write.bytes.size());
@@ -179,6 +187,7 @@ LastWriters findLastWriters(const names::Names &names, Memory &memory, const Loc
                       : names.describe(whole.process, whole.address, whole.size, part.write.access->position());
   }
   addStacks(memory.trace(), writers, options.jobs);
+  addNew(writers.contents.doubts, memory.failures());
   return writers;
 }
 

@@ -1,8 +1,8 @@
 // The answer of `memreel who`: for each byte of a location, the write that last stored it.
 #pragma once
 
-#include "query/filter.h"
 #include "query/location.h"
+#include "scan/filter.h"
 
 namespace memreel::query {
 
@@ -35,7 +35,8 @@ struct UntracedChange {
 };
 
 struct LastWriters {
-  Span span; // what was looked at: the location, or of a huge one the part that was written last
+  Span span;             // what was looked at: the location, or of a huge one the part that was written last
+  bool isShared = false; // between processes
   MemoryState contents;
   std::vector<LastWrite> writes; // the latest first
   size_t moreWrites = 0;         // that `top` left out
@@ -48,7 +49,7 @@ struct LastWriters {
 };
 
 struct LastWriterOptions {
-  const FilterOptions &filters; // `from` and `to` are not looked at
+  const scan::FilterOptions &filters; // `from` and `to` are not looked at
   Instant from;
   size_t top;
   unsigned jobs;

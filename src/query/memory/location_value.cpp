@@ -40,15 +40,16 @@ bool liesIn(const Span &span, uint64_t address, uint64_t size) {
 LocationValue::LocationValue(const names::Names &names, Memory &memory, const Location &location,
                              std::optional<Position> at, size_t top)
     : names_(names), memory_(memory), at_(location.at), position_(at) {
-  const Lifetime lifetime = lifetimeOf(memory.timeline(), location);
-  // What has been released is shown as it was then, and so is what it pointed at.
+  const Lifetime lifetime = lifetimeOf(memory, location);
+  whole_ = hold(location, lifetime);
+  // What a released object pointed at is shown as it was at that release.
   if (const std::optional<names::Object> &object = location.place.object;
       !location.isAddress && object && object->released) {
     position_ = object->released;
     at_ = std::min(at_, lifetime.released);
   }
-  whole_ = stateBefore(location, lifetime);
   followSequences(top);
+  addNew(doubts_, memory.failures());
 }
 
 const LocationValue::Held *LocationValue::elementsOf(const Place &sequence) const {
@@ -61,11 +62,10 @@ bool LocationValue::hasSequenceIn(const Place &place) const {
   return next != elements_.end() && next->first.first - place.address < place.size;
 }
 
-LocationValue::Held LocationValue::stateBefore(const Location &location, const Lifetime &lifetime) {
+LocationValue::Held LocationValue::hold(const Location &location, const Lifetime &lifetime) {
   Span span = location.span();
   span.size = std::min(span.size, Memory::kMaxStateBytes);
-  MemoryState found = memory_.stateBefore(span, location.isAddress ? at_ : std::min(at_, lifetime.released),
-                                          Detail::LastWrite, lifetime.born);
+  MemoryState found = memory_.stateBefore(span, limitOf(location, lifetime), Detail::LastWrite, lifetime.born);
   const auto doubt = [this](const std::string &text) {
     if (std::ranges::find(doubts_, text) == doubts_.end())
       doubts_.push_back(text);
@@ -74,6 +74,8 @@ LocationValue::Held LocationValue::stateBefore(const Location &location, const L
   for (const ByteRun &run : found.runs) {
     if (!run.change && !run.racingWrites.empty())
       doubt("writes to it raced, and `memreel who` lists them");
+    if (run.last && !location.isAddress && !(run.last->instant < lifetime.released))
+      doubt("it was used after its release, at " + run.last->position().toString() + ", and is shown as of then");
     if (run.last && run.last->uncertain)
       doubt("its last write may not have happened, since the thread was stopped near there");
   }
@@ -129,10 +131,10 @@ std::optional<LocationValue::Held> LocationValue::follow(const Held &holder, con
   const Location location{place, false, at_};
   if (place.object && !liesIn(spanOf(place), place.object->address, place.object->size))
     return std::nullopt;
-  const Lifetime lifetime = lifetimeOf(memory_.timeline(), location);
+  const Lifetime lifetime = lifetimeOf(memory_, location);
   if (place.object && wasWrittenBefore(holder, pointerAddress, lifetime.born))
     return std::nullopt;
-  Held held = stateBefore(location, lifetime);
+  Held held = hold(location, lifetime);
   return place.object || held.found->anySeen() ? std::optional(std::move(held)) : std::nullopt;
 }
 

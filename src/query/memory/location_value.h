@@ -31,7 +31,7 @@ public:
   const std::vector<std::string> &doubts() const { return doubts_; }
 
 private:
-  Held stateBefore(const Location &location, const Lifetime &lifetime);
+  Held hold(const Location &location, const Lifetime &lifetime);
   void followSequences(size_t top);
   std::optional<Held> follow(const Held &holder, const names::Sequence &sequence);
 

@@ -1,12 +1,20 @@
-// The footprints of a trace's epochs, kept in a file beside it. It only says which epochs need no replay.
+// TRACE.index, which makes questions about a long trace quick. For each epoch it has the footprint, which tells whether
+// a search needs to replay the epoch, and the last stamp. It also has the summary of the heap notes, which tells which
+// of those to read for a block's name and lifetime. It never changes an answer.
 #pragma once
 
 #include "query/memory/footprint.h"
-#include "support/descriptor.h"
+#include "query/memory/index_file.h"
+#include "scan/heap_timeline.h"
 
 namespace memreel::query {
 
-enum class IndexUse : uint8_t { Auto, Always, Never };
+enum class IndexUse : uint8_t {
+  Auto,      // build one for a long trace
+  IfPresent, // for a command that reads the whole trace once, and so would not gain by building one
+  Always,
+  Never,
+};
 
 struct SearchOptions {
   using Advance = std::function<void(uint64_t)>;
@@ -21,43 +29,43 @@ struct SearchOptions {
 
 class MemoryIndex {
 public:
-  /// Builds it if it is missing, stale or damaged. Null if none is wanted, or none can be kept.
-  static std::unique_ptr<MemoryIndex> open(const Trace &trace, const SearchOptions &options);
+  /// Null if there is none that fits the trace, or none is wanted. Removes one that is stale or damaged, and gives the
+  /// summary of a sound one to `heap`.
+  static std::unique_ptr<MemoryIndex> open(const Trace &trace, scan::HeapTimeline &heap, const SearchOptions &options);
+  /// Null if none is wanted, or none can be kept.
+  static std::unique_ptr<MemoryIndex> build(const Trace &trace, scan::HeapTimeline &heap, const SearchOptions &options);
+
+  MemoryIndex(const std::string &path, const TraceSecret &secret) : path_(path), file_(path, secret) {}
 
   /// Nothing for an epoch that does not replay.
   std::optional<uint64_t> lastStamp(size_t epoch) const;
   /// Nothing for such an epoch too. If the file turns out to be damaged, removes it and gives nothing from then on.
   std::optional<Footprint> footprint(size_t epoch, const Span &span) const;
 
-  // The file is a Header, compressed blocks, an EpochRow for each epoch, and then their BlockRows.
-  struct Header {
-    std::array<char, 16> magic;
-    uint64_t identity; // of the trace and of this layout
-    uint64_t rowsOffset;
-    uint64_t blockCount;
-    uint64_t rowsSum;
+  // The root block has a Root, and then an EpochRow for each epoch.
+  struct Root {
+    IndexBlock heapSummary;
   };
   struct EpochRow {
-    uint64_t lastStamp; // kNoStamp if the epoch does not replay
-    uint64_t firstBlock;
-    uint64_t blockCount;
+    uint64_t lastStamp = kNoStamp; // that value if the epoch does not replay
+    IndexBlock blockRows;          // a BlockRow for each block of its footprint
   };
   struct BlockRow {
     uint64_t firstAddress;
     uint64_t lastAddress;
-    uint64_t offset;
-    uint64_t bytes;
-    uint64_t sum;
+    IndexBlock block;
   };
 
 private:
-  static std::unique_ptr<MemoryIndex> load(const std::string &path, const Trace &trace, uint64_t identity);
+  bool load(size_t epochCount, scan::HeapTimeline &heap);
+  /// Nothing if the file is damaged.
+  std::optional<std::vector<uint8_t>> read(IndexBlock block) const;
 
   std::string path_;
-  support::Descriptor file_;
+  IndexReader file_;
   std::vector<EpochRow> epochs_;
-  std::vector<BlockRow> blocks_;
-  mutable bool damaged_ = false;
+  mutable std::vector<std::optional<std::vector<BlockRow>>> blockRows_; // by epoch, once read
+  mutable bool isDamaged_ = false;
 };
 
 } // namespace memreel::query

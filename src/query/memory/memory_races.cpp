@@ -1,7 +1,6 @@
 // A load that disagrees with the access before it has not always met untraced code: racing accesses are merged in an
 // order that need not be the one in which they happened.
 #include "query/census.h"
-#include "query/memory/access_collector.h"
 #include "query/memory/memory.h"
 
 #include <algorithm>
@@ -36,15 +35,15 @@ size_t changesWorthWeighing(const Trace &trace) {
 std::vector<SharedAccess> Memory::writesThatFit(const Span &span, const Change &change) {
   const SavedAccess &load = *change.seenBy;
   std::vector<SharedAccess> found;
-  std::vector<Stretch> stretches = epochsTouching(span, kStart, std::max(Instant{load.doneBy}, load.instant), true);
-  std::ranges::reverse(stretches);
-  for (const Stretch &stretch : stretches) {
-    const auto isOfStream = [&](const SharedAccess &write) { return write->instant.stream == stretch.start.stream; };
-    if ((!stretch.endsStream && stretch.end < change.after->instant) || std::ranges::any_of(found, isOfStream))
+  std::vector<SearchedEpoch> epochs = epochsTouching(span, kStart, std::max(Instant{load.doneBy}, load.instant), true);
+  std::ranges::reverse(epochs);
+  for (const SearchedEpoch &epoch : epochs) {
+    const auto isOfStream = [&](const SharedAccess &write) { return write->instant.stream == epoch.start.stream; };
+    if ((!epoch.endsStream && epoch.end < change.after->instant) || std::ranges::any_of(found, isOfStream))
       continue;
-    const SavedAccesses writes = collectLastWrite(timeline_, stretch, span, [&](const SavedAccess &write) {
-      return agree(write, load, span) && !surelyPrecedes(load, write);
-    });
+    const SavedAccesses writes = collector_.lastWrite(
+        epoch, [&](const SavedAccess &write) { return agree(write, load, span) && !surelyPrecedes(load, write); });
+    effort_ += AccessLog::effortOf(epoch);
     if (!writes.list.empty())
       found.push_back(std::make_shared<const SavedAccess>(writes.list.front()));
   }

@@ -1,6 +1,6 @@
 #include "query/memory/memory_search.h"
 
-#include "query/parallel.h"
+#include "support/scheduler.h"
 
 #include <algorithm>
 #include <set>
@@ -9,6 +9,7 @@ namespace memreel::query {
 namespace {
 
 constexpr size_t kMaxEpochsAtOnce = 64;
+constexpr uint64_t kEffortOfListing = 100;
 
 /// Each thread's last write to the byte, out of `racing`, which is sorted latest first.
 std::vector<const SavedAccess *> racingWritesTo(uint64_t address, const std::vector<const SavedAccess *> &racing) {
@@ -23,35 +24,49 @@ std::vector<const SavedAccess *> racingWritesTo(uint64_t address, const std::vec
 } // namespace
 
 Memory::Search::Search(Memory &memory, const Span &span, Instant before, Detail detail, Instant since)
-    : memory_(memory), span_(span), before_(before), detail_(detail), since_(since), histories_(span.size) {
-  memory.index();
-  unread_ = memory.timeline_.stretches(span.process, before);
-}
+    : memory_(memory), span_(span), before_(before), detail_(detail), since_(since), histories_(span.size) {}
 
 MemoryState Memory::Search::find() {
+  memory_.index();
+  unread_ = scopeOf(memory_.timeline_, memory_.heap(), span_, before_).epochs;
+  memory_.effort_ += kEffortOfListing * unread_.size();
   const SearchOptions::Advance advance = memory_.options_.progress("epochs searched", 0);
-  for (size_t count = 1;; count = std::min(2 * count, kMaxEpochsAtOnce)) {
-    const std::vector<Stretch> next = chooseNext(count);
+  for (size_t count = 1;; count = std::min(2 * count, std::max(kMaxEpochsAtOnce, read_.size() / 4))) {
+    const std::vector<SearchedEpoch> next = chooseNext(count);
     if (next.empty())
       break;
     replay(next);
     rebuildHistories();
     advance(next.size());
   }
-  widenChanges();
+  return finish();
+}
 
+MemoryState Memory::Search::among(std::vector<SavedAccess> accesses) {
+  std::map<uint32_t, SavedAccesses> byStream;
+  for (SavedAccess &access : accesses)
+    byStream[access.instant.stream].list.push_back(std::move(access));
+  for (auto &[stream, own] : byStream)
+    read_.emplace_back(SearchedEpoch{{.start = own.list.front().instant, .end = {}, .before = before_}, span_},
+                       std::move(own));
+  rebuildHistories();
+  return finish();
+}
+
+MemoryState Memory::Search::finish() {
+  widenChanges();
   MemoryState found{makeRuns(), std::vector<uint8_t>(span_.size), std::vector<bool>(span_.size), {}};
   Instant oldest = kEnd;
   for (const ByteHistory &history : histories_)
     oldest = std::min(oldest, history.write ? history.write->instant : since_);
-  found.doubts = memory_.timeline_.holes(span_.process, oldest, before_);
-  for (const auto &[stretch, accesses] : read_)
-    if (!accesses.failure.empty() && oldest < stretch.end)
+  found.doubts = memory_.gapsOf(span_, oldest, before_);
+  for (const auto &[epoch, accesses] : read_)
+    if (!accesses.failure.empty() && oldest < epoch.end)
       found.doubts.push_back(accesses.failure);
   return found;
 }
 
-std::vector<Stretch> Memory::Search::chooseNext(size_t count) {
+std::vector<SearchedEpoch> Memory::Search::chooseNext(size_t count) {
   std::map<Need, std::vector<size_t>> needed; // the latest first
   for (size_t i = unread_.size(); i-- > 0 && needed[Need::Changes].size() < count;)
     needed[needFor(unread_[i])].push_back(i);
@@ -63,7 +78,7 @@ std::vector<Stretch> Memory::Search::chooseNext(size_t count) {
     // The first of several epochs that saw one value mostly makes the others needless.
     chosen.resize(std::min(chosen.size(), need == Need::Changes ? count : (count + 3) / 4));
     std::ranges::sort(chosen, std::greater());
-    std::vector<Stretch> next;
+    std::vector<SearchedEpoch> next;
     for (const size_t i : chosen) {
       next.push_back(unread_[i]);
       unread_.erase(unread_.begin() + static_cast<ptrdiff_t>(i));
@@ -73,61 +88,65 @@ std::vector<Stretch> Memory::Search::chooseNext(size_t count) {
   return {};
 }
 
-Memory::Search::Need Memory::Search::needFor(const Stretch &stretch) {
-  if (std::ranges::none_of(histories_, [&](const ByteHistory &history) { return mayChange(history, stretch); }))
+Memory::Search::Need Memory::Search::needFor(const SearchedEpoch &epoch) {
+  if (std::ranges::none_of(histories_, [&](const ByteHistory &history) { return mayChange(history, epoch); }))
     return Need::None;
-  const std::optional<Footprint> footprint = memory_.footprint(stretch, span_);
+  const std::optional<Footprint> footprint = epoch.span.size == span_.size ? memory_.footprint(epoch) : std::nullopt;
   if (!footprint)
     return Need::Changes;
   Need need = Need::None;
   for (size_t i = 0; i < span_.size && need != Need::Changes; ++i) {
     if (footprint->uses[i] == ByteUse::Steady)
-      need = std::max(need, needForSteady(histories_[i], stretch, span_.address + i, footprint->values[i]));
-    else if (footprint->uses[i] != ByteUse::None && mayChange(histories_[i], stretch))
+      need = std::max(need, needForSteady(histories_[i], epoch, span_.address + i, footprint->values[i]));
+    else if (footprint->uses[i] != ByteUse::None && mayChange(histories_[i], epoch))
       need = Need::Changes;
   }
   return need;
 }
 
-bool Memory::Search::mayChange(const ByteHistory &history, const Stretch &stretch) const {
+bool Memory::Search::mayChange(const ByteHistory &history, const SearchedEpoch &epoch) const {
   const SavedAccess *oldest = detail_ == Detail::ValueBefore ? history.previous : history.write;
-  if (!oldest || oldest->instant < stretch.end)
+  if (!oldest || oldest->instant < epoch.end)
     return true;
   // Another thread's earlier write may race with the last one.
-  return stretch.end.stream != history.write->instant.stream && stretch.end.stamp >= history.write->acquiredIn;
+  return epoch.end.stream != history.write->instant.stream && epoch.end.stamp >= history.write->acquiredIn;
 }
 
-Memory::Search::Need Memory::Search::needForSteady(const ByteHistory &history, const Stretch &stretch, uint64_t address,
-                                                   uint8_t value) const {
-  const auto endsAfter = [&](const SavedAccess *access) { return !access || access->instant < stretch.end; };
+Memory::Search::Need Memory::Search::needForSteady(const ByteHistory &history, const SearchedEpoch &epoch,
+                                                   uint64_t address, uint8_t value) const {
+  const auto endsAfter = [&](const SavedAccess *access) { return !access || access->instant < epoch.end; };
   if (!history.last)
     return Need::LastWithValue;
-  if (detail_ == Detail::ValueBefore && history.write && stretch.start < history.write->instant &&
+  if (detail_ == Detail::ValueBefore && history.write && epoch.start < history.write->instant &&
       endsAfter(history.previous) && (!history.previous || history.previous->byteAt(address) != value))
     return Need::LastWithValue;
   if (!endsAfter(history.changedAfter ? history.changedAfter : history.write))
     return Need::None;
   if (value != history.last->byteAt(address))
     return Need::LastWithValue;
-  if (history.changeSeenBy && stretch.start < history.changeSeenBy->instant)
+  if (history.changeSeenBy && epoch.start < history.changeSeenBy->instant)
     return Need::FirstWithValue;
   // A later load may decide a race, or be the only sign that the value outlived `since_`.
   const bool wantsLater = memory_.timeline_.hasThreads() && history.last == history.write;
-  const bool wantsSince = history.last->instant < since_ && since_ < stretch.end;
+  const bool wantsSince = history.last->instant < since_ && since_ < epoch.end;
   return (wantsLater && endsAfter(history.last)) || wantsSince ? Need::LastWithValue : Need::None;
 }
 
-void Memory::Search::replay(const std::vector<Stretch> &stretches) {
+void Memory::Search::replay(const std::vector<SearchedEpoch> &epochs) {
   const size_t first = read_.size();
-  read_.resize(first + stretches.size());
-  inParallel(memory_.trace(), stretches.size(), memory_.options_.jobs, [&](size_t i) {
-    read_[first + i] = {stretches[i], collectAccesses(memory_.timeline_, stretches[i], span_)};
-  });
+  read_.resize(first + epochs.size());
+  support::parallelFor(epochs.size(), memory_.options_.jobs,
+                       [&](size_t i) { read_[first + i] = {epochs[i], memory_.collector_.significant(epochs[i])}; });
+  for (const auto &[epoch, accesses] : std::span(read_).subspan(first)) {
+    memory_.effort_ += AccessLog::effortOf(epoch);
+    if (accesses.lastStamp)
+      memory_.timeline_.setLastStamp(epoch.epoch, *accesses.lastStamp);
+  }
 }
 
 void Memory::Search::rebuildHistories() {
   std::vector<const SavedAccess *> inOrder;
-  for (const auto &[stretch, accesses] : read_)
+  for (const auto &[epoch, accesses] : read_)
     for (const SavedAccess &access : accesses.list)
       inOrder.push_back(&access);
   std::ranges::sort(inOrder, std::less(), &SavedAccess::instant);
@@ -175,8 +194,8 @@ std::vector<const SavedAccess *> Memory::Search::racingWith(const SavedAccess *w
   std::vector<const SavedAccess *> racing;
   if (!write || !memory_.timeline_.hasThreads())
     return racing;
-  for (const auto &[stretch, accesses] : read_) {
-    if (stretch.start.stream == write->instant.stream)
+  for (const auto &[epoch, accesses] : read_) {
+    if (epoch.start.stream == write->instant.stream)
       continue;
     auto other = std::ranges::lower_bound(accesses.list, write->instant, std::less(), &SavedAccess::instant);
     for (; other != accesses.list.begin() && !presumablyPrecedes(other[-1], *write); --other)

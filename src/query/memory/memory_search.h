@@ -12,6 +12,8 @@ public:
 
   /// Reports every load that disagrees with the access before it as a Change. memory_races.cpp then checks for races.
   MemoryState find();
+  /// The same from accesses that are already known, in order, instead of a search.
+  MemoryState among(std::vector<SavedAccess> accesses);
 
 private:
   /// What the epochs replayed so far say about one byte.
@@ -29,12 +31,13 @@ private:
   /// matters.
   enum class Need : uint8_t { None, FirstWithValue, LastWithValue, Changes };
 
-  std::vector<Stretch> chooseNext(size_t count);
-  Need needFor(const Stretch &stretch);
-  bool mayChange(const ByteHistory &history, const Stretch &stretch) const;
-  Need needForSteady(const ByteHistory &history, const Stretch &stretch, uint64_t address, uint8_t value) const;
-  void replay(const std::vector<Stretch> &stretches);
+  std::vector<SearchedEpoch> chooseNext(size_t count);
+  Need needFor(const SearchedEpoch &epoch);
+  bool mayChange(const ByteHistory &history, const SearchedEpoch &epoch) const;
+  Need needForSteady(const ByteHistory &history, const SearchedEpoch &epoch, uint64_t address, uint8_t value) const;
+  void replay(const std::vector<SearchedEpoch> &epochs);
   void rebuildHistories();
+  MemoryState finish();
   void widenChanges();
   std::vector<const SavedAccess *> racingWith(const SavedAccess *write) const;
   std::vector<ByteRun> makeRuns();
@@ -45,8 +48,8 @@ private:
   Instant before_;
   Detail detail_;
   Instant since_;
-  std::vector<Stretch> unread_;
-  std::vector<std::pair<Stretch, SavedAccesses>> read_;
+  std::vector<SearchedEpoch> unread_;
+  std::vector<std::pair<SearchedEpoch, SavedAccesses>> read_;
   std::vector<ByteHistory> histories_;
   std::map<const SavedAccess *, SharedAccess> shared_;
 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "names/objects.h"
-#include "query/instant.h"
+#include "query/memory/coordinates.h"
 
 namespace memreel::query {
 

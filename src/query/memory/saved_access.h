@@ -1,24 +1,25 @@
 // A copy of an access that outlives the replay, with what is known of its happens-before order against other threads.
 #pragma once
 
-#include "query/instant.h"
+#include "query/memory/coordinates.h"
 
 namespace memreel::query {
 
 struct SavedAccess {
   Instant instant;
-  uint64_t address = 0;
-  std::string bytes; // a string, because it holds short values without allocating
+  uint64_t address = 0; // as the process that was asked about sees it
+  uint64_t shift = 0;   // how far that lies from the address that was used, if that was another mapping's
+  std::string bytes;    // a string, because it holds short values without allocating
   const Site *site = nullptr;
   const Stream *stream = nullptr;
   bool uncertain = false;
   std::shared_ptr<const CallStack> stack; // where it was cheap to keep
 
-  // Stamps. "May have" covers atomics and all untraced code, whose insides a trace does not show.
-  bool releasedByEnding = false;
-  uint64_t acquiredIn = 0;        // the last run before it in which its thread may have acquired something
-  uint64_t releasedIn = kNoStamp; // the first from it on in which its thread may have released something
-  uint64_t doneBy = kNoStamp;     // it had happened when this stamp was taken
+  // A thread may acquire and release at an atomic access, and in any untraced code, whose insides a trace lacks.
+  uint64_t acquiredIn = 0;        // the thread's stamp when it last may have acquired, before this access
+  uint64_t releasedIn = kNoStamp; // the thread's stamp when it next may have released
+  bool releasedByEnding = false;  // that release was the end of the thread
+  uint64_t doneBy = kNoStamp;     // the access had happened when this stamp was taken
 
   Position position() const { return instant.position(); }
   bool isWrite() const { return site->kind == SiteKind::Write; }
@@ -32,7 +33,7 @@ struct SavedAccess {
   /// Valid while the SavedAccess is.
   Access asAccess() const {
     return {.position = position(),
-            .address = address,
+            .address = address - shift,
             .value = value(),
             .site = site,
             .process = stream->process,

@@ -182,9 +182,10 @@ StepAccess accessOf(const StepRef &step) {
   if (!format::isRange(op.opcode) || step.word(2) == 0)
     return {};
   const uint64_t pieces = (step.word(2) - 1) / format::kRangePieceBytes + 1;
-  const bool reads = op.opcode == Opcode::Copy && step->part < pieces;
+  const bool reads = (op.opcode == Opcode::Copy && step->part < pieces) || op.opcode == Opcode::Read;
   const uint64_t start = step->part % pieces * format::kRangePieceBytes;
-  return {step.word(reads ? 1 : 0) + start, std::min<uint64_t>(step.word(2) - start, format::kRangePieceBytes), !reads};
+  return {step.word(reads && op.opcode == Opcode::Copy ? 1 : 0) + start,
+          std::min<uint64_t>(step.word(2) - start, format::kRangePieceBytes), !reads};
 }
 
 const SourceLocation &BackwardSlicer::locate(const Op &op) const { return replay::locate(trace().contents(), op); }
@@ -196,6 +197,10 @@ SliceNode BackwardSlicer::explain(const SliceInput &source) {
 
 SliceNode BackwardSlicer::nodeAt(HopKind kind, const StepRef &step, const Op &op) {
   SliceNode node{{kind, step.position(), &locate(op)}, step};
+  if (op.site && op.site->callee) {
+    node.hop.callee = op.site->callee->name;
+    node.hop.isAllocated = op.site->callee->allocatorRoles & format::kAllocatesBlock;
+  }
   node.hop.uncertain = op.site && step->tick >= step.window->uncertainFrom();
   return node;
 }
@@ -233,11 +238,8 @@ SliceNode BackwardSlicer::explainOperand(OperandBits operandBits) {
   }
   if (link.step->kind == replay::StepKind::Entry)
     node.hop.location = &replay::locate(trace().contents(), link.step->function());
-  if (link.kind == LinkKind::Unexplained) {
-    constexpr std::string_view kPrefix = "no rule for ";
-    const std::string_view why = link.op->site->logsFor;
-    node.hop.operations.push_back(why.substr(why.starts_with(kPrefix) ? kPrefix.size() : 0));
-  }
+  if (link.kind == LinkKind::Unexplained)
+    node.hop.operations.push_back(link.op->site->operationWithoutRule());
   return node;
 }
 

@@ -2,6 +2,7 @@
 // them, and that operation's inputs, which can be explained in turn. It knows addresses only; origin.h adds the names.
 #pragma once
 
+#include "query/memory/coordinates.h"
 #include "query/origin/hops.h"
 #include "query/origin/links.h"
 
@@ -21,7 +22,7 @@ struct MemoryBits {
   std::optional<StepRef> reader{};  // the step at `at`, if that is where they were used
   std::vector<uint8_t> seen{};      // the bytes that hold them, if they were read
   std::optional<Position> writer{}; // the write that stored them, if that is already known
-  bool isBefore = false;            // the access at `at` does not count
+  std::optional<Instant> before{};  // only accesses before this count; by default, those up to and including `at`
 };
 
 /// Without its name.
@@ -35,6 +36,7 @@ struct SliceNode {
   std::optional<StepRef> step{};
   std::vector<SliceInput> inputs{};
   std::optional<size_t> base{};        // the input that a Computation adds the others to, if it gives an address
+  std::optional<Position> lastRead{};  // of the MemoryBits that it explains, if that came after the last write
   std::optional<Position> lastWrite{}; // of the MemoryBits that it explains
 };
 
@@ -44,7 +46,10 @@ public:
       : stepper_(trace, std::move(progress)), memory_(memory) {}
 
   ReverseStepper &stepper() { return stepper_; }
+  Memory &memory() { return memory_; }
   const Trace &trace() const { return stepper_.trace(); }
+  /// A sentence for each damaged part of the trace that the work so far has met.
+  std::vector<std::string> failures() const;
   const SourceLocation &locate(const replay::Op &op) const;
 
   SliceNode explain(const SliceInput &source);

@@ -12,7 +12,6 @@ namespace {
 using format::Opcode;
 using replay::Op;
 
-constexpr uint64_t kEffortOfSearch = 1'000'000;
 constexpr uint64_t kEffortForCopiedArgument = 200'000'000;
 
 /// The bits of `stored` that lie in the given bytes.
@@ -81,6 +80,12 @@ bool takesCopies(const Op &op) { return op.opcode == Opcode::Predict && op.resul
 
 } // namespace
 
+std::vector<std::string> BackwardSlicer::failures() const {
+  std::vector<std::string> all = memory_.failures();
+  addNew(all, stepper_.failures());
+  return all;
+}
+
 SliceNode BackwardSlicer::explainMemory(const MemoryBits &stored) {
   SliceNode node = explainPlainly(stored);
   if (!stored.reader || stored.writer || node.hop.kind == HopKind::Race)
@@ -134,20 +139,25 @@ SliceNode BackwardSlicer::explainPlainly(const MemoryBits &stored) {
 }
 
 SliceNode BackwardSlicer::askMemory(const MemoryBits &asked) {
-  const Timeline &timeline = memory_.timeline();
-  const Instant instant = asked.isBefore && asked.at ? timeline.before(*asked.at) : timeline.after(asked.at);
+  const scan::Timeline &timeline = memory_.timeline();
+  const Instant instant = asked.before ? *asked.before : timeline.after(asked.at);
+  const uint64_t effortBefore = memory_.effort();
   MemoryState found = memory_.stateBefore({asked.process, asked.address, asked.bits.byteCount()}, instant);
-  const Epoch &typical = trace().epochs()[trace().epochs().size() / 2];
-  stepper_.addEffort(kEffortOfSearch + 4 * (typical.endTick - typical.firstTick));
+  stepper_.addEffort(memory_.effort() - effortBefore);
   MemoryBits stored = asked;
-  if (stored.seen.empty() && found.allSeen())
+  // The value of a load that may not have happened is only the replay's guess, and `who` does not trust it either.
+  const bool isGuess = asked.reader && (*asked.reader)->tick >= asked.reader->window->uncertainFrom();
+  if ((stored.seen.empty() || isGuess) && found.allSeen())
     stored.seen = found.bytes;
 
   const std::optional<Position> lastWrite =
       found.latest() ? std::optional(found.latest()->write->position()) : std::nullopt;
+  const SharedAccess last = found.runs.front().last;
   const std::vector<ByteRun> runs = joinRuns(std::move(found.runs));
   SliceNode node = runs.size() == 1 ? explainRun(stored, runs.front()) : nodeOf(HopKind::Parts, stored);
   node.lastWrite = lastWrite;
+  if (last && !last->isWrite())
+    node.lastRead = last->position();
   if (runs.size() > 1)
     for (const ByteRun &run : runs)
       node.inputs.emplace_back(partOf(stored, run.span.address, run.span.size));
@@ -182,6 +192,7 @@ SliceNode BackwardSlicer::explainRun(const MemoryBits &stored, const ByteRun &ru
   for (const SharedAccess &write : writes) {
     MemoryBits settled = stored;
     settled.writer = write->position();
+    settled.address -= write->shift;
     settled.seen.assign(write->valueOf(run.span).begin(), write->valueOf(run.span).end());
     if (writes.size() == 1)
       return explainPlainly(settled);

@@ -1,4 +1,4 @@
-// What `origin` and `crash` find: the way that a value took, and what went wrong on it.
+// The answer of `memreel origin`: a trail of hops that a value took, and the memory errors that were found on it.
 #pragma once
 
 #include "names/objects.h"
@@ -17,6 +17,7 @@ enum class HopKind : uint8_t {
   Race,     // several writes may have been the last
   Leftover, // the last write came before the variable or block existed
   Call,     // untraced code that failed; its inputs are the pointers that it was given
+  Branch,   // it led to a crash; its inputs are the values that it tested
   // These have no inputs.
   Constant,
   Address,
@@ -45,12 +46,14 @@ struct Hop {
   std::optional<Position> since{};            // the accesses between which an UntracedWrite lies
   std::optional<Position> until{};
   std::vector<std::string> doubts{}; // sentences
+  std::string_view callee{};         // the untraced function that gave or wrote the value, if the trace names it
+  bool isAllocated = false;          // an UntracedResult of an allocator
   bool uncertain = false;
 };
 
-enum class MisuseKind : uint8_t { Freed, Overrun };
+enum class MisuseKind : uint8_t { Freed, Overrun, Returned, Uninitialised };
 
-/// An access that was not within what its pointer was meant for.
+/// An access that was not within the live object that its pointer was made from, or a read of what was never written.
 struct Misuse {
   MisuseKind kind = MisuseKind::Freed;
   enum Use : uint8_t { Read, Write, Pass } use = Read;
@@ -59,10 +62,11 @@ struct Misuse {
   CallStack stack{};
   uint64_t address = 0;
   uint64_t size = 0;
-  names::Place own{};    // the block that was freed, or the object or array that was left
+  names::Place own{};    // the object that was gone or not yet written, or the object or array that was left
   names::Place victim{}; // what lay at the bytes in question by then
+  std::optional<uint64_t> furthest{}; // the byte furthest from `own` that a run of such writes reached
   CallStack allocationStack{};
-  CallStack releaseStack{};
+  CallStack releaseStack{}; // of the call that freed the block, or of the function's return
 };
 
 struct TrailEntry {
@@ -79,31 +83,12 @@ struct Trail {
   std::vector<TrailEntry> entries; // from the latest to the origin; never empty
   uint64_t repeatsAfter = 0;
   bool stoppedEarly = false;
+  /// If the last entry's inputs were all followed, the trail of each.
+  std::vector<Trail> inputTrails;
+  std::vector<size_t> choicesBefore; // that lead to the first entry of such a trail, from 1
   std::vector<Misuse> misuses;
-  bool checkedAll = true; // false if looking for misuses was cut short, to save time
-};
-
-enum class FaultKind : uint8_t {
-  Read,
-  Write,
-  Call,   // of an address that holds no code
-  Return, // to one
-  Division,
-  Untraced, // under a call of untraced code
-  StackOverflow,
-  Unknown,
-};
-
-struct Crash {
-  const Stream *stream = nullptr;
-  Position position{};
-  FaultKind kind = FaultKind::Unknown;
-  const SourceLocation *location = nullptr;
-  CallStack stack{};
-  std::optional<names::Place> place{}; // that could not be read or written
-  std::optional<uint32_t> argument{};  // from 1: the one of an untraced call that the trail follows
-  std::optional<Trail> trail{};        // of the pointer, or the divisor
-  std::vector<Misuse> misuses{};
+  std::vector<std::string> doubts; // damage that the work met; only from findOrigin
+  bool checkedAll = true;          // false if looking for misuses was cut short, to save time
 };
 
 } // namespace memreel::query

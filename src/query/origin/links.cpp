@@ -166,8 +166,8 @@ Link linkOf(ReverseStepper &stepper, const OperandBits &operandBits) {
       return {LinkKind::Constant, *setter, &op, bits};
     return {LinkKind::Loaded, *setter, &op, {bits.first, std::min(bits.end(), op.size * 8) - bits.first}};
   case Opcode::Predict: {
-    const std::string_view why = op.site->logsFor;
-    const bool isAddress = why == "stack address" || why.find("threadlocal.address") != std::string_view::npos;
+    const replay::LogCause cause = op.site->logs;
+    const bool isAddress = cause == replay::LogCause::StackAddress || cause == replay::LogCause::ThreadLocalAddress;
     return {isAddress ? LinkKind::Address : LinkKind::Unexplained, *setter, &op, bits};
   }
   default:

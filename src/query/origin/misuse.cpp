@@ -1,6 +1,8 @@
 #include "query/origin/misuse.h"
 
-#include "replay/whereabouts.h"
+#include "query/memory/memory.h"
+#include "query/origin/frame_end.h"
+#include "scan/stacks.h"
 
 #include <algorithm>
 
@@ -16,7 +18,6 @@ using names::TypeKind;
 
 constexpr uint64_t kEffortForOne = 1'500'000'000;
 constexpr uint64_t kEffortForAll = 4 * kEffortForOne;
-constexpr unsigned kMostLastRanges = 16;
 
 struct Range {
   uint64_t address = 0;
@@ -62,9 +63,13 @@ std::vector<Enclosing> enclosing(const Object &object, uint64_t address) {
 
 /// A string may happen to be just as long as the struct that it overflows in.
 bool writesString(const Trace &trace, Position position) {
-  Cursor cursor = trace.read(position);
-  const Access *write = cursor.next();
-  return write && std::ranges::find(write->value, 0) == write->value.end() - 1;
+  const scan::Replayer replayer(trace);
+  scan::Walker walker(replayer, scan::fromEpochAt(trace, position));
+  if (!walker.skipTo(position.tick) || walker.advance() != scan::Event::Tick ||
+      walker.takeTick().kind != SiteKind::Write)
+    return false;
+  const std::span<const uint8_t> value = walker.access().value;
+  return std::ranges::find(value, 0) == value.end() - 1;
 }
 
 /// Whole structs are copied and cleared by ranges that begin in their first field, and the optimiser joins the
@@ -113,28 +118,47 @@ std::optional<Object> MisuseFinder::objectAtRoot(const Provenance &provenance, c
   return object && !object->released ? object : std::nullopt;
 }
 
+std::optional<scan::BlockLife> MisuseFinder::lifeOf(const Object &block, uint32_t process, Position until) const {
+  const scan::Timeline &timeline = names_.timeline();
+  if (!block.born)
+    return std::nullopt;
+  return names_.heap().lifeOf(process, block.address, timeline.ofEvent(*block.born), timeline.before(until));
+}
+
+/// The block with its release, if that came before the access.
 std::optional<Object> MisuseFinder::asReleased(const Object &block, uint32_t process, Position at) const {
-  const std::optional<Object> now = names_.describe(process, block.address, 1, at).object;
-  if (!now || !now->born || !block.born || isSameInstance(*now, block))
-    return now && now->released && isSameInstance(*now, block) ? now : std::nullopt;
-  // Another block has its place, unless that was carved from it.
+  const std::optional<scan::BlockLife> life = lifeOf(block, process, at);
+  if (!life || !life->release)
+    return std::nullopt;
   Object released = block;
-  enum : uint8_t { Waiting, Live, Done } state = Waiting;
-  names_.trace().forEachHeapEvent([&](const HeapEvent &event) {
-    const bool isRelease = event.kind == HeapEventKind::Release || event.kind == HeapEventKind::PoolRelease ||
-                           event.kind == HeapEventKind::Unmap;
-    if (state == Waiting && !isRelease && event.position == *block.born && event.address == block.address) {
-      state = Live;
-    } else if (state == Live && !isRelease && event.position == *now->born && event.address == now->address) {
-      state = Done;
-    } else if (state == Live && isRelease && event.address == block.address &&
-               (event.process == process || event.process == block.process)) {
-      released.released = event.position;
-      released.releasedBy = event.caller;
-      state = Done;
-    }
-  });
-  return released.released ? std::optional(released) : std::nullopt;
+  released.released = life->release->event.position;
+  released.releasedBy = life->release->event.caller;
+  return released;
+}
+
+/// realloc reads the old block after its release, and may write more than was asked for.
+bool MisuseFinder::isAllocatorsCopy(const StepRef &step, uint32_t process) const {
+  const replay::ReplaySite &site = *step->op->site;
+  if (site.callee || !site.library || step->op->opcode != Opcode::Copy)
+    return site.defines;
+  // Format 1 does not mark that copy, but its heap notes tell which block became which.
+  const auto life = names_.heap().lifeOf(process, step.word(0), names_.timeline().before(step.position()));
+  const auto old = life && life->allocation.isResize() ? names_.heap().otherHalfOf(life->allocation) : std::nullopt;
+  return old && old->event.address == step.word(1) && life->allocation.event.address == step.word(0);
+}
+
+/// The variable with the end of its frame, if that came between `root`, which took its address, and the access.
+std::optional<Object> MisuseFinder::asReturned(const Object &variable, const StepRef &root, Position at) const {
+  const std::optional<Object> now = names_.describe(variable.process, variable.address, 1, at).object;
+  if (now && isSameInstance(*now, variable) && (!now->born || now->born == variable.born))
+    return std::nullopt;
+  const std::optional<FrameEnd> end = findFrameEnd(names_.trace(), root, slicer_.memory().timeline().before(at));
+  if (!end)
+    return std::nullopt;
+  Object gone = variable;
+  gone.released = end->position;
+  gone.releasedBy = end->location;
+  return gone;
 }
 
 /// An array within a larger object, if the access was meant for that and the victim lies outside it.
@@ -181,15 +205,12 @@ void MisuseFinder::inspect(const StepRef &step, uint32_t input, const Place &vic
   Misuse access{.position = step.position(), .location = &slicer_.locate(op), .victim = victim};
   const StepAccess accessed = accessOf(step);
   const bool isRange = format::isRange(op.opcode);
-  access.use = op.opcode == Opcode::Call                   ? Misuse::Pass
-               : (isRange ? input == 0 : accessed.isWrite) ? Misuse::Write
-                                                           : Misuse::Read;
+  access.use = op.opcode == Opcode::Call                                     ? Misuse::Pass
+               : (op.opcode == Opcode::Copy ? input == 0 : accessed.isWrite) ? Misuse::Write
+                                                                             : Misuse::Read;
   access.address = isRange || op.opcode == Opcode::Call ? step.word(input) : accessed.address;
   access.size = isRange ? step.word(2) : accessed.size;
-  // A block that realloc moves is copied just after its release.
-  const bool mayBeMoved = op.opcode == Opcode::Copy && input == 1 && (op.flags & format::kLibrary) && victim.object &&
-                          victim.object->releasedBy && victim.object->releasedBy->line == access.location->line;
-  if (mayBeMoved)
+  if (isAllocatorsCopy(step, victim.process))
     return;
 
   ReverseStepper &stepper = slicer_.stepper();
@@ -203,6 +224,9 @@ void MisuseFinder::inspect(const StepRef &step, uint32_t input, const Place &vic
   if (own && isBlock(*own))
     if (const std::optional<Object> released = asReleased(*own, victim.process, access.position))
       return add(access, MisuseKind::Freed, wholeOf(*released));
+  if (own && own->declaration->kind == ObjectKind::Stack)
+    if (const std::optional<Object> gone = asReturned(*own, *provenance.rootStep, access.position))
+      return add(access, MisuseKind::Returned, wholeOf(*gone));
   const bool isInFreed = victim.object && victim.object->released && isBlock(*victim.object);
   if (!own && isInFreed)
     return add(access, MisuseKind::Freed, wholeOf(*victim.object));
@@ -218,29 +242,13 @@ void MisuseFinder::inspect(const StepRef &step, uint32_t input, const Place &vic
     add(access, MisuseKind::Freed, wholeOf(*victim.object));
 }
 
-void MisuseFinder::inspectLastRanges(const StepRef &end) {
-  const uint32_t process = slicer_.stepper().processOf(end);
-  unsigned seen = 0;
-  for (StepRef step = end; seen < kMostLastRanges && step.index-- > 0;) {
-    if (!format::isRange(step->op->opcode) || !accessOf(step).isWrite)
-      continue;
-    ++seen;
-    const Range range{step.word(0), step.word(2)};
-    const std::optional<Object> own = names_.describe(process, range.address, 1, step.position()).object;
-    if (!own || own->released || rangeOf(*own).holds(range.address, range.size))
-      continue;
-    // realloc copies all that the old block could have held.
-    if (step->op->opcode == Opcode::Copy && own->born && own->born->tick + 2 >= step->tick - step->part &&
-        isBlock(*own))
-      continue;
-    add({.use = Misuse::Write,
-         .position = step.position(),
-         .location = &slicer_.locate(*step->op),
-         .address = range.address,
-         .size = range.size,
-         .victim = names_.describe(process, own->address + own->size, 1, step.position())},
-        MisuseKind::Overrun, wholeOf(*own));
-  }
+void MisuseFinder::addUninitialised(const StepRef &read, const Place &unset) {
+  add({.position = read.position(),
+       .location = &slicer_.locate(*read->op),
+       .address = unset.address,
+       .size = unset.size,
+       .victim = unset},
+      MisuseKind::Uninitialised, wholeOf(*unset.object));
 }
 
 /// Empty unless the call that allocated or released has the tick just before.
@@ -248,7 +256,7 @@ CallStack MisuseFinder::stackOfEvent(std::optional<Position> position) {
   const auto call = position ? slicer_.stepper().at({position->stream, position->tick - 1}) : std::nullopt;
   if (!call || !(*call)->runs(Opcode::Call))
     return {};
-  return replay::callsBefore(names_.trace().contents(), call->position(), &slicer_.locate(*(*call)->op)).stack;
+  return scan::callsBefore(names_.trace(), call->position(), &slicer_.locate(*(*call)->op)).stack;
 }
 
 void MisuseFinder::add(Misuse misuse, MisuseKind kind, Place own) {
@@ -260,7 +268,7 @@ void MisuseFinder::add(Misuse misuse, MisuseKind kind, Place own) {
     return;
   misuse.kind = kind;
   misuse.own = std::move(own);
-  misuse.stack = replay::callsBefore(names_.trace().contents(), misuse.position, misuse.location).stack;
+  misuse.stack = scan::callsBefore(names_.trace(), misuse.position, misuse.location).stack;
   if (const std::optional<Object> &object = misuse.own.object; object && isBlock(*object)) {
     misuse.allocationStack = stackOfEvent(object->born);
     // A block is named after the first caller outside the standard library.

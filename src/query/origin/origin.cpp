@@ -1,7 +1,7 @@
 #include "query/origin/origin.h"
 
 #include "query/own_line.h"
-#include "replay/whereabouts.h"
+#include "scan/stacks.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -19,6 +19,7 @@ constexpr uint64_t kEffortOfRepeats = 2'000'000'000;
 constexpr unsigned kShownRounds = 2;
 constexpr unsigned kShownVisits = 8;
 constexpr size_t kMostShownInputs = 16;
+constexpr size_t kMostInputTrails = 4;
 constexpr uint64_t kLargestPlace = 64U << 10;
 
 std::optional<uint64_t> asWord(const Hop &hop) {
@@ -33,6 +34,18 @@ bool isWrite(const Hop &hop) {
   return hop.kind == HopKind::Write || hop.kind == HopKind::Copy || hop.kind == HopKind::LibraryWrite;
 }
 
+/// Whether nothing has written the bytes since their variable or block came to be.
+bool isUnset(const Hop &hop) {
+  return (hop.kind == HopKind::Leftover || (hop.kind == HopKind::Unwritten && hop.location)) && hop.place->object &&
+         hop.doubts.empty();
+}
+
+/// Whether the object starts its life with no particular contents.
+bool startsUnset(const names::Object &object) {
+  const ObjectKind kind = object.declaration->kind;
+  return kind == ObjectKind::Stack || (kind == ObjectKind::Heap && !object.byLibrary);
+}
+
 /// A caller that was not inlined takes a replay to find, so only the hops nearest to the origin get one.
 void findOwnCallers(const Trace &trace, Trail &trail) {
   constexpr size_t kMaxReplays = 8;
@@ -44,12 +57,7 @@ void findOwnCallers(const Trace &trace, Trail &trail) {
     hop.ownCaller = ownLine(hop.location);
     if (hop.ownCaller || !hop.position || ++replays > kMaxReplays)
       continue;
-    CallStack stack;
-    try {
-      stack = replay::callsBefore(trace.contents(), *hop.position, hop.location).stack;
-    } catch (const Error &) {
-      continue; // damage just after the hop is no reason to lose the trail
-    }
+    const CallStack stack = scan::callsBefore(trace, *hop.position, hop.location).stack;
     const auto own = std::ranges::find_if(stack.frames, [](const auto *frame) { return !isInSystemHeader(*frame); });
     hop.ownCaller = own != stack.frames.end() ? *own : nullptr;
   }
@@ -62,11 +70,16 @@ public:
 
   /// `source` is what `node` explains, if that is memory.
   Trail run(SliceNode node, std::optional<SliceInput> source) {
+    std::optional<StepRef> lastRead;
     for (uint64_t hops = 1;; ++hops) {
       const bool isRepeat = repeats(node);
       if (!isRepeat)
         name(node, source);
       const std::optional<size_t> next = isRepeat ? choiceFor(node) : enter(node);
+      if (!next && options_.isBadPointer && isUnset(node.hop) && lastRead)
+        misuses_.addUninitialised(*lastRead, *node.hop.place);
+      if (node.hop.kind == HopKind::Read || node.hop.kind == HopKind::Copy)
+        lastRead = node.step;
       trail_.repeatsAfter += isRepeat;
       if (!next)
         break;
@@ -82,6 +95,8 @@ public:
     if (choicesTaken_ < options_.choices.size() && !trail_.stoppedEarly)
       throw Error(fmt::format("the trail offers {} choices, but --follow gives {}; leave the others out", choicesTaken_,
                               options_.choices.size()));
+    if (node.hop.kind == HopKind::Branch && !trail_.entries.back().followed && !trail_.stoppedEarly)
+      followEachInput(node);
     spreadTypes();
     findOwnCallers(names_.trace(), trail_);
     trail_.misuses = misuses_.found();
@@ -90,9 +105,17 @@ public:
   }
 
 private:
+  void followEachInput(const SliceNode &node) {
+    for (const SliceInput &input : std::span(node.inputs).first(std::min(node.inputs.size(), kMostInputTrails))) {
+      Trail trail = TrailFollower(slicer_, misuses_, names_, options_).run(slicer_.explain(input), input);
+      trail.choicesBefore = {trail_.inputTrails.size() + 1};
+      trail_.inputTrails.push_back(std::move(trail));
+    }
+  }
+
   static bool offersChoice(const SliceNode &node) {
-    return node.inputs.size() > 1 || node.hop.kind == HopKind::Leftover || node.hop.kind == HopKind::Race ||
-           node.hop.kind == HopKind::Call;
+    return node.inputs.size() > 1 || (node.hop.kind == HopKind::Leftover && !node.inputs.empty()) ||
+           node.hop.kind == HopKind::Race || node.hop.kind == HopKind::Call;
   }
 
   std::optional<size_t> choiceFor(const SliceNode &node) const {
@@ -133,6 +156,8 @@ private:
     describe(hop.source, hop.position);
     if (stored && !stored->writer && isWrite(hop) && replaceIfLeftover(node, *stored))
       return;
+    if (hop.kind == HopKind::UntracedWrite || hop.kind == HopKind::Unwritten)
+      markIfUnset(hop);
     hop.type = hop.place && hop.place->type ? hop.place->type : hop.type;
     if (node.step && hop.place && (isWrite(hop) || hop.kind == HopKind::Read))
       misuses_.inspect(*node.step, 0, *hop.place);
@@ -147,15 +172,20 @@ private:
     }
   }
 
-  /// realloc hands a block's contents on to the next, and its call is followed by a copy, even an empty one.
-  bool isResized(const names::Object &block) {
-    const std::optional<StepRef> call = slicer_.stepper().at({block.born->stream, block.born->tick - 1});
-    if (!call || !(*call)->runs(Opcode::Call))
-      return false;
-    const std::vector<replay::Op> &ops = (*call)->function().ops;
-    return std::ranges::any_of(ops, [&](const replay::Op &op) {
-      return op.opcode == Opcode::Copy && (op.flags & format::kLibrary) && op.location == (*call)->op->location;
-    });
+  /// By the rule of `who`, under which a block that realloc resized in place is as old as its first allocation.
+  bool precedesBirth(Position access, const Place &place) const {
+    const scan::Timeline &timeline = slicer_.memory().timeline();
+    return timeline.before(access) < lifetimeOf(slicer_.memory(), {place, true, kEnd}).born;
+  }
+
+  /// The allocator changes a block's bytes while it is free, and calls change a dead frame's. Neither sets a value.
+  void markIfUnset(Hop &hop) const {
+    const std::optional<names::Object> &object = hop.place->object;
+    if (!object || object->released || !startsUnset(*object) || (hop.since && !precedesBirth(*hop.since, *hop.place)))
+      return;
+    hop.kind = hop.since ? HopKind::Leftover : HopKind::Unwritten;
+    hop.since = hop.until = std::nullopt;
+    hop.location = object->declaration->location;
   }
 
   bool outlives(const Place &written, Position write, const Place &used) {
@@ -172,7 +202,7 @@ private:
         object.declaration->kind == ObjectKind::Heap || object.declaration->kind == ObjectKind::Mapping;
     if (!isBlock || !object.born || (written.object && isSameInstance(*written.object, object)))
       return false;
-    return !isResized(object);
+    return precedesBirth(write, used);
   }
 
   /// Whether the frame of a variable that was written is still there where the value is used.
@@ -280,14 +310,21 @@ Trail findOrigin(BackwardSlicer &slicer, const names::Names &names, const Locati
   MemoryBits stored{place.process, place.address, bits, at};
   if (!location.isAddress && place.object && place.object->released) {
     stored.at = place.object->released;
-    stored.isBefore = true;
+    stored.before = limitOf(location, lifetimeOf(slicer.memory(), location));
   }
   SliceNode first = slicer.explain(stored);
   if (first.hop.place && (!isWrite(first.hop) || place.bitSize != 0))
     first.hop.place = place;
   first.hop.type = place.type;
   MisuseFinder misuses(slicer, names);
-  return TrailFollower(slicer, misuses, names, options).run(std::move(first), stored);
+  // The read that showed the value is not on the trail, but is the use after free if the block had gone by then.
+  if (first.lastRead && place.object && place.object->released)
+    if (const std::optional<StepRef> read = slicer.stepper().at(*first.lastRead))
+      misuses.inspect(*read, (*read)->runs(Opcode::Copy) ? 1 : 0,
+                      names.describe(place.process, place.address, place.size, first.lastRead));
+  Trail trail = TrailFollower(slicer, misuses, names, options).run(std::move(first), stored);
+  trail.doubts = slicer.failures();
+  return trail;
 }
 
 } // namespace memreel::query

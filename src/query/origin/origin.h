@@ -15,7 +15,7 @@ struct TrailOptions {
   bool isBadPointer = false;
 };
 
-/// Throws Error if a choice names no input, or an epoch does not replay.
+/// Throws Error if a choice names no input.
 Trail followTrail(BackwardSlicer &slicer, MisuseFinder &misuses, const names::Names &names, SliceNode first,
                   const TrailOptions &options);
 

@@ -16,7 +16,9 @@ using replay::StepKind;
 
 constexpr uint64_t kFirstWindowTicks = 8U << 10;
 constexpr uint64_t kLongestWindowTicks = 256U << 10;
-constexpr size_t kKeptWindows = 3;
+// A trail may go round many threads, each with its own window.
+constexpr size_t kMostWindows = 256;
+constexpr size_t kMostKeptSteps = 2U << 20;
 constexpr uint64_t kEffortOfKeptTick = 50;
 constexpr uint64_t kEffortOfStart = 200'000;
 
@@ -66,9 +68,13 @@ ReverseStepper::Window ReverseStepper::windowUpTo(const EpochEntry &epoch, uint6
   }
   const uint64_t replayed = to - epoch.epoch.firstTick;
   ticks = std::min(ticks, replayed);
-  if (recent_.size() == kKeptWindows)
-    recent_.pop_back();
+  for (; recent_.size() == kMostWindows || keptSteps_ > kMostKeptSteps; recent_.pop_back())
+    keptSteps_ -= recent_.back()->steps().size();
   recent_.push_front(std::make_shared<replay::StepWindow>(trace_.contents(), epoch, to - ticks, to, lookout));
+  keptSteps_ += recent_.front()->steps().size();
+  if (const replay::EpochFailure *failure = recent_.front()->failure();
+      failure && std::ranges::count(failures_, failure->sentence) == 0)
+    failures_.push_back(failure->sentence);
   effort_ += kEffortOfStart + replayed + ticks * kEffortOfKeptTick;
   if (progress_)
     progress_(replayed);
@@ -76,11 +82,15 @@ ReverseStepper::Window ReverseStepper::windowUpTo(const EpochEntry &epoch, uint6
 }
 
 /// Null after a pause, or damage.
-const EpochEntry *ReverseStepper::epochBefore(const EpochEntry &epoch) const {
+const EpochEntry *ReverseStepper::epochBefore(const EpochEntry &epoch) {
   const auto epochs = trace_.contents().epochsOf(epoch.epoch.stream);
   const auto found =
       std::ranges::lower_bound(epochs, epoch.epoch.index, {}, [](const EpochEntry *each) { return each->epoch.index; });
-  return found != epochs.begin() && found[-1]->epoch.endTick == epoch.epoch.firstTick ? found[-1] : nullptr;
+  if (found == epochs.begin() || found[-1]->epoch.endTick != epoch.epoch.firstTick)
+    return nullptr;
+  const std::optional<const replay::EpochFailure *> outcome = trace_.contents().outcomeOf(*found[-1]);
+  const replay::EpochFailure *failure = outcome ? *outcome : windowUpTo(*found[-1], endOf(*found[-1]))->failure();
+  return failure ? nullptr : found[-1];
 }
 
 std::optional<StepRef> ReverseStepper::at(Position position) {
@@ -100,7 +110,9 @@ std::optional<StepRef> ReverseStepper::lastOf(uint32_t stream) {
   const auto epochs = trace_.contents().epochsOf(stream);
   if (epochs.empty())
     return std::nullopt;
-  const Window window = windowUpTo(*epochs.back(), endOf(*epochs.back()));
+  Window window = windowUpTo(*epochs.back(), endOf(*epochs.back()));
+  if (const replay::EpochFailure *failure = window->failure())
+    window = windowUpTo(*epochs.back(), failure->endTick + 1);
   return previous({window, window->steps().size()});
 }
 

@@ -21,7 +21,7 @@ struct StepRef {
   std::span<const uint64_t> result() const { return window->result(**this); }
 };
 
-/// Its functions throw Error if an epoch that they need does not replay.
+/// An epoch that fails has steps up to its failure, and is named in `failures`.
 class ReverseStepper {
 public:
   /// `progress` is told of the ticks that have been replayed.
@@ -44,6 +44,9 @@ public:
   /// Whether a register gets that result there, or what an exception brings along.
   bool isGivenAt(const replay::Step &resume, uint32_t index) const;
 
+  /// A sentence for each epoch that has turned out not to replay.
+  const std::vector<std::string> &failures() const { return failures_; }
+
   /// A measure of the time spent so far, in ticks of compiled code, that is the same on every machine.
   uint64_t effort() const { return effort_; }
   void addEffort(uint64_t ticks) { effort_ += ticks; }
@@ -51,12 +54,14 @@ public:
 private:
   using Window = std::shared_ptr<const replay::StepWindow>;
   Window windowUpTo(const replay::EpochEntry &epoch, uint64_t to, replay::RegisterLookout *lookout = nullptr);
-  const replay::EpochEntry *epochBefore(const replay::EpochEntry &epoch) const;
+  const replay::EpochEntry *epochBefore(const replay::EpochEntry &epoch);
 
   const Trace &trace_;
   std::function<void(uint64_t)> progress_;
   std::deque<Window> recent_; // the latest first
+  size_t keptSteps_ = 0;      // in those windows
   uint64_t effort_ = 0;
+  std::vector<std::string> failures_;
 };
 
 /// Where a Resume has logged a register among its values.

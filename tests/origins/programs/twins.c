@@ -21,8 +21,9 @@ char buffer[16];
 volatile int *volatile chosen;
 __thread int perThread;
 
-// Only the library reads the digits, so that no load differs.
-#define digit(which) ((int)(strtoull(secret, NULL, 16) >> 4 * (which) & 15))
+// Only untraced code reads the digits, so that no load differs. A call through a pointer has no model.
+static unsigned long long (*volatile parse)(const char *, char **, int) = strtoull;
+#define digit(which) ((int)(parse(secret, NULL, 16) >> 4 * (which) & 15))
 
 APART void left(void) { sink = 1; }
 APART void right(void) { table[1] = 1; }

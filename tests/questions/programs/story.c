@@ -53,11 +53,12 @@ SCENE overlap(void) {
   ((uint16_t *)&word)[1] = 0x2222; // MIDDLE
 }
 
+static int (*volatile untracedScan)(const char *, const char *, ...) = sscanf; // has no model
 SCENE scan(void) {
-  parsed = 1;                  // BEFORE_SCAN
-  sink = parsed;               // LAST_OLD
-  sscanf("42", "%d", &parsed); // NOLINT(bugprone-unchecked-string-to-number-conversion)
-  sink = parsed;               // FIRST_NEW
+  parsed = 1;    // BEFORE_SCAN
+  sink = parsed; // LAST_OLD
+  untracedScan("42", "%d", &parsed);
+  sink = parsed; // FIRST_NEW
   sink = parsed + initialised;
 }
 
