@@ -236,6 +236,21 @@ Value *defineOperation(Instruction &instruction, const Machine &machine) {
   return nullptr;
 }
 
+/// Whether a program with a bug, such as a missing `return`, may run into it. The backend emits no code for
+/// `unreachable`, so the thread would go on with whatever lies next, and no recipe could follow.
+bool mayBeReached(const UnreachableInst &end) {
+  const auto neverReturns = [](const Instruction *before) {
+    const auto *call = dyn_cast<CallBase>(before);
+    return call && call->doesNotReturn();
+  };
+  if (const Instruction *before = end.getPrevNode())
+    return !neverReturns(before);
+  // A switch without a default case keeps its jump table free of a range check.
+  return end.getParent()->isEntryBlock() || any_of(predecessors(end.getParent()), [&](const BasicBlock *block) {
+           return !isa<SwitchInst>(block->getTerminator()) && !neverReturns(block->getTerminator());
+         });
+}
+
 } // namespace
 
 void pinDown(Function &function) {
@@ -249,6 +264,8 @@ void pinDown(Function &function) {
       instruction.eraseFromParent();
       continue;
     }
+    if (auto *end = dyn_cast<UnreachableInst>(&instruction); end && mayBeReached(*end))
+      IRBuilder<>(end).CreateIntrinsic(Intrinsic::trap, {}, ArrayRef<Value *>());
     defineConstants(instruction);
     dropPromises(instruction);
     if (Value *replacement = defineOperation(instruction, machine)) {

@@ -6,7 +6,7 @@
 namespace memreel::instrument {
 
 /// Gives every operation one defined result: no undef, no poison, no shift or conversion out of range, no optional
-/// fusing. A correct program computes what it did before.
+/// fusing, and no running past an `unreachable`. A correct program computes what it did before.
 void pinDown(llvm::Function &function);
 
 } // namespace memreel::instrument
