@@ -32,17 +32,6 @@ def export(shop: Workshop, name: str) -> Output:
     return Output(summary["accesses"], summary["bytes"], cost)
 
 
-def usable_formats(shop: Workshop) -> list[str]:
-    try:
-        measure([shop.memreel, "export", shop.trace, "--format", "parquet", "--shard", "1/1000", "-o", "export"])
-    except BenchError as error:
-        if "Apache Arrow" not in str(error):
-            raise
-        print("Skipped Parquet: it needs Apache Arrow (scripts/install-conda-tools arrow).")
-        return [name for name in EXPORTS if name != "parquet"]
-    return list(EXPORTS)
-
-
 def print_trillion(outputs: list[dict[str, Output]]) -> None:
     rows = {}
     for name in ("trace", "din", "lackey", "parquet"):
@@ -59,11 +48,10 @@ def print_trillion(outputs: list[dict[str, Output]]) -> None:
 def exports(plan: Plan) -> None:
     shop = plan.shop
     outputs: dict[str, dict[str, Output]] = {}
-    formats: list[str] = []
+    formats = list(EXPORTS)
     for program in plan.programs:
         recording = measure(shop.command(program, "record", [program.small_size]))
         accesses = shop.accesses()
-        formats = formats or usable_formats(shop)
         print(f"exporting {program.name}: {', '.join(formats)}", file=sys.stderr, flush=True)
         outputs[program.name] = {name: export(shop, name) for name in formats}
         outputs[program.name]["trace"] = Output(accesses, shop.trace.stat().st_size, recording)

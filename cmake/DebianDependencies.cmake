@@ -1,5 +1,5 @@
 # cpack runs this to add the packages of the shared libraries in use. Its own scan would also take in the runtime of
-# the other architecture, and memreel-parquet, whose optional library Debian does not have.
+# the other architecture.
 
 if(NOT CPACK_GENERATOR STREQUAL "DEB")
   return()

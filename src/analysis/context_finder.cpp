@@ -1,51 +1,54 @@
 #include "analysis/context_finder.h"
 
 namespace memreel::analysis {
+namespace {
 
-size_t ContextFinder::KeyHash::operator()(const Key &key) const {
-  auto bits = [](const void *pointer) { return reinterpret_cast<uintptr_t>(pointer); };
-  return (bits(key.site) * 0x9e3779b97f4a7c15 + bits(key.path) * 0xc2b2ae3d27d4eb4f +
-          bits(key.declaration) * 0x165667b19e3779f9 + bits(key.member) * 0xd6e8feb86659fd93) >>
-         32;
+/// The struct that a type is, or is an array of.
+const names::Type *outerOf(const names::Type *type) {
+  while (type && type->kind == names::TypeKind::Array)
+    type = type->element;
+  return type && type->kind == names::TypeKind::Struct && type->size != 0 ? type : nullptr;
 }
 
-ContextFinder::ContextFinder(Contexts &contexts, const query::Filter &filter, bool withStacks, bool innermost)
-    : contexts_(contexts), filter_(filter), withStacks_(withStacks), innermost_(innermost), recent_(kRecentSites) {}
+} // namespace
 
-void ContextFinder::load(Entry &entry, const Site *site) {
-  auto known = sites_.find(site);
-  if (known == sites_.end())
-    known =
-        sites_.emplace(site, Traits{innermost_ ? site->location : ownLine(site->location), filter_.matchesSite(*site)})
-            .first;
-  entry = {.last = {site, &kUnset},
-           .write = site->kind == SiteKind::Write,
-           .selected = known->second.selected,
-           .needsPath = withStacks_ || !known->second.line};
+void ContextFinder::grow(uint32_t site) {
+  entries_.resize(site + site / 2 + 1);
+  entryCount_ = entries_.size();
 }
 
-const ContextFinder::Charge &ContextFinder::chargeOf(const CallPath *path) {
-  if (path->id >= charges_.size())
-    charges_.resize(path->id + 1);
-  Charge &charge = charges_[path->id];
+void ContextFinder::load(Entry &entry, const Site &site) {
+  entry.rest = {0, static_cast<uint16_t>(site.size), site.kind != SiteKind::Read, filter_.matchesSite(site)};
+  entry.ownLine = innermost_ ? site.location : ownLine(site.location);
+  entry.needsPath = withStacks_ || !entry.ownLine;
+  entry.isPlain = !entry.needsPath && entry.rest.size != 0;
+  entry.isLoaded = true;
+}
+
+const ContextFinder::Charge &ContextFinder::chargeOf(const CallPath &path) {
+  if (path.id >= charges_.size())
+    charges_.resize(path.id + 1);
+  Charge &charge = charges_[path.id];
   if (!charge.path) {
-    charge.line = ownLine(path);
-    charge.path = firstPaths_.emplace(charge.line, path).first->second;
+    charge.line = ownLine(&path);
+    charge.path = firstPaths_.emplace(charge.line, &path).first->second;
   }
   return charge;
 }
 
-uint32_t ContextFinder::find(Key key) {
-  if (key.path)
-    key.path = representativeOf(key.path);
-  if (auto known = ids_.find(key); known != ids_.end())
-    return known->second;
-  const SourceLocation *line = sites_.at(key.site).line;
-  if (!line)
-    line = chargeOf(key.path).line;
-  const uint32_t id = contexts_.add(
-      {key.site, line ? line : key.site->location, withStacks_ ? key.path : nullptr, key.declaration, key.member});
-  return ids_[key] = id;
+void ContextFinder::update(Entry &entry, const Site &site) {
+  const SourceLocation *line = entry.ownLine ? entry.ownLine : chargeOf(*entry.path).line;
+  entry.outer = outerOf(entry.type);
+  entry.isRecordOuter = entry.member && entry.member->record == entry.outer;
+  const Context context{
+      &site,      line ? line : site.location, withStacks_ ? entry.path : nullptr, entry.declaration, entry.member,
+      entry.outer};
+  auto known = ids_.find(context);
+  if (known == ids_.end()) [[unlikely]] {
+    known = ids_.emplace(context, contexts_.idOf(context)).first;
+    contextCount_ = std::max(contextCount_, known->second + 1);
+  }
+  entry.rest.context = known->second;
 }
 
 } // namespace memreel::analysis

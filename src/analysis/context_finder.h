@@ -1,85 +1,77 @@
-// Gives each access its context, in a few nanoseconds.
+// Gives each access its context. A site mostly has the context that it had last time, so that is kept at hand.
 #pragma once
 
 #include "analysis/analysis.h"
-#include "query/filter.h"
+#include "replay/module.h"
+#include "scan/filter.h"
 
 namespace memreel::analysis {
 
+/// Belongs to one worker.
 class ContextFinder {
 public:
-  struct Key {
-    const Site *site = nullptr;
-    const CallPath *path = nullptr;
-    const names::Declaration *declaration = nullptr;
-    const names::Member *member = nullptr;
-    bool operator==(const Key &) const = default;
-  };
   /// What is known of a site, and the context that it had last.
   struct Entry {
-    Key last;
-    uint32_t context = 0;
-    bool write = false;
-    bool selected = false;  // by the filters that concern code
-    bool needsPath = false; // or else `path` is null in its keys
+    /// The last four members of a Touch.
+    struct Rest {
+      uint32_t context = 0;
+      uint16_t size = 0; // zero if it varies
+      bool write = false;
+      bool counted = false; // by the filters that concern code
+    } rest;
+    bool isPlain = false;   // the size is fixed, and `rest` is right whatever the path
+    bool needsPath = false; // the context depends on who called
+    bool isLoaded = false;
+    bool isRecordOuter = false;     // the member's record is `outer`
+    const CallPath *path = nullptr; // a representative: see representativeOf
+    const names::Declaration *declaration = nullptr;
+    const names::Member *member = nullptr;
+    const names::Type *type = nullptr; // of the object
+    const names::Type *outer = nullptr;
+    const SourceLocation *ownLine = nullptr; // null if it takes the callers to tell
   };
 
-  ContextFinder(Contexts &contexts, const query::Filter &filter, bool withStacks, bool innermost);
+  ContextFinder(Contexts &contexts, const scan::Filter &filter, bool withStacks, bool innermost)
+      : contexts_(contexts), filter_(filter), withStacks_(withStacks), innermost_(innermost) {}
 
-  Entry &entryOf(const Site *site) {
-    Entry &entry = recent_[query::PointerHash()(site) % kRecentSites];
-    if (entry.last.site != site) [[unlikely]]
-      load(entry, site);
-    return entry;
+  /// Valid until the next call. Unless it is plain, `load` it if need be.
+  Entry &entryOf(const replay::ReplaySite &site) {
+    if (site.id >= entryCount_) [[unlikely]]
+      grow(site.id);
+    return entries_[site.id];
   }
-  /// Without `WithObjects`, every key's declaration and member are null.
-  template <bool WithObjects>
-  uint32_t contextOf(Entry &entry, const Key &key) {
-    if (entry.last.path != key.path ||
-        (WithObjects && (entry.last.declaration != key.declaration || entry.last.member != key.member))) [[unlikely]] {
-      entry.context = find(key);
-      entry.last = key;
-    }
-    return entry.context;
-  }
+  void load(Entry &entry, const Site &site);
+  /// Sets the entry's context, after its path or its object has changed.
+  void update(Entry &entry, const Site &site);
 
-  /// Paths that charge the same line need not be told apart, so one stands for them all.
-  const CallPath *representativeOf(const CallPath *path) {
+  /// Without stacks, paths that charge the same line need not be told apart, so one stands for them all.
+  const CallPath *representativeOf(const CallPath &path) {
     if (withStacks_)
-      return path;
-    return path->id < charges_.size() && charges_[path->id].path ? charges_[path->id].path : chargeOf(path).path;
+      return &path;
+    return path.id < charges_.size() && charges_[path.id].path ? charges_[path.id].path : chargeOf(path).path;
   }
+  /// Above every id that it has given.
+  uint32_t contextCount() const { return contextCount_; }
 
 private:
-  static constexpr size_t kRecentSites = 1 << 14;
-  /// A path that no key has, so that a new entry looks its context up.
-  static constexpr CallPath kUnset{};
-
-  struct KeyHash {
-    size_t operator()(const Key &key) const;
-  };
-  struct Traits {
-    const SourceLocation *line; // null if it takes the callers to tell
-    bool selected;
-  };
   struct Charge {
     const SourceLocation *line;
     const CallPath *path; // the first that was seen to end in that line
   };
 
-  void load(Entry &entry, const Site *site);
-  uint32_t find(Key key);
-  const Charge &chargeOf(const CallPath *path);
+  void grow(uint32_t site);
+  const Charge &chargeOf(const CallPath &path);
 
   Contexts &contexts_;
-  const query::Filter &filter_;
+  const scan::Filter &filter_;
   bool withStacks_;
   bool innermost_;
-  std::vector<Entry> recent_;
-  query::PointerMap<Site, Traits> sites_;
+  uint32_t entryCount_ = 0;
+  uint32_t contextCount_ = 0;
+  std::vector<Entry> entries_;  // by the id of a site
   std::vector<Charge> charges_; // by the id of a path
-  query::PointerMap<SourceLocation, const CallPath *> firstPaths_;
-  tsl::robin_map<Key, uint32_t, KeyHash> ids_;
+  support::PointerMap<SourceLocation, const CallPath *> firstPaths_;
+  tsl::robin_map<Context, uint32_t, ContextHash> ids_; // spares taking the lock of `contexts_`
 };
 
 } // namespace memreel::analysis

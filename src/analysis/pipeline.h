@@ -1,47 +1,25 @@
-// Passes blocks of accesses from the thread that replays to the analyses, each of which goes at its own pace.
+// Passes blocks from the one thread that replays in order to the analyses, each of which goes at its own pace on
+// whichever core is free. The replaying thread runs analyses too whenever it is ahead of them.
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/block.h"
+#include "support/scheduler.h"
 
-#include <atomic>
 #include <condition_variable>
+#include <deque>
 #include <mutex>
-#include <thread>
-#include <variant>
 
 namespace memreel::analysis {
 
-struct Gap {};
-
-struct Block {
-  static constexpr size_t kTouches = 16 << 10;
-  static constexpr size_t kSteps = 4 << 10;
-  static constexpr size_t kWideBytes = 256 << 10; // and room for one more value
-
-  explicit Block(const Needs &needs);
-  void showTo(Analysis &analysis) const;
-
-  std::vector<Touch> touches;
-  std::vector<Placement> placements;
-  std::vector<uint64_t> values;
-  std::vector<uint64_t> ticks;
-  std::vector<uint8_t> wideValues;
-  std::vector<std::variant<Batch, HeapChange, Gap>> steps;
-};
-
-/// The replaying thread runs analyses too whenever it is ahead of them, so no core idles while there is work.
-class Pipeline {
+/// Its functions throw what an analysis has thrown.
+class Pipeline final : public BlockOutlet {
 public:
   Pipeline(const std::vector<Analysis *> &analyses, const Needs &needs, unsigned jobs);
-  ~Pipeline();
+  ~Pipeline() override;
 
-  /// An analysis failed. It is no Error, which the replay would take for the failure of an epoch.
-  struct Stopped : std::exception {};
-
-  /// One with no steps, to fill and then publish. Throws Stopped.
-  Block &freeBlock();
-  void publish();
-  /// Waits until every analysis has seen every block and has finished. Throws what one of them threw.
+  Block &nextBlock() override;
+  void publish() override;
+  /// Waits until every analysis has seen every block and has finished.
   void drain();
 
 private:
@@ -57,20 +35,16 @@ private:
   template <class Condition>
   void workUntil(Lock &lock, const Condition &isDone);
   void catchUp(Lock &lock, Consumer &consumer);
-  void announceChange();
-  void awaitChange(Lock &lock);
-  void stop();
 
-  std::vector<Block> ring_;
+  std::deque<Block> ring_;
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::atomic<uint64_t> changes_ = 0;
   std::vector<Consumer> consumers_;
   uint64_t published_ = 0;
   bool ended_ = false;
   bool stopping_ = false;
   std::exception_ptr failure_;
-  std::vector<std::jthread> workers_;
+  std::optional<support::Helpers> helpers_; // last, as its destructor waits for the threads that use the rest
 };
 
 } // namespace memreel::analysis

@@ -1,253 +1,59 @@
 #include "analysis/run.h"
 
-#include "analysis/bulk_reader.h"
+#include "analysis/feeder.h"
+#include "analysis/merge_queue.h"
 #include "analysis/pipeline.h"
-#include "analysis/window.h"
-#include "names/scene.h"
-#include "query/selection.h"
-#include "replay/cursor_source.h"
-
-#include <cstring>
+#include "scan/scan.h"
 
 namespace memreel::analysis {
 namespace {
 
-Placement placementOf(const names::Target &target, uint64_t address) {
-  const names::Object *object = target.object;
-  if (!object)
-    return {};
-  Placement placement{object->address, nullptr, 0,
-                      target.member ? static_cast<uint32_t>(address - target.recordAddress) : 0};
-  const names::Type *type = object->type;
-  while (type && type->kind == names::TypeKind::Array)
-    type = type->element;
-  if (!type || type->kind != names::TypeKind::Struct || type->size == 0)
-    return placement;
-  uint64_t offset = address - target.recordAddress;
-  if (!target.member || target.member->record != type) {
-    // What follows the last value belongs to its flexible array, if it has one.
-    offset = address - object->address + object->offset;
-    const uint64_t count = std::max<uint64_t>(object->count * object->type->size / type->size, 1);
-    offset -= std::min(offset / type->size, count - 1) * type->size;
-  }
-  if (offset <= UINT32_MAX) {
-    placement.outer = type;
-    placement.outerOffset = offset;
-  }
-  return placement;
-}
+/// A worker's block is small enough to stay in its core's own cache.
+constexpr size_t kWorkerTouches = 1024;
+/// How much a worker may leave for the merge before it has to wait.
+constexpr size_t kMergeBytesOfWorker = 40 << 20;
 
-/// Reads the trace in order, and fills the pipeline's blocks.
-class Feeder {
+/// What one thread of a divided run keeps from part to part.
+class Worker final : BlockOutlet, Merges {
 public:
-  Feeder(Run &run, Contexts &contexts, const Needs &needs, Pipeline &pipeline,
-         const std::function<void(uint64_t)> &advance)
-      : needs_(needs), filters_(run.options().filters), filter_(filters_), contexts_(contexts),
-        finder_(contexts, filter_, needs.stacks, run.options().innermost),
-        window_(run.trace(), run.options(), needs.history), selection_(run.trace(), window_.range()),
-        reader_(selection_.whole()), pipeline_(pipeline), block_(&pipeline.freeBlock()), advance_(advance) {
-    if (!needs.objects)
-      return;
-    scene_.emplace(run.names());
-    scene_->onHeapEvent([this](const HeapEvent &event, const names::Object *object) { addHeapChange(event, object); });
-    scene_->follow(reader_.cursor());
+  Worker(const std::vector<Analysis *> &analyses, const RunOptions &options, const Needs &needs, Contexts &contexts,
+         const names::Names *names, MergeQueue &queue)
+      : queue_(queue), block_(needs, kWorkerTouches), feeder_(options, needs, contexts, names, *this) {
+    for (Analysis *analysis : analyses)
+      observers_.push_back(analysis->addWorker(*this));
   }
 
-  RunSummary run() {
-    const bool withExtras = needs_.values || needs_.ticks || !filters_.addresses.empty();
-    if (needs_.objects)
-      withExtras ? feed<true, true>() : feed<true, false>();
-    else
-      withExtras ? feed<false, true>() : feed<false, false>();
-    closeBatch();
-    pipeline_.publish();
-    return std::move(summary_);
+  void read(size_t part, scan::Reader &reader, bool inWindow) {
+    part_ = part;
+    feeder_.feed(reader, inWindow);
+    for (Observer *observer : observers_)
+      observer->finish();
+    queue_.endPart(part);
   }
+  const Feeder &feeder() const { return feeder_; }
 
 private:
-  /// Null at the end.
-  const Access *nextInRange() {
-    const Access *access = reader_.next();
-    while (summary_.failures.size() < reader_.failures().size())
-      addFailure(reader_.failures()[summary_.failures.size()]);
-    return access;
+  Block &nextBlock() override { return block_; }
+  void publish() override {
+    for (Observer *observer : observers_)
+      block_.showTo(*observer);
   }
+  void add(std::function<void()> merge, size_t bytes) override { queue_.add(part_, std::move(merge), bytes); }
 
-  /// The same, for a selection that ends only with the trace.
-  [[gnu::always_inline]] const Access *nextOfAll(Cursor::Source &source) {
-    while (true) {
-      try {
-        return source.next();
-      } catch (const Error &error) {
-        addFailure(error.what());
-      }
-    }
-  }
-
-  template <bool WithObjects, bool WithExtras>
-  [[gnu::noinline]] void feed() {
-    Cursor::Source &source = reader_.cursor().source();
-    const bool hasEnd = window_.range().to.has_value();
-    while (const Access *access = hasEnd ? nextInRange() : nextOfAll(source)) {
-      const size_t size = access->value.size();
-      if (size - 1 >= UINT16_MAX || access->address + (size - 1) < access->address) [[unlikely]]
-        continue; // no program makes such an access
-      if (filled_ >= batchLimit_ || access->position.stream != batch_.start.stream ||
-          access->position.tick >= batchEndTick_ || access->uncertain != batch_.uncertain) [[unlikely]]
-        openBatch(*access);
-
-      const size_t at = filled_++;
-      ContextFinder::Entry &entry = finder_.entryOf(access->site);
-      ContextFinder::Key key{access->site,
-                             entry.needsPath ? finder_.representativeOf(&source.running()->calls().path()) : nullptr};
-      if constexpr (WithObjects) {
-        const names::Target target = scene_->resolve(*access);
-        key.declaration = target.object ? target.object->declaration : nullptr;
-        key.member = target.member;
-        block_->placements[at] = placementOf(target, access->address);
-      }
-      bool counted = batchIsCounted_ & entry.selected;
-      if constexpr (WithExtras) {
-        counted = counted && (filters_.addresses.empty() || filter_.matches(*access, &reader_.cursor()));
-        addExtras(at, *access);
-      }
-      touches_[at] = {access->address, finder_.contextOf<WithObjects>(entry, key), static_cast<uint16_t>(size),
-                      entry.write, counted};
-      countedInBatch_ += counted;
-      lastTick_ = access->position.tick;
-      if (!WithObjects && !WithExtras && !hasEnd)
-        feedInBulk(*source.running());
-    }
-  }
-
-  /// As much as fits the open batch.
-  void feedInBulk(replay::StreamReader &stream) {
-    const uint64_t ticks = std::min<uint64_t>(batchLimit_ - filled_, batchEndTick_ - stream.position().tick);
-    const BulkReader::Taken taken = bulk_.read(stream, touches_ + filled_, ticks);
-    if (batchIsCounted_)
-      countedInBatch_ += taken.selected;
-    else
-      for (Touch &touch : std::span(touches_ + filled_, taken.touches))
-        touch.counted = false;
-    filled_ += taken.touches;
-    lastTick_ = stream.position().tick - 1;
-  }
-
-  void addExtras(size_t at, const Access &access) {
-    if (needs_.ticks)
-      block_->ticks[at] = access.position.tick;
-    if (!needs_.values)
-      return;
-    const std::span<const uint8_t> bytes = access.value;
-    uint64_t value = 0;
-    if (bytes.size() > sizeof value) {
-      std::memcpy(&block_->wideValues[wideBytes_], bytes.data(), bytes.size());
-      value = std::exchange(wideBytes_, wideBytes_ + bytes.size());
-      if (wideBytes_ >= Block::kWideBytes)
-        batchLimit_ = 0;
-    } else {
-      value = replay::numberIn(access);
-    }
-    block_->values[at] = value;
-  }
-
-  void openBatch(const Access &access) {
-    closeBatch();
-    const Window::Stretch stretch = window_.enter(access.position);
-    if (stretch.followsGap)
-      block_->steps.emplace_back(Gap());
-    if (filled_ == Block::kTouches || wideBytes_ >= Block::kWideBytes || block_->steps.size() >= Block::kSteps)
-      nextBlock();
-    touches_ = block_->touches.data();
-    batchStart_ = filled_;
-    batchLimit_ = filled_ + std::min(Block::kTouches - filled_, stretch.accesses);
-    batchEndTick_ = stretch.endTick;
-    batch_.process = access.process;
-    batch_.pid = access.pid;
-    batch_.thread = access.thread;
-    batch_.start = access.position;
-    batch_.inWindow = window_.isOpen();
-    batch_.uncertain = access.uncertain;
-    batchIsCounted_ = batch_.inWindow && filter_.matchesThread(access.pid, access.thread);
-  }
-
-  void closeBatch() {
-    batchLimit_ = 0;
-    const size_t count = filled_ - batchStart_;
-    if (count == 0)
-      return;
-    batch_.touches = {touches_ + batchStart_, count};
-    batch_.placements = needs_.objects ? &block_->placements[batchStart_] : nullptr;
-    batch_.values = needs_.values ? &block_->values[batchStart_] : nullptr;
-    batch_.ticks = needs_.ticks ? &block_->ticks[batchStart_] : nullptr;
-    batch_.wideValues = block_->wideValues.data();
-    batch_.contexts = &contexts_;
-    batch_.contextCount = contexts_.size();
-    batch_.index = summary_.seen;
-    block_->steps.emplace_back(batch_);
-
-    batchStart_ = filled_;
-    window_.leave(count);
-    ticksInBlock_ += lastTick_ + 1 - batch_.start.tick;
-    summary_.seen += count;
-    summary_.uncertain += batch_.uncertain ? countedInBatch_ : 0;
-    summary_.counted += std::exchange(countedInBatch_, 0);
-  }
-
-  void nextBlock() {
-    pipeline_.publish();
-    if (advance_)
-      advance_(std::exchange(ticksInBlock_, 0));
-    block_ = &pipeline_.freeBlock();
-    filled_ = batchStart_ = wideBytes_ = 0;
-  }
-
-  void addHeapChange(const HeapEvent &event, const names::Object *object) {
-    closeBatch();
-    if (!window_.pass(event))
-      return;
-    if (block_->steps.size() >= Block::kSteps)
-      nextBlock();
-    block_->steps.emplace_back(
-        HeapChange{event, object ? std::optional(*object) : std::nullopt, summary_.seen, window_.isOpen()});
-  }
-
-  void addFailure(const std::string &sentence) {
-    closeBatch();
-    block_->steps.emplace_back(Gap());
-    summary_.failures.push_back(sentence);
-  }
-
-  const Needs needs_;
-  const query::FilterOptions &filters_;
-  query::Filter filter_;
-  Contexts &contexts_;
-  ContextFinder finder_;
-  BulkReader bulk_{finder_};
-  Window window_;
-  std::optional<names::Scene> scene_;
-  query::Selection selection_;
-  query::Selection::Reader reader_;
-  Pipeline &pipeline_;
-  Block *block_;
-  const std::function<void(uint64_t)> &advance_;
-  RunSummary summary_;
-
-  Touch *touches_ = nullptr;
-  size_t filled_ = 0;
-  size_t wideBytes_ = 0;
-  uint64_t ticksInBlock_ = 0;
-
-  Batch batch_;
-  size_t batchStart_ = 0;
-  size_t batchLimit_ = 0; // zero if no batch is open
-  uint64_t batchEndTick_ = 0;
-  bool batchIsCounted_ = false;
-  uint64_t countedInBatch_ = 0;
-  uint64_t lastTick_ = 0;
+  MergeQueue &queue_;
+  size_t part_ = 0;
+  Block block_;
+  Feeder feeder_;
+  std::vector<Observer *> observers_;
 };
 
 } // namespace
+
+/// A run has up to two: the history or warm-up, and then the window in which accesses count.
+struct Run::Stage {
+  std::unique_ptr<scan::Scan> scan;
+  bool inWindow;
+};
 
 Run::Run(const Trace &trace, RunOptions options) : trace_(trace), options_(std::move(options)) {}
 Run::~Run() = default;
@@ -258,19 +64,96 @@ const names::Names &Run::names() {
   return *names_;
 }
 
-RunSummary Run::feed(const std::vector<Analysis *> &analyses, const std::function<void(uint64_t)> &advance) {
+std::vector<Run::Stage> Run::stagesFor(const Needs &needs, const std::function<void(uint64_t)> &advance) const {
+  // The filters only choose what is counted, so the scan gets none of them.
+  scan::ScanOptions options{.range = scan::Timeline(trace_).resolveRange(options_.filters.from, options_.filters.to),
+                            .marksDoubtsLate = true,
+                            .jobs = options_.jobs};
+  scan::Range window = *options.range;
+  std::optional<scan::Range> before;
+  if (options_.warmUp.value_or(0) != 0) {
+    before = {window.from, scan::Scan(trace_, options).instantAfter(*options_.warmUp)};
+    window.from = before->before;
+  } else if (needs.history && options_.filters.from && !options_.warmUp) {
+    before = {scan::kStart, std::min(window.from, window.before)};
+  }
+
+  options.advance = advance;
+  std::vector<Stage> stages;
+  if ((options.range = before))
+    stages.push_back({std::make_unique<scan::Scan>(trace_, options), false});
+  options.range = window;
+  stages.push_back({std::make_unique<scan::Scan>(trace_, options), true});
+  return stages;
+}
+
+void Run::feed(const std::vector<Analysis *> &analyses, const std::function<void(uint64_t)> &advance) {
   Needs needs = options_.needs;
-  for (const Analysis *analysis : analyses)
+  Division division = Division::ByEpoch;
+  for (const Analysis *analysis : analyses) {
     needs = needs | analysis->needs();
+    division = std::max(division, analysis->division());
+  }
+  if (needs.placements())
+    names();
+  summary_ = {};
+  const std::vector<Stage> stages = stagesFor(needs, advance);
+  if (division == Division::None)
+    feedInOrder(stages, analyses, needs);
+  else
+    feedInParts(stages, analyses, needs, division);
+
+  for (const Stage &stage : stages)
+    for (std::string &failure : stage.scan->failures())
+      if (std::ranges::find(summary_.failures, failure) == summary_.failures.end())
+        summary_.failures.push_back(std::move(failure));
+}
+
+void Run::feedInOrder(const std::vector<Stage> &stages, const std::vector<Analysis *> &analyses, const Needs &needs) {
   Pipeline pipeline(analyses, needs, options_.jobs);
-  RunSummary summary;
-  try {
-    summary = Feeder(*this, contexts_, needs, pipeline, advance).run();
-  } catch (const Pipeline::Stopped &) {
-    pipeline.drain();
+  Feeder feeder(options_, needs, contexts_, names_.get(), pipeline);
+  for (const Stage &stage : stages) {
+    scan::Reader reader = stage.scan->read();
+    feeder.feed(reader, stage.inWindow);
   }
   pipeline.drain();
-  return summary_ = summary;
+  feeder.addCountsTo(summary_);
+}
+
+void Run::feedInParts(const std::vector<Stage> &stages, const std::vector<Analysis *> &analyses, const Needs &needs,
+                      Division division) {
+  std::vector<std::pair<const Stage *, scan::Part>> parts;
+  for (const Stage &stage : stages)
+    for (scan::Part &part :
+         stage.scan->parts(division == Division::ByEpoch ? scan::Split::ByEpoch : scan::Split::ByTime))
+      parts.emplace_back(&stage, std::move(part));
+
+  // One more task than there are parts: whichever thread is left over helps with the merges.
+  const size_t tasks = parts.size() + 1;
+  const unsigned threads = std::min<size_t>(support::threadsFor(options_.jobs), tasks);
+  MergeQueue queue(parts.size(), threads * kMergeBytesOfWorker);
+  std::deque<Worker> workers;
+  while (workers.size() < threads)
+    workers.emplace_back(analyses, options_, needs, contexts_, names_.get(), queue);
+
+  support::parallelForWorkers(tasks, threads, [&](size_t index, unsigned worker) {
+    try {
+      if (index == parts.size())
+        return queue.helpToTheEnd();
+      const auto &[stage, part] = parts[index];
+      scan::Reader reader = stage->scan->read(part);
+      workers[worker].read(index, reader, stage->inWindow);
+    } catch (const MergeQueue::Abandoned &) {
+      return; // the worker that failed throws the cause
+    } catch (...) {
+      queue.abandon();
+      throw;
+    }
+  });
+  for (const Worker &worker : workers)
+    worker.feeder().addCountsTo(summary_);
+  for (Analysis *analysis : analyses)
+    analysis->finish();
 }
 
 } // namespace memreel::analysis

@@ -1,15 +1,18 @@
-// One ordered replay that feeds any number of analyses, on several cores.
+// Runs any number of analyses over a trace, in one pass and on all cores.
 //
-//   Run replay(trace, options);
+//   Run run(trace, options);
 //   Top top;
-//   Cache cache(cacheOptions);
-//   RunSummary summary = run.feed({&top, &cache});
+//   Cache cache(run, cacheOptions);
+//   run.feed({&top, &cache});
 //   TopResult result = top.result(Grouping(run.contexts(), GroupBy::Line));
+//
+// If every analysis allows it, the trace is divided into parts, and each worker replays and analyses its own. Otherwise
+// one thread replays in order, and the analyses follow it on the other cores: see pipeline.h.
 #pragma once
 
 #include "analysis/analysis.h"
 #include "names/source_search.h"
-#include "query/filter.h"
+#include "scan/filter.h"
 
 namespace memreel::names {
 class Names;
@@ -18,12 +21,12 @@ class Names;
 namespace memreel::analysis {
 
 struct RunOptions {
-  query::FilterOptions filters;
+  scan::FilterOptions filters{};
   /// Start at `--from` even if an analysis needs history, and leave this many accesses from there uncounted.
-  std::optional<uint64_t> warmUp;
+  std::optional<uint64_t> warmUp{};
   bool innermost = false; // charge lines in system headers to themselves
-  Needs needs;            // besides those of the analyses; see needsOf(GroupBy)
-  names::SourceSearch sources;
+  Needs needs{};          // besides those of the analyses; see needsOf(GroupBy)
+  names::SourceSearch sources{};
   unsigned jobs = 0; // zero: one for each core
 };
 
@@ -40,20 +43,27 @@ public:
   Run(const Trace &trace, RunOptions options);
   ~Run();
 
-  /// `advance` is told of the ticks that have been replayed. Passes on what an analysis throws. It may be called
-  /// again: earlier contexts stay, and the new run adds its own.
-  RunSummary feed(const std::vector<Analysis *> &analyses, const std::function<void(uint64_t)> &advance = {});
+  /// `advance` is told of the ticks that have been replayed, from any thread. Passes on what an analysis throws. It may
+  /// be called again for other analyses, and contexts then keep their ids.
+  void feed(const std::vector<Analysis *> &analyses, const std::function<void(uint64_t)> &advance = {});
 
   const Trace &trace() const { return trace_; }
   const RunOptions &options() const { return options_; }
-  const RunSummary &summary() const { return summary_; }
-  /// Whether the trace has no gap, and all of it replayed.
-  bool isComplete() const { return trace_.gaps().empty() && summary_.failures.empty(); }
   const Contexts &contexts() const { return contexts_; }
   /// Read when first asked for.
   const names::Names &names();
+  /// Of the last `feed`.
+  const RunSummary &summary() const { return summary_; }
+  /// Whether the trace has no gap, and all of it replayed.
+  bool isComplete() const { return trace_.gaps().empty() && summary_.failures.empty(); }
 
 private:
+  struct Stage;
+  std::vector<Stage> stagesFor(const Needs &needs, const std::function<void(uint64_t)> &advance) const;
+  void feedInOrder(const std::vector<Stage> &stages, const std::vector<Analysis *> &analyses, const Needs &needs);
+  void feedInParts(const std::vector<Stage> &stages, const std::vector<Analysis *> &analyses, const Needs &needs,
+                   Division division);
+
   const Trace &trace_;
   RunOptions options_;
   std::unique_ptr<names::Names> names_;

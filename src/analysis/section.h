@@ -20,6 +20,12 @@ struct SectionSetup {
   Run &run;
   HierarchyShape shape;
   bool withMissCauses = false;
+  /// Below 1 if the heap's blocks take so much memory that sections must keep less shadow memory than usual.
+  double memoryShare = 1;
+
+  uint64_t shareOf(uint64_t usualBytes) const {
+    return static_cast<uint64_t>(memoryShare * static_cast<double>(usualBytes));
+  }
 };
 
 /// The groupings that the page offers.

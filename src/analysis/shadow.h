@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/analysis.h"
+#include "support/hash.h"
 
 #include <algorithm>
 #include <tsl/robin_map.h>
@@ -10,7 +11,7 @@ namespace memreel::analysis {
 
 /// The table takes the low bits, which addresses and packed ids share.
 struct MixingHash {
-  size_t operator()(uint64_t key) const { return (key ^ key >> 29) * 0x9e3779b97f4a7c15 >> 32; }
+  size_t operator()(uint64_t key) const { return (key ^ key >> 29) * support::kHashMultiplier >> 32; }
 };
 
 /// A cell's index is a globalAddress divided by the bytes that a cell stands for. Cells never move.
@@ -21,26 +22,31 @@ public:
   Cell *at(uint64_t index, bool mayGrow = true) {
     const uint64_t number = index / PageCells;
     Recent &recent = recentOf(number);
-    if (recent.number != number) [[unlikely]]
-      recent = {number, load(number, mayGrow)};
-    return recent.page ? recent.page->data() + index % PageCells : nullptr;
+    if (recent.number != number) [[unlikely]] {
+      Page *page = load(number, mayGrow);
+      if (!page)
+        return nullptr;
+      recent = {number, page};
+    }
+    return recent.page->data() + index % PageCells;
   }
 
   /// Calls `visit(i, index, cell)` for the first byte of each touch. Cells are fetched well ahead, so that the misses
   /// of the machine's own cache overlap. `mayGrow` is asked now and then.
   template <class MayGrow, class Visit>
-  void forTouches(const Batch &batch, size_t begin, size_t end, unsigned shift, const MayGrow &mayGrow,
-                  const Visit &visit) {
+  [[gnu::always_inline]] void forTouches(const Batch &batch, size_t begin, size_t end, unsigned shift,
+                                         const MayGrow &mayGrow, const Visit &visit) {
     const Touch *touches = batch.touches.data();
-    const uint32_t process = batch.process;
+    const uint64_t processBase = globalAddress(batch.process, 0);
+    auto indexOf = [=](size_t i) { return (processBase | localAddress(touches[i].address)) >> shift; };
     std::array<Cell *, kAhead> cells;
     for (; begin < end; begin += kAhead) {
       const size_t count = std::min(kAhead, end - begin);
       const bool grows = mayGrow();
       for (size_t i = 0; i < count; ++i)
-        __builtin_prefetch(cells[i] = at(globalAddress(process, touches[begin + i].address) >> shift, grows));
+        __builtin_prefetch(cells[i] = at(indexOf(begin + i), grows));
       for (size_t i = 0; i < count; ++i)
-        visit(begin + i, globalAddress(process, touches[begin + i].address) >> shift, cells[i]);
+        visit(begin + i, indexOf(begin + i), cells[i]);
     }
   }
 
@@ -91,7 +97,7 @@ private:
     const uint64_t low = first / PageCells;
     const uint64_t high = (end - 1) / PageCells;
     auto visitIfThere = [&](uint64_t number) {
-      if (Page *page = load(number, false))
+      if (Page *page = recentOf(number).number == number ? recentOf(number).page : load(number, false))
         visit(number, *page);
     };
     if (high - low <= pages_.size()) {

@@ -5,7 +5,7 @@
 namespace memreel::analysis {
 namespace {
 
-constexpr size_t kMaxStrides = 8;
+constexpr size_t kListedStrides = 8;
 
 } // namespace
 
@@ -22,26 +22,42 @@ void Walkers::extend(const Contexts &contexts, uint32_t count) {
   }
 }
 
-void Strides::addOther(int64_t bytes, uint64_t count) {
-  auto entry = std::ranges::find(entries_, bytes, &Entry::bytes);
-  if (entry != entries_.end())
-    entry->count += count;
-  else if (entries_.size() < kMaxStrides)
-    entry = entries_.insert(entry, {bytes, count});
-  else
-    *(entry = std::ranges::min_element(entries_, {}, &Entry::count)) = {bytes, count};
-  std::iter_swap(entries_.begin(), entry);
+void Strides::turnTo(int64_t bytes) {
+  std::swap(latest_, previous_);
+  if (latest_.bytes == bytes)
+    return;
+  if (latest_.count != 0)
+    earlier_[latest_.bytes] += latest_.count;
+  latest_ = {bytes, 0};
+}
+
+std::map<int64_t, uint64_t> Strides::all() const {
+  std::map<int64_t, uint64_t> counts = earlier_;
+  for (const Entry &entry : {latest_, previous_})
+    if (entry.count != 0)
+      counts[entry.bytes] += entry.count;
+  return counts;
 }
 
 Strides &Strides::operator+=(const Strides &other) {
-  for (const Entry &entry : other.entries_)
-    add(entry.bytes, entry.count);
+  for (const auto &[bytes, count] : other.all())
+    earlier_[bytes] += count;
   return *this;
 }
 
-std::vector<Strides::Entry> Strides::ranked() const {
-  std::vector<Entry> entries = entries_;
+uint64_t Strides::total() const {
+  uint64_t sum = latest_.count + previous_.count;
+  for (const auto &[bytes, count] : earlier_)
+    sum += count;
+  return sum;
+}
+
+std::vector<Strides::Entry> Strides::mostCommon() const {
+  std::vector<Entry> entries;
+  for (const auto &[bytes, count] : all())
+    entries.push_back({bytes, count});
   std::ranges::sort(entries, std::greater(), [](const Entry &entry) { return std::pair(entry.count, entry.bytes); });
+  entries.resize(std::min(entries.size(), kListedStrides));
   return entries;
 }
 

@@ -80,6 +80,13 @@ std::string unfollowedText(uint64_t accesses) {
                           " went to memory that there was no room to follow. Give a greater --max-memory.");
 }
 
+std::string caveatsText(const std::vector<std::string> &caveats) {
+  std::string text;
+  for (const std::string &caveat : caveats)
+    text += '\n' + paragraph(caveat);
+  return text;
+}
+
 std::string placeText(const SourceLocation &line) {
   if (line.file.empty())
     return functionLabel(line);

@@ -22,6 +22,9 @@ std::string moreRows(size_t rows, size_t top);
 /// A paragraph that says how many accesses `--max-memory` left out, if any.
 std::string unfollowedText(uint64_t accesses);
 
+/// A paragraph for each sentence that says how an answer may be wrong.
+std::string caveatsText(const std::vector<std::string> &caveats);
+
 /// For the middle of a sentence: "list.c:12 in push", without the file's folders.
 std::string placeText(const SourceLocation &line);
 

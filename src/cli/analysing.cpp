@@ -4,7 +4,7 @@
 #include "cli/console.h"
 #include "output/json.h"
 #include "output/text.h"
-#include "query/numbers.h"
+#include "support/numbers.h"
 
 #include <fmt/core.h>
 
@@ -34,7 +34,7 @@ void addAnalysisOptions(Arguments &arguments, AnalysisOptions &options) {
   addReadingOptions(arguments, options.reading);
   arguments.option("--top", "N", fmt::format("List this many rows, or all (default: {})", options.top),
                    "a number or all", [&](const std::string &text) {
-                     const std::optional<uint64_t> count = text == "all" ? SIZE_MAX : query::parseNumber(text);
+                     const std::optional<uint64_t> count = text == "all" ? SIZE_MAX : support::parseNumber(text);
                      options.top = count.value_or(0);
                      return count.has_value();
                    });
@@ -79,33 +79,37 @@ AnalysisRun::AnalysisRun(const AnalysisOptions &options)
 void AnalysisRun::feed(const std::vector<analysis::Analysis *> &analyses, const std::string &label) {
   {
     Progress progress(label, query::countTicks(trace_));
-    summary_ = run_.feed(analyses, [&](uint64_t ticks) { progress.advance(ticks); });
+    run_.feed(analyses, [&](uint64_t ticks) { progress.advance(ticks); });
   }
   if (std::exchange(warned_, true))
     return;
-  const std::vector<std::string> &failures = summary_.failures;
+  const std::vector<std::string> &failures = summary().failures;
   for (size_t i = 0; i < std::min(failures.size(), kMaxWarnings); ++i)
-    warn(failures[i] + "; the counts lack the rest of that epoch");
+    warn(failures[i] + "; the counts lack the rest of that epoch, and may be wrong just before that");
   if (failures.size() > kMaxWarnings)
     warn(fmt::format("and {} more failures", failures.size() - kMaxWarnings));
-  if (summary_.uncertain != 0)
+  if (summary().uncertain != 0)
     warn(fmt::format("the counts include {} that may not have happened, as a thread was stopped abruptly",
-                     output::counted(summary_.uncertain, "access", "accesses")));
-  if (summary_.counted != 0 && !anyHasFile(run_.contexts()))
+                     output::counted(summary().uncertain, "access", "accesses")));
+  if (trace_.processes().size() > analysis::kAddressSpaces)
+    warn(fmt::format("the analyses tell only {} processes apart, so later ones seem to share memory with earlier ones; "
+                     "narrow the run with --from and --to",
+                     output::grouped(analysis::kAddressSpaces)));
+  if (summary().counted != 0 && !anyHasFile(run_.contexts()))
     warn("the program has no debug information, so lines, variables and fields are unknown; build it with -g");
 
   const analysis::RunOptions &options = run_.options();
-  if (summary_.counted != 0)
+  if (summary().counted != 0)
     return;
-  if (options.warmUp && summary_.seen != 0 && summary_.seen <= *options.warmUp)
-    say(fmt::format("the warm-up takes all {}; shorten it", output::counted(summary_.seen, "access", "accesses")));
+  if (options.warmUp && summary().seen != 0 && summary().seen <= *options.warmUp)
+    say(fmt::format("the warm-up takes all {}; shorten it", output::counted(summary().seen, "access", "accesses")));
   else if (!options.filters.selectsAll())
     say("no access passes the filters; try fewer of them, or see what there is with `memreel top`");
   else
     say("the trace holds no accesses; build the program with memreel-cc, and see `memreel info`");
 }
 
-int AnalysisRun::status() const { return summary_.counted == 0 || !summary_.failures.empty() ? kNegativeAnswer : 0; }
+int AnalysisRun::status() const { return summary().counted == 0 || !summary().failures.empty() ? kNegativeAnswer : 0; }
 
 int AnalysisRun::answer(const std::string &text) const {
   print(text);

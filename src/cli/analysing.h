@@ -43,10 +43,10 @@ public:
   const Trace &trace() const { return trace_; }
   analysis::Run &run() { return run_; }
   // After `feed`.
-  const analysis::RunSummary &summary() const { return summary_; }
+  const analysis::RunSummary &summary() const { return run_.summary(); }
   analysis::Grouping grouping() const { return {run_.contexts(), by_}; }
   /// Whether the trace has no gap, and all of it replayed.
-  bool complete() const { return trace_.gaps().empty() && summary_.failures.empty(); }
+  bool complete() const { return run_.isComplete(); }
   /// These print, and return the exit status: 1 if an epoch failed or no access was counted. JSON gains `complete`.
   int answer(const std::string &text) const;
   int answer(output::Json json) const;
@@ -57,7 +57,6 @@ private:
   Trace trace_;
   analysis::Run run_;
   analysis::GroupBy by_;
-  analysis::RunSummary summary_;
   bool warned_ = false;
 };
 

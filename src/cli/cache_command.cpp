@@ -27,7 +27,7 @@ int runCache(Arguments &arguments) {
   if (order == analysis::CacheOrder::L2 && !cacheOptions.shape.l2)
     throw arguments.usageError("--sort l2 needs a second level, so give one with --l2");
   AnalysisRun run(options);
-  analysis::Cache cache(cacheOptions);
+  analysis::Cache cache(run.trace(), cacheOptions);
   run.feed({&cache});
   const analysis::CacheResult result = cache.result(run.grouping(), order);
   return options.reading.json ? run.answer(analysis::cacheJson(result, options.top))

@@ -27,6 +27,7 @@ int runLayout(Arguments &arguments) {
   arguments.example("memreel layout trace.reel --struct Particle --by line");
   arguments.parse();
   choice.top = options.top;
+  choice.jobs = options.reading.jobs;
   choice.withSystemStructs = options.run.innermost;
 
   analysis::Layout layout(shape.shape());

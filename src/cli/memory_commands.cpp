@@ -9,7 +9,7 @@
 #include "cli/console.h"
 #include "output/json.h"
 #include "output/text.h"
-#include "query/numbers.h"
+#include "support/numbers.h"
 
 #include <bit>
 #include <fmt/core.h>
@@ -23,7 +23,7 @@ void addLineSize(Arguments &arguments, uint32_t &lineBytes, uint64_t least, uint
   arguments.option("--line-size", "SIZE", fmt::format("The size of a cache line (default: {})", lineBytes),
                    fmt::format("a power of two from {} to {}", least, greatest),
                    [&lineBytes, least, greatest](const std::string &text) {
-                     const uint64_t bytes = query::parseSize(text).value_or(0);
+                     const uint64_t bytes = support::parseSize(text).value_or(0);
                      lineBytes = bytes;
                      return std::has_single_bit(bytes) && bytes >= least && bytes <= greatest;
                    });
@@ -34,7 +34,7 @@ void addMaxMemory(Arguments &arguments, uint64_t &bytes) {
       "--max-memory", "SIZE",
       fmt::format("Follow no further memory once this much is in use (default: {})", output::byteSize(bytes)),
       "a size of at least 64K, such as 4G",
-      [&bytes](const std::string &text) { return (bytes = query::parseSize(text).value_or(0)) >= kLeastMemory; });
+      [&bytes](const std::string &text) { return (bytes = support::parseSize(text).value_or(0)) >= kLeastMemory; });
 }
 
 int runReuse(Arguments &arguments) {
@@ -44,7 +44,7 @@ int runReuse(Arguments &arguments) {
   addGrouping(arguments, options);
   arguments.option("--cache-size", "SIZE", "Rank by the misses in a cache of this size (default: this machine's L1)",
                    "a size such as 256K",
-                   [&](const std::string &text) { return (cacheBytes = query::parseSize(text)).value_or(0) != 0; });
+                   [&](const std::string &text) { return (cacheBytes = support::parseSize(text)).value_or(0) != 0; });
   addLineSize(arguments, reuseOptions.lineBytes, 1, 1 << 30);
   addWarmUp(arguments, options);
   addAnalysisOptions(arguments, options);
@@ -115,14 +115,9 @@ int runHeap(Arguments &arguments) {
   arguments.example("memreel heap trace.reel --by line --sort peak");
   arguments.parse();
 
-  // Most filters choose blocks, whoever then uses them.
-  analysis::HeapOptions heapOptions{options.by, std::exchange(options.run.filters, {})};
-  query::FilterOptions &accesses = options.run.filters;
-  accesses.from = heapOptions.blocks.from;
-  accesses.to = heapOptions.blocks.to;
-  accesses.reads = heapOptions.blocks.reads;
-  accesses.writes = heapOptions.blocks.writes;
-  options.by = analysis::GroupBy::Object; // blocks have their stacks anyway, and accesses need none
+  analysis::HeapOptions heapOptions{options.by, options.run.filters};
+  options.run.filters = analysis::heapAccessFilters(heapOptions.blocks);
+  options.by = analysis::GroupBy::Line; // blocks have their stacks and names anyway, and accesses need none
 
   AnalysisRun run(options);
   heapOptions.blocks = resolveFilters(run.trace(), options.reading, heapOptions.blocks);

@@ -1,4 +1,3 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-target_sources(memreel PRIVATE ${sources})
-
-add_subdirectory(parquet)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(memreel-export STATIC ${sources})
+target_link_libraries(memreel-export PUBLIC memreel-analysis)

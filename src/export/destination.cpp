@@ -1,18 +1,17 @@
 #include "export/destination.h"
 
-#include "cli/console.h"
-
 #include <csignal>
 #include <fcntl.h>
 
-namespace memreel::cli {
+namespace memreel::exporting {
 namespace {
 
 constexpr int kPipeBytes = 1 << 20;
 
 } // namespace
 
-Destination::Destination(const std::optional<std::string> &path) {
+Destination::Destination(const std::optional<std::string> &path, std::function<void(std::string_view)> print)
+    : print_(std::move(print)) {
   std::signal(SIGXFSZ, SIG_IGN); // so that a limit on file sizes is reported like a full disk
   if (path)
     file_.emplace(*path);
@@ -21,7 +20,7 @@ Destination::Destination(const std::optional<std::string> &path) {
 
 void Destination::write(std::string_view text) {
   bytes_ += text.size();
-  file_ ? file_->write(text) : print(text);
+  file_ ? file_->write(text) : print_(text);
 }
 
 uint64_t Destination::finish() {
@@ -30,4 +29,4 @@ uint64_t Destination::finish() {
   return bytes_;
 }
 
-} // namespace memreel::cli
+} // namespace memreel::exporting

@@ -1,117 +1,128 @@
 #include "export/source.h"
 
-#include "replay/cores.h"
-
-namespace memreel::cli {
+namespace memreel::exporting {
 namespace {
 
 /// Short epochs share a part, since a part may become a file.
 constexpr uint64_t kLeastPartTicks = 1U << 22;
 
-query::FilterOptions spanOf(const ExportRequest &request) {
-  query::FilterOptions span;
-  span.from = request.filters.from;
-  span.to = request.filters.to;
-  if (!request.cache) {
-    span.threads = request.filters.threads;
-    span.pids = request.filters.pids;
+scan::ScanOptions scanOptionsOf(const Job &job, Source::Needs needs) {
+  const Request &request = job.request;
+  scan::ScanOptions options{.shard = request.shard,
+                            .countsInstructions = needs.instructions,
+                            .seesEveryCall = needs.calls,
+                            .jobs = request.jobs,
+                            .advance = job.listener.advance};
+  // A filter in the scan saves time, but it must not hide an access from the cache or the count of instructions.
+  if (!request.cache && !needs.instructions) {
+    options.filters = request.filters;
+    return options;
   }
-  return span;
+  options.filters.from = request.filters.from;
+  options.filters.to = request.filters.to;
+  if (!request.cache) {
+    options.filters.threads = request.filters.threads;
+    options.filters.pids = request.filters.pids;
+  }
+  return options;
 }
 
-bool isIn(const query::Filter &filter, const Trace &trace, uint32_t streamId) {
-  const Stream &stream = trace.contents().stream(streamId);
-  return filter.matchesThread(stream.pid, stream.thread);
+bool choosesSeveralStreams(const Trace &trace, const scan::FilterOptions &filters) {
+  const scan::Filter filter(filters);
+  return std::ranges::count_if(trace.streams(), [&](const Stream &stream) {
+           return filter.matchesThread(stream.pid, stream.thread);
+         }) > 1;
 }
 
 } // namespace
 
-ExportSource::ExportSource(const Trace &trace, const ExportRequest &request, Order order)
-    : trace_(trace), request_(request), span_(spanOf(request)), selection_(trace, span_),
-      threads_(replay::threadsFor(request.reading.jobs)) {
-  const query::Filter threads(span_);
-  bool severalStreams = false;
-  for (const Epoch &epoch : trace.epochs()) {
-    if (isIn(threads, trace, epoch.stream)) {
-      epochs_.push_back(&epoch);
-      severalStreams |= epoch.stream != epochs_.front()->stream;
-    }
-  }
-  const bool isSharded = !request.shard.isWhole();
-  if (isSharded && !selection_.splitsByEpoch())
-    throw Error("a shard cannot tell where --from or --to falls in another thread; leave out --shard, or choose "
-                "the thread of those positions with --thread");
-  const bool needsMerging = request.cache || order == Order::Serial || (order == Order::Merged && severalStreams);
-  if (isSharded || (!needsMerging && selection_.splitsByEpoch())) {
-    divide(request.shard.shareOf(epochs_));
-    partsThreads_ = severalStreams;
-  } else if (!epochs_.empty()) {
+Source::Source(Job &job, Needs needs)
+    : job_(job), scan_(job.trace, scanOptionsOf(job, needs)), workers_(support::threadsFor(job.request.jobs)) {
+  if (job.request.cache || needs.order == Order::OnePart) {
     parts_.emplace_back();
-  }
-  if (showsProgress(request))
-    progress_.emplace("accesses read");
-}
-
-void ExportSource::divide(std::span<const Epoch *const> epochs) {
-  while (!epochs.empty()) {
-    size_t count = 0;
-    for (uint64_t ticks = 0; count < epochs.size() && ticks < kLeastPartTicks; ++count)
-      ticks += epochs[count]->endTick - epochs[count]->firstTick;
-    parts_.push_back(epochs.first(count));
-    epochs = epochs.subspan(count);
-  }
-}
-
-void ExportSource::forEachPart(const std::function<void(size_t, Part &)> &work) {
-  // There are never more parts than epochs.
-  const auto readPart = [&](size_t index) {
-    if (index >= parts_.size())
-      return;
-    Part part(*this, parts_[index]);
-    ++partsBeingRead_;
-    work(index, part);
-    --partsBeingRead_;
-    const std::scoped_lock lock(mutex_);
-    totals_ += part.totals_;
-  };
-  trace_.forEachEpoch(readPart, threads_);
-  progress_.reset();
-}
-
-ExportSource::Part::Part(ExportSource &source, std::span<const Epoch *const> epochs)
-    : source_(source), epochs_(epochs), filter_(source.request_.filters) {
-  if (source.request_.cache)
-    cache_.emplace(*source.request_.cache);
-}
-
-query::Selection::Reader ExportSource::Part::open(size_t index) {
-  if (cache_ && source_.span_.from)
-    warmUp();
-  stream_ = nullptr;
-  failuresSeen_ = 0;
-  begun_ = !source_.span_.from;
-  return epochs_.empty() ? source_.selection_.whole() : source_.selection_.only(*epochs_[index]);
-}
-
-void ExportSource::Part::warmUp() {
-  std::optional<Position> start;
-  if (query::Selection::Reader window = source_.selection_.whole(); const Access *first = window.next())
-    start = first->position;
-  if (!start)
     return;
-  const query::FilterOptions everything;
-  const query::Selection history(source_.trace_, everything);
-  query::Selection::Reader reader = history.whole();
+  }
+  const bool isByEpoch = needs.order == Order::Any || !job.request.shard.isWhole();
+  scanParts_ = scan_.parts(isByEpoch ? scan::Split::ByEpoch : scan::Split::ByTime);
+  separatesThreads_ = isByEpoch && choosesSeveralStreams(job.trace, job.request.filters);
+  std::erase_if(scanParts_, [](const scan::Part &part) { return part.epochs.empty(); });
+  groupParts();
+}
+
+void Source::groupParts() {
+  auto ticksOf = [&](const scan::Part &part) {
+    const Epoch &last = job_.trace.epochs()[part.epochs.back()];
+    return part.epochs.size() == 1 ? last.endTick - last.firstTick : kLeastPartTicks;
+  };
+  for (std::span<const scan::Part> left = scanParts_; !left.empty();) {
+    size_t count = 0;
+    for (uint64_t ticks = 0; count < left.size() && ticks < kLeastPartTicks; ++count)
+      ticks += ticksOf(left[count]);
+    parts_.push_back(left.first(count));
+    left = left.subspan(count);
+  }
+}
+
+void Source::forEachPart(const std::function<void(Part &)> &work) {
+  support::parallelForWorkers(partCount(), workers_,
+                              [&](size_t index, unsigned worker) { withPart(index, worker, work); });
+  finish();
+}
+
+void Source::withPart(size_t index, unsigned worker, const std::function<void(Part &)> &work) {
+  Part part(*this, index, worker);
+  ++partsBeingRead_;
+  work(part);
+  --partsBeingRead_;
+  const std::scoped_lock lock(mutex_);
+  for (const auto count : {&Totals::accesses, &Totals::uncertain, &Totals::reads, &Totals::writes})
+    job_.totals.*count += part.totals_.*count;
+  lowestProcess_ = std::min(lowestProcess_, part.lowestProcess_);
+  highestProcess_ = std::max(highestProcess_, part.highestProcess_);
+}
+
+void Source::finish() {
+  std::vector<std::string> failures = std::move(warmUpFailures_);
+  for (const std::string &failure : scan_.failures())
+    if (std::ranges::find(failures, failure) == failures.end())
+      failures.push_back(failure);
+  job_.noteFailures(failures);
+}
+
+void Source::stopAtFailure(const scan::Scan &scan) const {
+  if (job_.request.skipDamaged)
+    return;
+  if (const std::vector<std::string> failures = scan.failures(); !failures.empty())
+    job_.noteFailures(failures);
+}
+
+Source::Part::Part(Source &source, size_t index, unsigned worker)
+    : source_(source), index_(index), worker_(worker), filter_(source.job_.request.filters) {
+  const Request &request = source.job_.request;
+  if (request.cache)
+    cache_.emplace(*request.cache);
+  if (request.cache && request.filters.from)
+    warmUp();
+}
+
+void Source::Part::warmUp() {
+  const Job &job = source_.job_;
+  const scan::Scan history(job.trace, {.range = scan::Range{.before = source_.scan_.range().from},
+                                       .marksDoubtsLate = true,
+                                       .jobs = job.request.jobs,
+                                       .advance = job.listener.advance});
+  scan::Reader reader = history.read();
   analysis::CacheObserver nobody;
-  for (const Access *access = nextInSpan(reader); access && access->position != *start; access = nextInSpan(reader)) {
-    if (!stream_ || access->position.stream != streamId_)
+  while (const Access *access = reader.next()) {
+    if (access->position.stream != streamId_)
       switchTo(*access);
     simulate(*access, nobody);
   }
+  source_.stopAtFailure(history);
+  source_.warmUpFailures_ = history.failures();
 }
 
-void ExportSource::Part::switchTo(const Access &access) {
-  begun_ = true;
+void Source::Part::switchTo(const Access &access) {
   streamId_ = access.position.stream;
   stream_ =
       &streams_.try_emplace(streamId_, StreamState{filter_.matchesThread(access.pid, access.thread), 0}).first->second;
@@ -119,18 +130,4 @@ void ExportSource::Part::switchTo(const Access &access) {
     core_ = &cache_->coreOf(access.thread);
 }
 
-const Access *ExportSource::Part::nextInSpan(query::Selection::Reader &reader) {
-  const Access *access = reader.next();
-  for (; failuresSeen_ < reader.failures().size(); ++failuresSeen_)
-    noteFailure(source_.request_, reader.failures()[failuresSeen_], totals_);
-  return access;
-}
-
-bool ExportSource::Part::isCoreSpare() const { return source_.partsBeingRead_ < source_.threads_; }
-
-bool ExportSource::Part::isInSelection(const Cursor &cursor) const {
-  const replay::StreamReader *running = cursor.source().running();
-  return begun_ && running && isIn(filter_, source_.trace_, running->position().stream);
-}
-
-} // namespace memreel::cli
+} // namespace memreel::exporting

@@ -1,17 +1,20 @@
 // What an export holds: the accesses of a shard that pass the filters, or what they move between cache and memory.
+//
+//   Source source(job, {.order = Source::Order::Interleaved});
+//   source.forEachPart([&](Source::Part &part) {
+//     part.read([&](const Transfer &transfer) { ... });
+//   });
 #pragma once
 
-#include "analysis/analysis.h"
 #include "analysis/cache/cache_model.h"
-#include "cli/console.h"
-#include "export/outcome.h"
-#include "query/selection.h"
-#include "replay/cursor_source.h"
+#include "analysis/global_address.h"
+#include "export/job.h"
+#include "scan/scan.h"
 
 #include <atomic>
 #include <map>
 
-namespace memreel::cli {
+namespace memreel::exporting {
 
 /// An access or, after a cache, a line that is read from memory or written back to it.
 struct Transfer {
@@ -19,34 +22,48 @@ struct Transfer {
   uint64_t address;
   uint64_t size;
   bool isWrite;
-  // These two count IR instructions, if the cursor does.
+  // These two count IR instructions, if Source::Needs asks for that.
   uint64_t instructions; // since the stream's last access or, after a cache, its last transfer
   uint64_t clock;        // of all chosen threads since the start of the part
 };
 
-class ExportSource {
+class Source {
 public:
   enum class Order : uint8_t {
-    Any,    // epoch by epoch will do
-    Merged, // threads are interleaved as they ran, except in a shard
-    Serial, // the same, and all is one part
+    Any,         // epoch by epoch will do
+    Interleaved, // threads come as they ran, except in a shard
+    OnePart,     // the same, and the trace is not divided
+  };
+  struct Needs {
+    Order order = Order::Any;
+    bool instructions = false;
+    bool calls = false; // for scan::Reader::onCall
   };
 
   /// Throws Error for a `--from` or `--to` that cannot be used.
-  ExportSource(const Trace &trace, const ExportRequest &request, Order order);
+  Source(Job &job, Needs needs);
 
+  /// The share of the trace that one thread reads in one go.
   class Part {
   public:
-    /// Calls `prepare` with each Cursor before it starts, and `visit` with each Transfer.
+    /// Calls `prepare` with each scan::Reader before it starts, and `visit` with each Transfer.
     template <class Prepare, class Visit>
     void read(const Prepare &prepare, const Visit &visit);
-    /// For what a cursor reports on the way: whether it has got to `--from`, and is in a chosen thread.
-    bool isInSelection(const Cursor &cursor) const;
+    template <class Visit>
+    void read(const Visit &visit) {
+      read([](scan::Reader &) {}, visit);
+    }
+
+    /// Parts count from zero, and start in order.
+    size_t index() const { return index_; }
+    /// The number of the thread that reads it, below Source::workers.
+    unsigned worker() const { return worker_; }
+    bool isChosen(const Stream &stream) const { return filter_.matchesThread(stream.pid, stream.thread); }
     /// Whether fewer parts are being read than there may be threads.
-    bool isCoreSpare() const;
+    bool isCoreSpare() const { return source_.partsBeingRead_ < source_.workers(); }
 
   private:
-    friend class ExportSource;
+    friend class Source;
     struct StreamState {
       bool isChosen;
       uint64_t instructions; // after a cache, those that no transfer has carried yet
@@ -54,63 +71,65 @@ public:
     template <class Visit>
     struct MemoryTraffic;
 
-    Part(ExportSource &source, std::span<const Epoch *const> epochs);
-    query::Selection::Reader open(size_t index);
+    Part(Source &source, size_t index, unsigned worker);
     /// Gives the cache all that comes before `--from`.
     void warmUp();
     template <class Observer>
     void simulate(const Access &access, Observer &observer);
     template <class Visit>
-    void readAll(query::Selection::Reader &reader, const Visit &visit);
+    void readAll(scan::Reader &reader, const Visit &visit);
     template <class Visit>
     void emit(const Transfer &transfer, const Visit &visit);
-    const Access *nextInSpan(query::Selection::Reader &reader);
-    /// The same, and faster, if there is no `--from` or `--to`.
-    const Access *nextOfAll(Cursor::Source &cursor);
     void switchTo(const Access &access);
 
-    ExportSource &source_;
-    std::span<const Epoch *const> epochs_; // none if the streams are merged
-    query::Filter filter_;
+    Source &source_;
+    size_t index_;
+    unsigned worker_;
+    scan::Filter filter_;
     std::optional<analysis::CacheModel> cache_;
     analysis::CacheModel::Core *core_ = nullptr;
     std::map<uint32_t, StreamState> streams_;
     StreamState *stream_ = nullptr;
     uint32_t streamId_ = 0;
     uint64_t clock_ = 0;
-    bool begun_ = false;
-    size_t failuresSeen_ = 0;
-    ExportTotals totals_;
+    Totals totals_;
+    uint32_t lowestProcess_ = UINT32_MAX;
+    uint32_t highestProcess_ = 0;
   };
 
-  /// Calls `work` once for each part, on several threads. Parts count from zero, and start in order.
-  void forEachPart(const std::function<void(size_t, Part &)> &work);
+  /// Calls `work` once for each part, on several threads, and then adds the counts and the failures to the job.
+  void forEachPart(const std::function<void(Part &)> &work);
+  // The same in steps, for a caller that starts the threads itself.
+  size_t partCount() const { return parts_.size(); }
+  void withPart(size_t index, unsigned worker, const std::function<void(Part &)> &work);
+  void finish();
+
+  unsigned workers() const { return workers_; }
   /// Whether threads that ran at the same time come one after another.
-  bool partsThreads() const { return partsThreads_; }
-  const ExportTotals &totals() const { return totals_; }
+  bool separatesThreads() const { return separatesThreads_; }
+  /// Whether the transfers so far came from more than one address space.
+  bool hasSeveralProcesses() const { return lowestProcess_ < highestProcess_; }
 
 private:
-  static constexpr uint64_t kProgressStep = 1U << 20;
+  void groupParts();
+  /// Throws Error, unless the request is to go on.
+  void stopAtFailure(const scan::Scan &scan) const;
 
-  void divide(std::span<const Epoch *const> epochs);
-
-  const Trace &trace_;
-  const ExportRequest &request_;
-  /// The filters that spare replay. The others must not hide an access from the clock or the cache.
-  query::FilterOptions span_;
-  query::Selection selection_;
-  std::vector<const Epoch *> epochs_;
-  std::vector<std::span<const Epoch *const>> parts_;
-  bool partsThreads_ = false;
-  std::optional<Progress> progress_;
-  unsigned threads_;
+  Job &job_;
+  scan::Scan scan_;
+  std::vector<scan::Part> scanParts_;
+  std::vector<std::span<const scan::Part>> parts_; // an empty one stands for the whole scan
+  std::vector<std::string> warmUpFailures_;
+  bool separatesThreads_ = false;
+  unsigned workers_;
   std::atomic<unsigned> partsBeingRead_ = 0;
-  std::mutex mutex_;
-  ExportTotals totals_;
+  std::mutex mutex_; // for the job's totals, and the two below
+  uint32_t lowestProcess_ = UINT32_MAX;
+  uint32_t highestProcess_ = 0;
 };
 
 template <class Visit>
-struct ExportSource::Part::MemoryTraffic : analysis::CacheObserver {
+struct Source::Part::MemoryTraffic : analysis::CacheObserver {
   Part &part;
   const Access &access;
   const Visit &visit;
@@ -123,44 +142,33 @@ struct ExportSource::Part::MemoryTraffic : analysis::CacheObserver {
   void writeBack(uint64_t line) { move(line, true); }
   void move(uint64_t line, bool isWrite) {
     if (isWanted)
-      part.emit({&access, analysis::globalAddress(0, line), part.source_.request_.cache->ll.line, isWrite,
+      part.emit({&access, analysis::localAddress(line), part.source_.job_.request.cache->ll.line, isWrite,
                  std::exchange(part.stream_->instructions, 0), part.clock_},
                 visit);
   }
 };
 
 template <class Prepare, class Visit>
-void ExportSource::Part::read(const Prepare &prepare, const Visit &visit) {
-  for (size_t index = 0; index < std::max<size_t>(epochs_.size(), 1); ++index) {
-    query::Selection::Reader reader = open(index);
-    prepare(reader.cursor());
+void Source::Part::read(const Prepare &prepare, const Visit &visit) {
+  const std::span<const scan::Part> parts = source_.parts_[index_];
+  for (size_t i = 0; i < std::max<size_t>(parts.size(), 1); ++i) {
+    scan::Reader reader = parts.empty() ? source_.scan_.read() : source_.scan_.read(parts[i]);
+    prepare(reader);
     readAll(reader, visit);
   }
 }
 
-inline const Access *ExportSource::Part::nextOfAll(Cursor::Source &cursor) {
-  while (true) {
-    try {
-      return cursor.next();
-    } catch (const Error &error) {
-      noteFailure(source_.request_, error.what(), totals_);
-    }
-  }
-}
-
 template <class Visit>
-void ExportSource::Part::readAll(query::Selection::Reader &reader, const Visit &visit) {
-  uint64_t seen = 0;
-  const Cursor &cursor = reader.cursor();
-  const bool hasEnds = source_.span_.from || source_.span_.to;
-  while (const Access *access = hasEnds ? nextInSpan(reader) : nextOfAll(cursor.source())) {
-    if (!stream_ || access->position.stream != streamId_) [[unlikely]]
+void Source::Part::readAll(scan::Reader &reader, const Visit &visit) {
+  uint64_t gapCount = 0;
+  while (const Access *access = reader.next()) {
+    if (access->position.stream != streamId_) [[unlikely]]
       switchTo(*access);
-    if (++seen % kProgressStep == 0 && source_.progress_) [[unlikely]]
-      source_.progress_->advance(kProgressStep);
+    if (std::exchange(gapCount, reader.gapCount()) != reader.gapCount()) [[unlikely]]
+      source_.stopAtFailure(source_.scan_);
 
     clock_ += stream_->isChosen ? access->instructions : 0;
-    const bool isWanted = filter_.matches(*access, &cursor);
+    const bool isWanted = filter_.matches(*access, reader.instant());
     totals_.accesses += isWanted;
     totals_.uncertain += isWanted && access->uncertain;
     if (cache_) {
@@ -171,21 +179,23 @@ void ExportSource::Part::readAll(query::Selection::Reader &reader, const Visit &
       emit({access, access->address, access->value.size(), access->isWrite(), access->instructions, clock_}, visit);
     }
   }
+  source_.stopAtFailure(source_.scan_);
 }
 
 template <class Observer>
-void ExportSource::Part::simulate(const Access &access, Observer &observer) {
+void Source::Part::simulate(const Access &access, Observer &observer) {
   if (!access.value.empty())
     cache_->access(*core_, analysis::globalAddress(access.process, access.address), access.value.size(),
                    access.isWrite(), observer);
 }
 
 template <class Visit>
-void ExportSource::Part::emit(const Transfer &transfer, const Visit &visit) {
+void Source::Part::emit(const Transfer &transfer, const Visit &visit) {
   totals_.reads += !transfer.isWrite;
   totals_.writes += transfer.isWrite;
-  totals_.noteProcess(transfer.access->process);
+  lowestProcess_ = std::min(lowestProcess_, transfer.access->process);
+  highestProcess_ = std::max(highestProcess_, transfer.access->process);
   visit(transfer);
 }
 
-} // namespace memreel::cli
+} // namespace memreel::exporting

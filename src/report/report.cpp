@@ -40,6 +40,27 @@ constexpr std::array<SectionKind, 8> kSections = {{
     {"heat_map", analysis::makeHeatMapSection, kHeatMapBytes},
 }};
 
+/// Each live block takes about 60 bytes, for its name and in `heap`. The more there are, the less is left of 1 GiB for
+/// the shadow memory of `waste` and `sharing`.
+double memoryShareFor(const Trace &trace) {
+  constexpr double kBlocksThatAreFree = 2e6;
+  constexpr double kBlocksThatTakeAll = 12e6;
+  constexpr double kLeastShare = 0.1;
+  int64_t live = 0;
+  int64_t most = 0;
+  try {
+    trace.forEachHeapEvent([&](const HeapEvent &event) {
+      live += event.kind == HeapEventKind::Allocate || event.kind == HeapEventKind::PoolAllocate;
+      live -= event.kind == HeapEventKind::Release || event.kind == HeapEventKind::PoolRelease;
+      most = std::max(most, live);
+    });
+  } catch (const Error &) {
+    return 1; // the run meets the damaged notes too, and reports them
+  }
+  const double share = (kBlocksThatTakeAll - static_cast<double>(most)) / (kBlocksThatTakeAll - kBlocksThatAreFree);
+  return std::clamp(share, kLeastShare, 1.0);
+}
+
 Json rankedJson(const std::vector<Finding> &findings) {
   Json json = Json::array();
   for (const Finding &finding : findings) {
@@ -59,7 +80,7 @@ Json rankedJson(const std::vector<Finding> &findings) {
 
 /// The options that would choose the same accesses, as they would be typed.
 std::string filtersText(const analysis::RunOptions &options) {
-  const query::FilterOptions &filters = options.filters;
+  const scan::FilterOptions &filters = options.filters;
   std::vector<std::string> words;
   auto add = [&](const char *flag, const std::string &value) { words.insert(words.end(), {flag, value}); };
   for (const uint32_t pid : filters.pids)
@@ -70,7 +91,7 @@ std::string filtersText(const analysis::RunOptions &options) {
     add("--function", function);
   for (const std::string &file : filters.files)
     add("--file", file);
-  for (const query::AddressRange &range : filters.addresses)
+  for (const scan::AddressRange &range : filters.addresses)
     add("--address", fmt::format("{:#x}:{}", range.first, range.last - range.first + 1));
   for (const std::string &name : filters.locations)
     add("--address", name);
@@ -88,8 +109,9 @@ std::string filtersText(const analysis::RunOptions &options) {
 } // namespace
 
 Report::Report(analysis::Run &run, const analysis::HierarchyShape &shape, bool withMissCauses) : run_(run) {
+  const analysis::SectionSetup setup{run, shape, withMissCauses, memoryShareFor(run.trace())};
   for (const SectionKind &kind : kSections)
-    sections_.push_back(kind.make({run, shape, withMissCauses}));
+    sections_.push_back(kind.make(setup));
 }
 
 std::vector<analysis::Analysis *> Report::analyses() const {

@@ -6,9 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import pytest
-
-from support import BUILD, CONDA_TOOLS, ROOT, Result, Word, assert_one_line, conda_tool, dump, memreel, run
+from support import ROOT, Result, Word, assert_one_line, conda_tool, dump, memreel, run
 
 HERE = Path(__file__).resolve().parent
 SMALL_CACHE = ("--l1", "512,2,64", "--l2", "none", "--ll", "4K,4,64")
@@ -38,15 +36,6 @@ def accesses(trace: Path, *filters: str) -> list[Access]:
 def assert_refused(result: Result, *phrases: str) -> None:
     assert result.returncode == 2, result.stderr
     assert_one_line(result, *phrases)
-
-
-def need_parquet() -> None:
-    """Where Arrow has been installed for memreel, a build without Parquet is a failure."""
-    if (BUILD / "lib" / "memreel" / "memreel-parquet").exists():
-        return
-    is_turned_off = "MEMREEL_PARQUET:BOOL=OFF" in (BUILD / "CMakeCache.txt").read_text()
-    assert is_turned_off or not any(CONDA_TOOLS.glob("arrow-*/lib")), "Arrow is there, but Parquet export was not built"
-    pytest.skip("needs a build with Apache Arrow: scripts/install-conda-tools arrow")
 
 
 def duckdb(dataset: Path, query: str, **options: Any) -> Result:

@@ -10,17 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from export_support import accesses, assert_refused, export, need_parquet
+from export_support import accesses, assert_refused, export
 from support import MEMREEL, TIMEOUT
 
 FORMATS = ["din", "lackey", "ramulator2", "dramsim3", "callgrind", "dhat", "parquet"]
-
-
-@pytest.fixture
-def name(request: pytest.FixtureRequest) -> str:
-    if request.param == "parquet":
-        need_parquet()
-    return str(request.param)
 
 
 def contents(folder: Path) -> dict[Path, bytes | None]:
@@ -31,7 +24,7 @@ def limit_file_size() -> None:
     resource.setrlimit(resource.RLIMIT_FSIZE, (300, 300))
 
 
-@pytest.mark.parametrize("name", FORMATS, indirect=True)
+@pytest.mark.parametrize("name", FORMATS)
 def test_a_failed_write_leaves_all_as_it_was(alone: Path, tmp_path: Path, name: str) -> None:
     for _ in ("with no earlier export", "with one"):
         before = contents(tmp_path)
@@ -41,7 +34,7 @@ def test_a_failed_write_leaves_all_as_it_was(alone: Path, tmp_path: Path, name: 
         export(alone, name, "-o", tmp_path / "out")
 
 
-@pytest.mark.parametrize("name", FORMATS, indirect=True)
+@pytest.mark.parametrize("name", FORMATS)
 def test_an_epoch_that_does_not_replay_fails_the_export(alone: Path, damaged: Path, tmp_path: Path, name: str) -> None:
     assert "--skip-damaged" in export(damaged, name, "-o", tmp_path / "out", status=2).stderr
     assert contents(tmp_path) == {}
@@ -59,7 +52,7 @@ def wait_until_it_writes(process: subprocess.Popen[bytes]) -> None:
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
-@pytest.mark.parametrize("name", ["din", "parquet"], indirect=True)
+@pytest.mark.parametrize("name", ["din", "parquet"])
 def test_a_signal_leaves_no_export(endless: Path, alone: Path, tmp_path: Path, name: str, number: int) -> None:
     with subprocess.Popen([MEMREEL, "export", endless, "--format", name, "-o", tmp_path / "out"]) as process:
         wait_until_it_writes(process)
@@ -97,7 +90,7 @@ def test_a_file_gets_what_a_pipe_gets(alone: Path, tmp_path: Path) -> None:
     assert (tmp_path / "out").read_text() == export(alone, "din", "-o", "-").stdout
 
 
-@pytest.mark.parametrize("name", ["din", "parquet"], indirect=True)
+@pytest.mark.parametrize("name", ["din", "parquet"])
 def test_paths_that_cannot_be_written(alone: Path, tmp_path: Path, name: str) -> None:
     assert_refused(export(alone, name, "-o", tmp_path / "absent" / "out", status=None), "No such file")
     (tmp_path / "link").symlink_to(alone)

@@ -1,8 +1,6 @@
 """DuckDB reads the datasets, with the queries that memreel ships."""
 
-import os
 import re
-import shutil
 import subprocess
 from collections import Counter
 from itertools import accumulate
@@ -11,8 +9,8 @@ from typing import Any
 
 import pytest
 
-from export_support import SMALL_CACHE, assert_refused, cached_dump, duckdb, export, need_parquet, sql
-from support import BUILD, CONDA_TOOLS, MEMREEL, ROOT, TIMEOUT, answer, run
+from export_support import SMALL_CACHE, assert_refused, cached_dump, duckdb, export, sql
+from support import MEMREEL, ROOT, TIMEOUT, answer
 
 IN_ORDER = "ORDER BY stamp, stream, tick"
 KEYS_OF_DUMP = "pid thread kind addr size value function file line column atomic library uncertain".split()
@@ -24,7 +22,6 @@ def dataset(unoptimised: Path, tmp_path_factory: pytest.TempPathFactory) -> Path
 
 
 def write(trace: Path, folder: Path, *words: str) -> Path:
-    need_parquet()
     export(trace, "parquet", "-o", folder, *words)
     return folder
 
@@ -159,7 +156,6 @@ def test_shards_of_different_exports_do_not_mix(alone: Path, threaded: Path, tmp
 
 
 def test_other_files_are_never_replaced(alone: Path, tmp_path: Path) -> None:
-    need_parquet()
     (tmp_path / "accesses").mkdir()
     (tmp_path / "accesses" / "notes").write_text("mine")
     assert_refused(export(alone, "parquet", "-o", tmp_path, status=None), "did not write")
@@ -168,22 +164,5 @@ def test_other_files_are_never_replaced(alone: Path, tmp_path: Path) -> None:
 
 
 def test_an_empty_dataset_still_has_its_columns(alone: Path, tmp_path: Path) -> None:
-    need_parquet()
     export(alone, "parquet", "-o", tmp_path, "--function", "absent", status=1)
     assert sql(tmp_path, "SELECT count(addr) AS rows FROM accesses") == [{"rows": 0}]
-
-
-def test_a_build_without_arrow_says_how_to_get_it(alone: Path, tmp_path: Path) -> None:
-    (tmp_path / "bin").mkdir()
-    bare = shutil.copy(MEMREEL, tmp_path / "bin")
-    result = run(bare, "export", alone, "--format", "parquet", "-o", tmp_path / "out", status=None)
-    assert_refused(result, "Apache Arrow", "scripts/install-conda-tools arrow")
-
-
-def test_a_machine_without_arrow_says_how_to_get_it(alone: Path, tmp_path: Path) -> None:
-    need_parquet()
-    if f"Parquet_DIR:PATH={CONDA_TOOLS}" not in (BUILD / "CMakeCache.txt").read_text():
-        pytest.skip("this build has an Arrow of its own, which cannot be hidden")
-    elsewhere = os.environ | {"XDG_CACHE_HOME": str(tmp_path), "LD_LIBRARY_PATH": ""}
-    result = export(alone, "parquet", "-o", tmp_path / "out", status=None, env=elsewhere)
-    assert_refused(result, "Apache Arrow", f"micromamba create -p {tmp_path}/memreel/arrow-")

@@ -34,6 +34,11 @@ def lines_of(access: Access) -> range:
     return range(access.address // LINE, (access.address + access.size - 1) // LINE + 1)
 
 
+def in_pieces(trace: list[Access], most: int) -> list[Access]:
+    return [Access(each.is_write, each.address + start, min(most, each.size - start))
+            for each in trace for start in range(0, each.size, most)]
+
+
 def memory_traffic(trace: list[Access]) -> list[list[Access]]:
     """What each access moves to and from memory behind SMALL_CACHE."""
     near: dict[int, OrderedDict[int, bool]] = defaultdict(OrderedDict)
@@ -73,7 +78,7 @@ def cycles(trace: Path, *words: str) -> list[int]:
 def test_every_access_comes_in_order(name: str, recording: str, request: pytest.FixtureRequest) -> None:
     trace = request.getfixturevalue(recording)
     result = export(trace, name)
-    assert parse(name, result.stdout) == accesses(trace) and result.stderr == ""
+    assert parse(name, result.stdout) == in_pieces(accesses(trace), 512 if name == "lackey" else 0x8000) and result.stderr == ""
 
 
 @pytest.mark.parametrize("name", ["ramulator2", "dramsim3"])
@@ -137,6 +142,15 @@ def test_cycles_are_instructions_times_a_factor(paced: Path) -> None:
     assert cycles(paced, "--no-cache", "--cycles-per-instruction", "2.5") == [5, 15, 17]
 
 
+def test_the_summary_has_the_last_cycle(paced: Path, tmp_path: Path) -> None:
+    assert answer("export", paced, "--format", "dramsim3", "--no-cache", "-o", tmp_path / "out")["last_cycle"] == 7
+
+
+def test_a_long_line_takes_a_request_for_each_burst(alone: Path) -> None:
+    requests = parse("ramulator2", export(alone, "ramulator2", *SMALL_CACHE[:-1], "4K,4,128").stdout)
+    assert requests and requests[1::2] == [Access(each.is_write, each.address + LINE, LINE) for each in requests[::2]]
+
+
 def test_cycles_never_fall(threaded: Path) -> None:
     every, missing = cycles(threaded, "--no-cache"), cycles(threaded, *SMALL_CACHE)
     assert every == sorted(every) and every[-1] > len(accesses(threaded))
@@ -155,6 +169,12 @@ def test_shards_of_threads_hold_every_access_and_warn_of_their_order(threaded: P
     assert sorted("".join(each.stdout for each in shards).split("\n")) == \
         sorted(export(threaded, "lackey").stdout.split("\n"))
     assert "not interleaved" in shards[0].stderr
+
+
+def test_shards_of_a_range_of_threads_hold_its_accesses(threaded: Path) -> None:
+    words = ("--from", "open", "--to", "close")
+    shards = [export(threaded, "din", "--shard", f"{number}/3", *words).stdout for number in (1, 2, 3)]
+    assert sorted("".join(shards).split("\n")) == sorted(export(threaded, "din", *words).stdout.split("\n"))
 
 
 def test_a_shard_decodes_only_its_own_epochs(alone: Path, damaged: Path) -> None:
@@ -179,7 +199,6 @@ def test_several_processes_get_a_warning(forked: Path) -> None:
     ("dhat", ("--after-cache",), "--after-cache"),
     ("din", ("--shard", "0/2"), "1/4"),
     ("din", ("--shard", "3/2"), "1/4"),
-    ("din", ("--shard", "1/2", "--from", "open"), "--thread"),
     ("din", ("--ll", "8M,16,64"), "--after-cache"),
     ("din", ("--after-cache", "--no-cache"), "opposites"),
     ("din", ("--cycles-per-instruction", "2"), "dramsim3"),

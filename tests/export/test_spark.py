@@ -6,13 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from export_support import need_parquet
 from support import MEMREEL, ROOT, answer, conda_tool, run
 
 
 @pytest.mark.only_with("--spark")
 def test_the_ranking_is_that_of_top(unoptimised: Path, tmp_path: Path) -> None:
-    need_parquet()
     submit = conda_tool("spark", "spark-submit")
     environment = os.environ | {"PATH": f"{submit.parent}:{os.environ['PATH']}", "SPARK_LOCAL_IP": "127.0.0.1",
                                 "SPARK_LOCAL_HOSTNAME": "localhost", "SPARK_LOCAL_DIRS": str(tmp_path)}

@@ -33,7 +33,7 @@ def test_depends_on_the_compiler_and_on_each_library_that_it_loads(package: Path
     needed = set()
     for path in [*installed.glob("bin/*"), *installed.glob("lib/memreel/**/*")]:
         start = path.read_bytes()[:20] if path.is_file() else b""
-        if start.startswith(b"\x7fELF") and start.endswith(machine) and path.name != "memreel-parquet":
+        if start.startswith(b"\x7fELF") and start.endswith(machine):
             needed |= set(re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "--dynamic", path).stdout))
     triplet = run("dpkg-architecture", "--query", "DEB_HOST_MULTIARCH").stdout.strip()
     owners = run("dpkg-query", "--search", *(f"*/lib/{triplet}/{name}" for name in needed)).stdout.splitlines()

@@ -145,14 +145,15 @@ def test_seen_transfers(program: Build, seed: str, line_size: int) -> None:
     trace = program("random.c").trace("threaded", seed)
     holders: dict[int, set[int]] = {}  # of the lines that have been written
     transfers = 0
+    # The lock's line moves too, but `dump` does not list those writes.
     for access in accesses(trace):
-        for line in lines_of(access, line_size):
+        for line in lines_of(access, line_size) if access["function"] == "touch" else ():
             transfers += line in holders and access["thread"] not in holders[line]
             if access["kind"] == "write":
                 holders[line] = set()
             holders.get(line, set()).add(access["thread"])
 
-    answer = analyse("sharing", trace, "--line-size", str(line_size))
+    answer = analyse("sharing", trace, "--line-size", str(line_size), "--function", "touch")
     total = answer["total"]
     assert answer["crowded_lines"] == 0
     assert 0 < total["seen_transfers"] == transfers <= total["false_transfers"] + total["true_transfers"]

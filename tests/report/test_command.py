@@ -44,7 +44,8 @@ def test_source_lines_carry_their_counts(faults: Report) -> None:
 
 def test_filters_choose_what_is_counted(faults: Report) -> None:
     data = report(faults.trace, "--function", "fillColumns", "--writes", name="filtered.html").data
-    assert data["accesses"] == data["heat_map"]["accesses"] == 192 * 192
+    assert data["accesses"] == 192 * 192
+    assert data["heat_map"]["accesses"] == data["heap"]["duration"] == faults.data["accesses"]  # the charts' one clock
     assert data["filters"] == "--function fillColumns --writes"
 
 

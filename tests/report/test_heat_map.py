@@ -44,8 +44,10 @@ def test_each_cell_has_the_bytes_of_its_accesses(faults: Report, filters: list[s
     ]
     starts = sorted((start, size, row) for row, (start, size) in enumerate(rows))
     expected: Counter[tuple[int, int, str]] = Counter()
-    listed = list(csv.DictReader(memreel("dump", faults.trace, "--format", "csv", *filters).stdout.splitlines()))
-    for time, access in enumerate(listed):
+    listed = list(csv.DictReader(memreel("dump", faults.trace, "--format", "csv").stdout.splitlines()))
+    times = {access["pos"]: time for time, access in enumerate(listed)}
+    for access in csv.DictReader(memreel("dump", faults.trace, "--format", "csv", *filters).stdout.splitlines()):
+        time = times[access["pos"]]
         address, left = int(access["addr"], 16), int(access["size"])
         while left:
             start, size, row = starts[bisect.bisect(starts, (address + 1,)) - 1]

@@ -1,17 +1,9 @@
 #include "analysis/cache/cache.h"
 
 #include "analysis/cache/miss_causes.h"
-#include "analysis/cache/tlb.h"
+#include "analysis/modern_cpu.h"
 
 namespace memreel::analysis {
-namespace {
-
-constexpr uint32_t kUsualLine = 64;
-constexpr unsigned kUsualPageShift = 12;
-
-uint32_t ownerOf(const Touch &touch) { return touch.counted ? touch.context + 1 : 0; }
-
-} // namespace
 
 CacheCounts &CacheCounts::operator+=(const CacheCounts &other) {
   reads += other.reads;
@@ -21,6 +13,7 @@ CacheCounts &CacheCounts::operator+=(const CacheCounts &other) {
     for (auto count : {&LevelCounts::readMisses, &LevelCounts::writeMisses, &LevelCounts::compulsory,
                        &LevelCounts::capacity, &LevelCounts::conflict, &LevelCounts::coherence})
       levels[i].*count += other.levels[i].*count;
+  tlbLookups += other.tlbLookups;
   tlbMisses += other.tlbMisses;
   writeBacks += other.writeBacks;
   usedBytes += other.usedBytes;
@@ -31,18 +24,19 @@ CacheCounts &CacheCounts::operator+=(const CacheCounts &other) {
 }
 
 struct Cache::CoreState {
+  CacheModel::Core &caches;
   Tlb tlb;
   std::array<std::optional<MissCauses>, 2> causes{};
 };
 
+/// Adds what the model reports to the counts of the owner whose turn it is.
 template <bool WithCauses>
-struct Cache::Observer : CacheObserver {
+struct Cache::Bookkeeper : CacheObserver {
   Cache &cache;
   CoreState *core = nullptr;
-  Sweep *sweeps = nullptr;
-  uint32_t thread = 0;
   uint32_t owner = 0;
   uint64_t touched = 0;
+  uint64_t offsetInAccess = 0; // of the address that `turnTo` is given, if that is not the access's own
 
   CacheCounts &counts() { return cache.counts_[owner]; }
   MissCauses &causesOf(CoreState &state, CacheLevel level) {
@@ -65,7 +59,7 @@ struct Cache::Observer : CacheObserver {
       ++*byCause[static_cast<size_t>(causesOf(*core, level).miss(address))];
     }
     if (level == CacheLevel::First && owner != 0)
-      cache.followMiss(sweeps[cache.walkers_.of(owner - 1).expression], touched, thread, counts());
+      cache.followMiss(owner - 1, touched - offsetInAccess, counts());
   }
   void writeBack(uint64_t) { ++counts().writeBacks; }
   void invalidated(unsigned number, CacheLevel level, uint64_t address) {
@@ -75,46 +69,72 @@ struct Cache::Observer : CacheObserver {
   void retired(uint32_t fetcher, uint32_t usedBytes) { cache.counts_[fetcher].usedBytes += usedBytes; }
 };
 
-Cache::Cache(const CacheOptions &options)
-    : options_(options), model_(options.shape), cores_(options.shape.cores),
+Cache::Cache(const Trace &trace, const CacheOptions &options)
+    : trace_(trace), options_(options), model_(options.shape), cores_(options.shape.cores),
       llCauses_(options.causes ? std::make_unique<MissCauses>(options.shape.ll) : nullptr), counts_(1) {}
 
 Cache::~Cache() = default;
 
-void Cache::see(const Batch &batch) {
-  counts_.resize(batch.contextCount + 1);
-  accesses_.resize(batch.contextCount);
-  contexts_ = batch.contexts;
-  walkers_.extend(*batch.contexts, batch.contextCount);
-  CacheModel::Core &core = model_.coreOf(batch.thread);
+/// A filter knows only one core, and the causes of misses take a model that hears of every hit too.
+Division Cache::division() const {
+  const std::vector<Stream> &streams = trace_.streams();
+  const bool hasOneThread =
+      std::ranges::all_of(streams, [&](const Stream &stream) { return stream.thread == streams.front().thread; });
+  return hasOneThread && !options_.causes ? Division::ByTime : Division::None;
+}
+
+Observer *Cache::addWorker(Merges &merges) {
+  return &filters_.emplace_back(options_.shape, merges, [this](const FilterOutput &output) { merge(output); });
+}
+
+Cache::CoreState &Cache::turnTo(uint32_t thread, const Contexts &contexts, uint32_t contextCount) {
+  if (contextCount > accesses_.size()) {
+    contexts_ = &contexts;
+    counts_.resize(contextCount + 1);
+    accesses_.resize(contextCount);
+    walkers_.extend(contexts, contextCount);
+    sweeps_.resize(walkers_.size());
+    while (sweepOfContext_.size() < contextCount)
+      sweepOfContext_.push_back(&sweeps_[walkers_.of(sweepOfContext_.size()).expression]);
+  }
+  sweeps_.switchTo(thread);
+  CacheModel::Core &core = model_.coreOf(thread);
   std::unique_ptr<CoreState> &state = cores_[core.number];
   if (!state) {
-    state = std::make_unique<CoreState>(CoreState{Tlb(options_.shape.tlb)});
+    state = std::make_unique<CoreState>(CoreState{core, Tlb(options_.shape.tlb)});
     if (options_.causes)
       state->causes[0].emplace(options_.shape.l1);
     if (options_.causes && options_.shape.l2)
       state->causes[1].emplace(*options_.shape.l2);
   }
+  return *state;
+}
+
+void Cache::see(const Batch &batch) {
+  if (batch.touches.empty())
+    return;
+  CoreState &state = turnTo(batch.thread, *batch.contexts, batch.contextCount);
   if (options_.causes)
-    simulate<true, false>(batch, core, *state);
-  else if (model_.isUsual() && options_.shape.tlb.line == 1U << kUsualPageShift)
-    simulate<false, true>(batch, core, *state);
+    simulate<true, false>(batch, state);
+  else if (model_.isUsual() && options_.shape.hasUsualLinesAndPages())
+    runOnModernCpu([&] { simulate<false, true>(batch, state); });
   else
-    simulate<false, false>(batch, core, *state);
+    simulate<false, false>(batch, state);
 }
 
 template <bool WithCauses, bool IsUsual>
-void Cache::simulate(const Batch &batch, CacheModel::Core &core, CoreState &state) {
-  Observer<WithCauses> observer{{}, *this, &state, walkers_.statesOf(sweeps_, batch.thread).data(), batch.thread};
-  CacheModel::Run<Observer<WithCauses>, IsUsual> run(model_, core, observer);
-  const uint32_t process = batch.process;
-  const unsigned pageShift = IsUsual ? kUsualPageShift : std::countr_zero(options_.shape.tlb.line);
-  const uint32_t smallest = IsUsual ? kUsualLine : std::min(options_.shape.l1.line, options_.shape.tlb.line);
+[[gnu::always_inline]] inline void Cache::simulate(const Batch &batch, CoreState &state) {
+  Bookkeeper<WithCauses> bookkeeper{{}, *this, &state};
+  CacheModel::Run<Bookkeeper<WithCauses>, IsUsual> run(model_, state.caches, bookkeeper);
+  const uint64_t processBase = globalAddress(batch.process, 0);
+  const uint32_t pageBytes = IsUsual ? kUsualPageBytes : options_.shape.tlb.line;
+  const unsigned pageShift = std::countr_zero(pageBytes);
+  const uint32_t smallest = std::min(IsUsual ? kUsualLineBytes : options_.shape.l1.line, pageBytes);
   const uint64_t *recentPages = state.tlb.recentPages();
   uint64_t *accesses = accesses_.data();
   for (const Touch &touch : batch.touches) {
     accesses[touch.context] += touch.counted;
-    const uint64_t address = globalAddress(process, touch.address);
+    const uint64_t address = processBase | localAddress(touch.address);
     const uint32_t size = touch.size;
     const uint64_t page = address >> pageShift;
     if ((static_cast<uint32_t>(address) & (smallest - 1)) + size > smallest ||
@@ -127,19 +147,63 @@ void Cache::simulate(const Batch &batch, CacheModel::Core &core, CoreState &stat
   }
 }
 
-/// Also counts the lookups beyond the first of an access that spans lines.
+void Cache::merge(const FilterOutput &output) {
+  using Kind = FilterOutput::Kind;
+  CoreState &state = turnTo(output.thread, *output.contexts, output.contextCount);
+  runOnModernCpu([&] {
+    Bookkeeper<false> bookkeeper{{}, *this, &state};
+    CacheModel::Run<Bookkeeper<false>> run(model_, state.caches, bookkeeper);
+    const NearLevel::Way *left = output.firstUsesLeft.data();
+    for (const auto &[address, owner, offset, kind] : output.items) {
+      bookkeeper.offsetInAccess = offset;
+      if (kind == Kind::Miss) [[likely]] {
+        run.fetch(address, owner);
+      } else if (kind == Kind::WriteBack) {
+        run.writeBack(address, owner);
+      } else if (kind == Kind::FirstUse) {
+        run.accessSlowly(address, 1, false, owner); // how the line is used comes when it leaves, or with the last lines
+      } else if (kind == Kind::FirstUseLeft) {
+        NearLevel::Way &way = *state.caches.l1.find(left->line);
+        way.use(0, left->dirty, left->used);
+        run.evict(way, owner);
+        ++left;
+      } else {
+        counts_[owner].tlbMisses += state.tlb.use(address / options_.shape.tlb.line);
+      }
+    }
+  });
+  takeOverLastLines(output, state);
+}
+
+/// The L1 holds the lines of first uses that never left, and has an empty way for each of the other lines.
+void Cache::takeOverLastLines(const FilterOutput &output, CoreState &state) {
+  for (const NearLevel::Way &last : output.lastLines) {
+    NearLevel::Way &way = state.caches.l1.choose(last.line);
+    if (last.owner != FirstLevelFilter::kUnknownOwner)
+      way = last;
+    way.use(++state.caches.clock, last.dirty, last.used);
+  }
+  for (const uint64_t page : output.lastPages)
+    state.tlb.use(page);
+}
+
+/// Also counts the lookups beyond the first of an access that spans lines or pages.
 [[gnu::noinline]] void Cache::translate(CoreState &state, uint64_t address, uint32_t size, uint32_t owner) {
   const uint64_t last = address + size - 1;
   const unsigned lineShift = std::countr_zero(options_.shape.l1.line);
   CacheCounts &counts = counts_[owner];
   counts.lookups += (last >> lineShift) - (address >> lineShift);
   const unsigned pageShift = std::countr_zero(options_.shape.tlb.line);
+  counts.tlbLookups += (last >> pageShift) - (address >> pageShift);
   for (uint64_t page = address >> pageShift; page <= last >> pageShift; ++page)
     counts.tlbMisses += state.tlb.use(page);
 }
 
-void Cache::followMiss(Sweep &sweep, uint64_t address, uint32_t thread, CacheCounts &counts) const {
-  const Step step = sweep.walk.moveTo(address, thread);
+[[gnu::always_inline]] inline void Cache::followMiss(uint32_t context, uint64_t address, CacheCounts &counts) {
+  Sweep &sweep = *sweepOfContext_[context];
+  if (sweep.walk.isNew()) [[unlikely]]
+    sweeps_.resume(walkers_.of(context).expression);
+  const Step step = sweep.walk.moveTo(address);
   const int64_t stride = sweep.walk.stride();
   if (step == Step::Strided) {
     counts.strides.add(stride);
@@ -159,14 +223,26 @@ void Cache::followMiss(Sweep &sweep, uint64_t address, uint32_t thread, CacheCou
 }
 
 void Cache::finish() {
-  Observer<false> observer{{}, *this};
-  model_.retireAll(observer);
+  Bookkeeper<false> bookkeeper{{}, *this};
+  model_.retireAll(bookkeeper);
+  for (const FirstLevelFilter &filter : filters_) {
+    for (size_t context = 0; context < filter.accessesByContext().size(); ++context) {
+      const FirstLevelFilter::Counts &more = filter.countsByOwner()[context + 1];
+      CacheCounts &counts = counts_[context + 1];
+      accesses_[context] += filter.accessesByContext()[context];
+      counts.lookups += more.extraLookups;
+      counts.tlbLookups += more.extraTlbLookups;
+      counts.tlbMisses += more.tlbMisses;
+      counts.usedBytes += more.usedBytes;
+    }
+  }
   counts_.erase(counts_.begin());
   for (uint32_t context = 0; context < counts_.size(); ++context) {
     CacheCounts &counts = counts_[context];
     const bool writes = (*contexts_)[context].site->kind == SiteKind::Write;
     (writes ? counts.writes : counts.reads) = accesses_[context];
     counts.lookups += counts.accesses();
+    counts.tlbLookups += counts.accesses();
     for (LevelCounts &level : counts.levels)
       if (writes)
         std::swap(level.readMisses, level.writeMisses);

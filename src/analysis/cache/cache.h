@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/cache/cache_model.h"
+#include "analysis/cache/first_level_filter.h"
 #include "analysis/grouping.h"
 #include "analysis/strides.h"
 
@@ -31,6 +32,7 @@ struct CacheCounts {
   uint64_t writes = 0;
   uint64_t lookups = 0;              // an access makes one for each L1 line that it touches
   std::array<LevelCounts, 3> levels; // by CacheLevel
+  uint64_t tlbLookups = 0;           // an access makes one for each page that it touches
   uint64_t tlbMisses = 0;
   uint64_t writeBacks = 0; // to memory, which these accesses set off
   uint64_t usedBytes = 0;  // of the lines that these accesses brought into L1, by any access while they were there
@@ -73,32 +75,40 @@ struct CacheResult {
   std::vector<CacheAdvice> advice; // by line, whatever `by` is; the most misses first
 };
 
-class Cache : public Analysis {
+class Cache final : public Analysis {
 public:
-  explicit Cache(const CacheOptions &options);
+  Cache(const Trace &trace, const CacheOptions &options);
   ~Cache() override;
 
   Needs needs() const override { return {.history = true}; }
+  Division division() const override;
   void see(const Batch &batch) override;
+  Observer *addWorker(Merges &merges) override;
   void finish() override;
 
   CacheResult result(const Grouping &grouping, CacheOrder order = CacheOrder::L1) const;
 
 private:
   template <bool WithCauses>
-  struct Observer;
+  struct Bookkeeper;
   struct CoreState;
+  /// The L1 misses of one expression: a loop sweeps through memory, and then turns back to sweep again.
   struct Sweep {
     Walk walk;
     uint64_t start = 0;
     uint64_t length = 0; // in strides
   };
 
+  /// Gets ready for accesses of this thread, with contexts below the count.
+  CoreState &turnTo(uint32_t thread, const Contexts &contexts, uint32_t contextCount);
   template <bool WithCauses, bool IsUsual>
-  void simulate(const Batch &batch, CacheModel::Core &core, CoreState &state);
+  void simulate(const Batch &batch, CoreState &state);
+  void merge(const FilterOutput &output);
+  static void takeOverLastLines(const FilterOutput &output, CoreState &state);
   void translate(CoreState &state, uint64_t address, uint32_t size, uint32_t owner);
-  void followMiss(Sweep &sweep, uint64_t address, uint32_t thread, CacheCounts &counts) const;
+  void followMiss(uint32_t context, uint64_t address, CacheCounts &counts);
 
+  const Trace &trace_;
   CacheOptions options_;
   CacheModel model_;
   std::vector<std::unique_ptr<CoreState>> cores_;
@@ -108,7 +118,9 @@ private:
   std::vector<uint64_t> accesses_; // by context; apart from the rest, since every access adds to them
   const Contexts *contexts_ = nullptr;
   Walkers walkers_;
-  std::vector<std::vector<Sweep>> sweeps_;
+  WalkerStates<Sweep> sweeps_;
+  std::vector<Sweep *> sweepOfContext_;
+  std::deque<FirstLevelFilter> filters_; // one for each worker
 };
 
 /// From the rows of a result by line, in the order of their L1 misses.

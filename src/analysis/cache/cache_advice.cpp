@@ -19,7 +19,7 @@ std::optional<CacheAdvice> adviseOn(const Row<CacheCounts> &row, uint32_t lineBy
   auto isMost = [&](uint64_t part) { return part > misses / 2; };
   auto advice = [&](Kind kind, int64_t stride = 0) { return CacheAdvice{kind, row.group.location, counts, stride}; };
 
-  const std::vector<Strides::Entry> strides = counts.strides.ranked();
+  const std::vector<Strides::Entry> strides = counts.strides.mostCommon();
   const int64_t stride = !strides.empty() && isMost(strides.front().count) ? strides.front().bytes : 0;
   const bool skips = stride >= int64_t{lineBytes} || stride <= -int64_t{lineBytes};
   const bool wastes = counts.usedBytes <= misses * lineBytes / 2;

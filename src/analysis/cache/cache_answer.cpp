@@ -53,8 +53,8 @@ std::string levelsText(const CacheResult &result) {
   if (shape.l2)
     add("L2", total.l2(), shapeText(*shape.l2) + each);
   add("LL", total.ll(), shapeText(shape.ll));
-  std::vector<std::string> tlb = {"TLB", grouped(total.accesses()), grouped(total.tlbMisses),
-                                  percent(total.tlbMisses, total.accesses())};
+  std::vector<std::string> tlb = {"TLB", grouped(total.tlbLookups), grouped(total.tlbMisses),
+                                  percent(total.tlbMisses, total.tlbLookups)};
   tlb.resize(headings.size());
   tlb.back() = fmt::format("{}, {}, {} pages{}", counted(shape.tlb.lines(), "entry", "entries"),
                            counted(shape.tlb.ways, "way"), byteSize(shape.tlb.line), each);
@@ -83,6 +83,13 @@ std::string rowsText(const CacheResult &result, size_t top) {
   return table.text() + moreRows(result.rows.size(), top);
 }
 
+std::vector<std::string> caveatsOf(const CacheResult &result) {
+  if (result.coresUsed < 2)
+    return {};
+  return {"Threads take turns here only where they synchronised, so on a real machine they may take many more lines "
+          "from one another. `memreel sharing` says how many."};
+}
+
 Json levelJson(const LevelCounts &level, bool withCauses) {
   Json json = {{"misses", level.misses()}, {"read_misses", level.readMisses}, {"write_misses", level.writeMisses}};
   if (withCauses)
@@ -101,6 +108,7 @@ void addCounts(Json &json, const CacheCounts &counts, const CacheResult &result)
   json["l1"] = levelJson(counts.l1(), result.options.causes);
   json["l2"] = result.options.shape.l2 ? levelJson(counts.l2(), result.options.causes) : Json();
   json["ll"] = levelJson(counts.ll(), result.options.causes);
+  json["tlb_lookups"] = counts.tlbLookups;
   json["tlb"]["misses"] = counts.tlbMisses;
   json["write_backs"] = counts.writeBacks;
   json["fetched_bytes"] = fetchedBytes(counts, result);
@@ -142,13 +150,14 @@ std::string cacheText(const CacheResult &result, size_t top) {
                       lineUse(result.total, result));
   for (const CacheAdvice &advice : firstRows(result.advice, kShownAdvice))
     text += findingsText({findingOf(advice, result)});
-  return text;
+  return text + caveatsText(caveatsOf(result));
 }
 
 Json cacheJson(const CacheResult &result, size_t top) {
   Json json = {{"by", nameOf(result.by)}, {"shape", shapeJson(result.options.shape)}, {"cores_used", result.coresUsed},
                {"total", Json::object()}, {"row_count", result.rows.size()},          {"rows", Json::array()},
                {"advice", Json::array()}};
+  json["caveats"] = caveatsOf(result);
   addCounts(json["total"], result.total, result);
   for (const auto &[group, counts] : firstRows(result.rows, top)) {
     Json row = groupJson(group);

@@ -11,12 +11,37 @@ namespace memreel::analysis {
 /// No address gives it, since a global address has 63 bits and a line at least 4 bytes.
 inline constexpr uint64_t kNoLine = ~uint64_t{0} >> 1;
 
+/// Divides an L1 line into at most 64 parts, so that a mask can say which of them were touched.
+class LineParts {
+public:
+  explicit constexpr LineParts(uint32_t lineBytes)
+      : lineShift_(std::countr_zero(lineBytes)), partShift_(std::max(lineShift_, 6U) - 6) {}
+
+  unsigned lineShift() const { return lineShift_; }
+  uint64_t lastInLine(uint64_t address) const { return address | offsetMask(); }
+  /// The bytes must lie in one line.
+  uint64_t of(uint64_t address, uint32_t size) const {
+    const uint64_t offset = address & offsetMask();
+    if (partShift_ == 0)
+      return ~uint64_t{0} >> (-size & 63) << offset;
+    return (uint64_t{2} << ((offset + size - 1) >> partShift_)) - (uint64_t{1} << (offset >> partShift_));
+  }
+  uint32_t bytesIn(uint64_t parts) const { return std::popcount(parts) << partShift_; }
+
+private:
+  uint64_t offsetMask() const { return (uint64_t{1} << lineShift_) - 1; }
+
+  unsigned lineShift_;
+  unsigned partShift_;
+};
+
 class SetIndex {
 public:
   explicit SetIndex(const CacheShape &shape)
       : sets_(shape.sets()), ways_(shape.ways), isPowerOfTwo_(std::has_single_bit(sets_)) {}
 
   uint64_t setOf(uint64_t line) const { return isPowerOfTwo_ ? line & (sets_ - 1) : line % sets_; }
+  uint64_t sets() const { return sets_; }
   uint32_t ways() const { return ways_; }
 
 private:
@@ -32,9 +57,15 @@ public:
   struct alignas(32) Way {
     uint64_t line = kNoLine;
     uint64_t lastUse = 0;
-    uint64_t used = 0;  // a bit for each part of the line that was touched since it came
+    uint64_t used = 0;  // the LineParts that were touched since the line came
     uint32_t owner = 0; // who fetched it
     uint32_t dirty = 0; // or 1
+
+    void use(uint64_t now, bool write, uint64_t parts) {
+      lastUse = now;
+      dirty |= write;
+      used |= parts;
+    }
   };
 
   explicit NearLevel(const CacheShape &shape) : index_(shape), ways_(shape.lines()), guesses_(kGuesses, ways_.data()) {}

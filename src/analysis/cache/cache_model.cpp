@@ -5,7 +5,7 @@ namespace memreel::analysis {
 CacheModel::CacheModel(const HierarchyShape &shape)
     : shape_(shape), l1Shift_(std::countr_zero(shape.l1.line)),
       l2Shift_(std::countr_zero(shape.l2.value_or(shape.ll).line)), llShift_(std::countr_zero(shape.ll.line)),
-      partShift_(std::max(l1Shift_, 6U) - 6), cores_(shape.cores), ll_(shape.ll) {}
+      parts_(shape.l1.line), cores_(shape.cores), ll_(shape.ll) {}
 
 CacheModel::Core &CacheModel::coreOf(uint32_t thread) {
   const unsigned number = (thread - 1) % shape_.cores;

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "analysis/cache/far_level.h"
+#include "support/hash.h"
 
 #include <array>
 #include <utility>
@@ -57,7 +58,7 @@ public:
   public:
     Run(CacheModel &model, Core &core, Observer &observer)
         : model_(model), core_(core), observer_(observer), guesses_(core.l1.guesses()), clock_(core.clock),
-          shift_(model.l1Shift_), partShift_(model.partShift_), snoops_(model.severalCores_) {}
+          parts_(model.parts_), snoops_(model.severalCores_) {}
     Run(const Run &) = delete;
     [[gnu::always_inline]] ~Run() {
       core_.clock = clock_;
@@ -72,16 +73,14 @@ public:
 
     // The two halves of `access`. If the first returns false, it has changed nothing.
     [[gnu::always_inline]] bool hits(uint64_t address, uint32_t size, bool write) {
-      const unsigned shift = IsUsual ? kUsualShift : shift_;
+      const LineParts parts = IsUsual ? LineParts(kUsualLineBytes) : parts_;
+      const unsigned shift = parts.lineShift();
       const uint64_t line = address >> shift;
       const uint32_t offset = address & ((1U << shift) - 1);
       NearLevel::Way &way = *guesses_[NearLevel::slotOf(line)];
       if (offset + size > 1U << shift || way.line != line || (!IsUsual && (snoops_ & write) > way.dirty))
         return false;
-      way.lastUse = ++clock_;
-      way.dirty |= write;
-      way.used |=
-          IsUsual ? ~uint64_t{0} >> (-size & 63) << offset : partsOf(address, address + size - 1, partShift_, shift);
+      way.use(++clock_, write, parts.of(address, size));
       observer_.hit(CacheLevel::First, line << shift);
       return true;
     }
@@ -91,17 +90,29 @@ public:
       clock_ = core_.clock;
     }
 
+    // The steps of a miss, for an L1 that is simulated elsewhere. There must be only one core.
+    /// The L1 has missed at this address.
+    [[gnu::always_inline]] void fetch(uint64_t address, uint32_t owner) {
+      model_.fetch(core_, address >> parts_.lineShift(), address, observer_, owner);
+    }
+    /// That pushed a dirty line out.
+    [[gnu::always_inline]] void writeBack(uint64_t address, uint32_t owner) {
+      model_.request(core_, address >> parts_.lineShift(), true, observer_, owner);
+    }
+    /// Or it pushed out a line that this model's own L1 holds.
+    void evict(NearLevel::Way &way, uint32_t owner) { model_.evict(core_, way, observer_, owner); }
+
   private:
     CacheModel &model_;
     Core &core_;
     Observer &observer_;
     NearLevel::Way *const *guesses_;
     uint64_t clock_;
-    unsigned shift_, partShift_;
+    LineParts parts_;
     uint32_t snoops_;
   };
   /// Whether lines have 64 bytes, and only one core has run so far.
-  bool isUsual() const { return l1Shift_ == kUsualShift && !severalCores_; }
+  bool isUsual() const { return shape_.l1.line == kUsualLineBytes && !severalCores_; }
 
   /// A run of one access.
   template <class Observer>
@@ -118,7 +129,6 @@ public:
   }
 
 private:
-  static constexpr unsigned kUsualShift = 6;
   static constexpr unsigned kRegionShift = 12;
   static constexpr unsigned kRegionSlotBits = 16;
 
@@ -136,15 +146,10 @@ private:
     std::span<const Request> take() { return {entries.data(), std::exchange(count, 0)}; }
   };
 
-  /// The addresses are in one line.
-  static uint64_t partsOf(uint64_t first, uint64_t last, unsigned partShift, unsigned lineShift) {
-    const uint64_t within = (uint64_t{1} << lineShift) - 1;
-    return (uint64_t{2} << ((last & within) >> partShift)) - (uint64_t{1} << ((first & within) >> partShift));
-  }
   template <class Observer>
   void retire(const NearLevel::Way &way, Observer &observer) const {
     if (way.line != kNoLine)
-      observer.retired(way.owner, std::popcount(way.used) << partShift_);
+      observer.retired(way.owner, parts_.bytesIn(way.used));
   }
 
   template <class Observer>
@@ -161,27 +166,39 @@ private:
       if (hit) {
         observer.hit(CacheLevel::First, line << l1Shift_);
       } else {
-        observer.turnTo(owner, address);
-        observer.miss(CacheLevel::First, line << l1Shift_);
-        retire(way, observer);
-        if constexpr (Observer::kSeesOuterLevels) {
-          FarLevel &outer = core.l2 ? *core.l2 : ll_;
-          Requests &requests = core.l2 ? forSecond_ : forLast_;
-          const unsigned widening = l2Shift_ - l1Shift_;
-          size_t count = requests.count;
-          requests.entries[count++] = ask(outer, line >> widening, owner, false);
-          if (way.dirty)
-            requests.entries[count++] = ask(outer, way.line >> widening, owner, true);
-          requests.count = count;
-          if (count >= Requests::kDue)
-            serve(core, observer);
-        }
+        fetch(core, line, address, observer, owner);
+        evict(core, way, observer, owner);
         way = {.line = line, .owner = owner};
       }
-      way.lastUse = ++core.clock;
-      way.dirty |= write;
-      way.used |= partsOf(first, std::min(last, next - 1), partShift_, l1Shift_);
+      way.use(++core.clock, write, parts_.of(first, std::min(last + 1, next) - first));
       first = next;
+    }
+  }
+
+  template <class Observer>
+  [[gnu::always_inline]] void fetch(Core &core, uint64_t line, uint64_t address, Observer &observer, uint32_t owner) {
+    observer.turnTo(owner, address);
+    observer.miss(CacheLevel::First, line << l1Shift_);
+    request(core, line, false, observer, owner);
+  }
+
+  template <class Observer>
+  [[gnu::always_inline]] void evict(Core &core, NearLevel::Way &way, Observer &observer, uint32_t owner) {
+    retire(way, observer);
+    if (way.dirty)
+      request(core, way.line, true, observer, owner);
+    way = {};
+  }
+
+  /// Queues a lookup or a write-back of an L1 line for the next level.
+  template <class Observer>
+  [[gnu::always_inline]] void request(Core &core, uint64_t line, bool isWriteBack, Observer &observer, uint32_t owner) {
+    if constexpr (Observer::kSeesOuterLevels) {
+      Requests &requests = core.l2 ? forSecond_ : forLast_;
+      requests.entries[requests.count++] =
+          ask(core.l2 ? *core.l2 : ll_, line >> (l2Shift_ - l1Shift_), owner, isWriteBack);
+      if (requests.count >= Requests::kDue)
+        serve(core, observer);
     }
   }
 
@@ -274,12 +291,12 @@ private:
   }
 
   uint64_t &visitorsOf(uint64_t address) {
-    return visitors_[(address >> kRegionShift) * 0x9e3779b97f4a7c15 >> (64 - kRegionSlotBits)];
+    return visitors_[(address >> kRegionShift) * support::kHashMultiplier >> (64 - kRegionSlotBits)];
   }
 
   HierarchyShape shape_;
   unsigned l1Shift_, l2Shift_, llShift_;
-  unsigned partShift_; // of the bytes that one bit of Way::used stands for
+  LineParts parts_;
   bool severalCores_ = false;
   std::vector<std::unique_ptr<Core>> cores_;
   FarLevel ll_;

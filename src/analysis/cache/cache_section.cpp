@@ -10,7 +10,7 @@ namespace {
 
 class CacheSection final : public Section {
 public:
-  explicit CacheSection(const SectionSetup &setup) : cache_({setup.shape, setup.withMissCauses}) {}
+  explicit CacheSection(const SectionSetup &setup) : cache_(setup.run.trace(), {setup.shape, setup.withMissCauses}) {}
 
   Analysis &analysis() override { return cache_; }
 

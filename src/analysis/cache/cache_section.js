@@ -40,5 +40,6 @@ function cacheSection(report, sources) {
     numberColumn("LL misses", row => row.ll.misses, brief, "Misses of the last level, which go to memory"),
     numberColumn("TLB misses", row => row.tlb.misses),
   ];
-  return [paragraph("lead", lead), groupedTables("cache", report.cache, columns, "L1 misses", sources)];
+  return [paragraph("lead", lead), caveatNotices(cache.caveats),
+    groupedTables("cache", report.cache, columns, "L1 misses", sources)];
 }

@@ -1,6 +1,6 @@
 #include "analysis/cache/cache_shape.h"
 
-#include "query/numbers.h"
+#include "support/numbers.h"
 
 #include <array>
 #include <bit>
@@ -37,9 +37,9 @@ std::array<uint64_t, 3> threeNumbers(std::string_view text) {
   const size_t last = text.rfind(',');
   if (first == last)
     return {};
-  return {query::parseSize(text.substr(0, first)).value_or(0),
-          query::parseNumber(text.substr(first + 1, last - first - 1)).value_or(0),
-          query::parseSize(text.substr(last + 1)).value_or(0)};
+  return {support::parseSize(text.substr(0, first)).value_or(0),
+          support::parseNumber(text.substr(first + 1, last - first - 1)).value_or(0),
+          support::parseSize(text.substr(last + 1)).value_or(0)};
 }
 
 /// Those that hold data, from the first level on.
@@ -51,7 +51,7 @@ std::vector<CacheShape> hostCaches() {
       std::ifstream(fmt::format("/sys/devices/system/cpu/cpu0/cache/index{}/{}", index, name)) >> word;
       return word;
     };
-    auto number = [&](std::string_view name) { return query::parseSize(read(name)).value_or(0); };
+    auto number = [&](std::string_view name) { return support::parseSize(read(name)).value_or(0); };
     const std::string type = read("type");
     if (type.empty())
       return caches;

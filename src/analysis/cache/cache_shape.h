@@ -18,6 +18,10 @@ struct CacheShape {
   static std::optional<CacheShape> parseTlb(std::string_view text);
 };
 
+// The simulation has faster code for these sizes.
+inline constexpr uint32_t kUsualLineBytes = 64;
+inline constexpr uint32_t kUsualPageBytes = 4096;
+
 inline constexpr uint64_t kMaxWays = 4096;
 inline constexpr unsigned kMaxCores = 64;
 
@@ -29,6 +33,8 @@ struct HierarchyShape {
   CacheShape tlb;
   /// Each has its own L1, L2 and TLB. Thread N runs on core (N - 1) modulo this.
   unsigned cores = kMaxCores;
+
+  bool hasUsualLinesAndPages() const { return l1.line == kUsualLineBytes && tlb.line == kUsualPageBytes; }
 };
 
 /// That of this machine, with common sizes for what it does not tell.

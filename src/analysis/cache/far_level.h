@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/cache/cache_levels.h"
+#include "support/hash.h"
 
 #include <cstdlib>
 
@@ -89,6 +90,8 @@ public:
   bool clean(uint64_t line);
   /// Returns whether it was here.
   bool remove(uint64_t line);
+  /// All that it holds, with each set's least recently used line first.
+  std::vector<uint64_t> linesByAge() const;
 
 private:
   static constexpr size_t kNoWay = SIZE_MAX;
@@ -98,7 +101,9 @@ private:
     void operator()(void *memory) const { std::free(memory); }
   };
 
-  static int16_t printOf(uint64_t line) { return static_cast<int16_t>((line * 0x9e3779b97f4a7c15 >> 50) << 2 | kHeld); }
+  static int16_t printOf(uint64_t line) {
+    return static_cast<int16_t>((line * support::kHashMultiplier >> 50) << 2 | kHeld);
+  }
   /// The lowest bit of each byte says whether that lane of a comparison is true.
   static uint64_t lanesOf(Lanes truths) {
     using Bytes = int8_t __attribute__((vector_size(kLanes)));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/cache/cache_levels.h"
+#include "support/hash.h"
 
 #include <tsl/robin_map.h>
 
@@ -26,7 +27,7 @@ public:
 
 private:
   struct Hash {
-    size_t operator()(uint64_t key) const { return key * 0x9e3779b97f4a7c15 >> 32; }
+    size_t operator()(uint64_t key) const { return key * support::kHashMultiplier >> 32; }
   };
   /// Of 64 neighbouring lines.
   struct History {

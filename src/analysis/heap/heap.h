@@ -10,8 +10,8 @@ struct HeapOptions {
   /// A row's peak is not the sum of its parts' peaks, so this must be known beforehand. By field, rows are by object.
   GroupBy by = GroupBy::Stack;
   /// Choose blocks by their allocation: its thread, process, code and address. Only blocks that are allocated between
-  /// the replay's `--from` and `--to` count, and the replay's other filters choose the accesses.
-  query::FilterOptions blocks;
+  /// the run's `--from` and `--to` count, and the run's other filters choose the accesses.
+  scan::FilterOptions blocks;
   bool offsets = false; // fill HeapRow::accessesByOffset
 };
 
@@ -79,16 +79,23 @@ struct HeapResult {
   std::optional<Position> peakPosition;
   uint64_t window = 1;             // point i starts at time i * `window`
   std::vector<HeapPoint> timeline; // at most 256
+  bool isPartial = false;          // accesses are missing, so a block that looks unused may not be
+  std::vector<std::string> caveats;
 };
 
-class Heap : public Analysis {
+/// Of the filters that a user gives for `heap`, those that choose accesses. The others choose blocks, whoever uses
+/// them.
+scan::FilterOptions heapAccessFilters(const scan::FilterOptions &given);
+
+class Heap final : public Analysis {
 public:
   explicit Heap(const Run &run, const HeapOptions &options = {});
   ~Heap() override;
 
-  Needs needs() const override { return {.objects = true}; }
+  Needs needs() const override;
+  Division division() const override { return Division::ByTime; }
   void see(const Batch &batch) override;
-  void seeHeap(const HeapChange &change) override;
+  Observer *addWorker(Merges &merges) override;
   void finish() override;
 
   HeapResult result(HeapOrder order = HeapOrder::Bytes) const;

@@ -22,7 +22,8 @@ struct AdviceKind {
   const char *text;                           // takes the amount, and kShortLife
   HeapAmount (*amountOf)(const HeapRow &row); // nothing if the advice does not apply to the row
   uint64_t (*wholeOf)(const HeapCounts &all); // a row needs a hundredth of this
-  bool countsBlocks = false;                  // or else bytes
+  bool needsEveryAccess = true;
+  bool countsBlocks = false; // or else bytes
 
   uint64_t weightOf(const HeapRow &row) const { return countsBlocks ? amountOf(row).blocks : amountOf(row).bytes; }
 };
@@ -34,13 +35,13 @@ constexpr std::array<AdviceKind, 4> kKinds = {{
        const bool isKept = row.pool || (row.library && row.counts.neverFreed.blocks < kMostKeptByLibrary);
        return isKept ? HeapAmount() : row.counts.neverFreed;
      },
-     [](const HeapCounts &all) { return all.peak.bytes; }},
+     [](const HeapCounts &all) { return all.peak.bytes; }, false},
     {"never_used", "Blocks from {} are never used",
-     "Never touched by traced code: {0}. Allocate on first use, unless it is for a library that is not traced.",
+     "Never touched: {0}. Allocate on first use, unless an untraced library reaches it through another pointer.",
      [](const HeapRow &row) { return row.counts.neverUsed; },
      [](const HeapCounts &all) { return all.allocated.bytes; }},
     {"never_read", "Blocks from {} are written but never read",
-     "Written, but never read by traced code: {0}. Do without it, unless it is output or a library reads it.",
+     "Written, but never read: {0}. Do without it, unless an untraced library reaches it through another pointer.",
      [](const HeapRow &row) { return row.counts.neverRead; },
      [](const HeapCounts &all) { return all.allocated.bytes; }},
     {"short_lived", "Many blocks from {} are short-lived",
@@ -50,12 +51,14 @@ constexpr std::array<AdviceKind, 4> kKinds = {{
        const bool applies = !row.pool && !row.library && row.counts.shortLived >= kFewestShortLived;
        return HeapAmount{applies ? row.counts.shortLived : 0, 0};
      },
-     [](const HeapCounts &all) { return all.allocated.blocks; }, true},
+     [](const HeapCounts &all) { return all.allocated.blocks; }, true, true},
 }};
 
 /// The worst first. A row needs a tenth of the worst one's weight.
 std::vector<const HeapRow *> rowsFor(const AdviceKind &kind, const HeapResult &result) {
   std::vector<const HeapRow *> rows;
+  if (result.isPartial && kind.needsEveryAccess)
+    return rows;
   for (const HeapRow &row : result.rows)
     if (const uint64_t weight = kind.weightOf(row);
         row.namedAfter && weight != 0 && weight * 100 >= kind.wholeOf(result.total))

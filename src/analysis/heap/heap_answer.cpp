@@ -86,7 +86,7 @@ std::string heapText(const HeapResult &result, size_t top) {
   if (result.rows.empty())
     return {};
   return summaryText(result) + '\n' + rowsText(result, top) + fieldsText(result, top) +
-         findingsText(heapAdvice(result));
+         findingsText(heapAdvice(result)) + caveatsText(result.caveats);
 }
 
 Json heapJson(const HeapResult &result, size_t top) {
@@ -99,7 +99,8 @@ Json heapJson(const HeapResult &result, size_t top) {
                {"row_count", result.rows.size()},
                {"rows", Json::array()},
                {"timeline", {{"window", result.window}, {"points", Json::array()}}},
-               {"advice", findingsJson(heapAdvice(result))}};
+               {"advice", findingsJson(heapAdvice(result))},
+               {"caveats", result.caveats}};
   addCounts(json["total"], result.total);
   for (const HeapRow &row : firstRows(result.rows, top)) {
     const bool isCode = result.by != GroupBy::Object && result.by != GroupBy::Field;

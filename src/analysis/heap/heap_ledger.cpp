@@ -63,7 +63,7 @@ HeapPoint &HeapLedger::pointAt(uint64_t time) {
   return points.back();
 }
 
-void HeapLedger::allocate(const HeapBlock &block, Position position) {
+void HeapLedger::allocate(const BlockTag &block, Position position) {
   const HeapAmount amount{1, block.size};
   Account &account = accounts_[block.row];
   HeapCounts &counts = account.row.counts;
@@ -85,13 +85,13 @@ void HeapLedger::allocate(const HeapBlock &block, Position position) {
   }
 }
 
-void HeapLedger::judgeUse(const HeapBlock &block) {
+void HeapLedger::judgeUse(const BlockTag &block) {
   HeapRow &row = accounts_[block.row].row;
   if (!block.read && !row.library)
     (block.written ? row.counts.neverRead : row.counts.neverUsed) += {1, block.size};
 }
 
-void HeapLedger::release(const HeapBlock &block, uint64_t time) {
+void HeapLedger::release(const BlockTag &block, uint64_t time) {
   Account &account = accounts_[block.row];
   account.row.counts.lifetimes += time - block.born;
   notePeak(account);
@@ -104,7 +104,7 @@ void HeapLedger::release(const HeapBlock &block, uint64_t time) {
   point.endBytes = live_.bytes;
 }
 
-void HeapLedger::abandon(const HeapBlock &block, uint64_t time) {
+void HeapLedger::abandon(const BlockTag &block, uint64_t time) {
   judgeUse(block);
   HeapCounts &counts = accounts_[block.row].row.counts;
   counts.lifetimes += time - block.born;

@@ -1,29 +1,22 @@
 // The accounts of a heap: what each row has live, its peaks, and the total over time.
 #pragma once
 
+#include "analysis/heap/block_tags.h"
 #include "analysis/heap/heap.h"
 
 namespace memreel::analysis {
-
-struct HeapBlock {
-  uint64_t size = 0;
-  uint64_t born = 0;
-  uint32_t row = 0;
-  bool read = false;
-  bool written = false;
-};
 
 class HeapLedger {
 public:
   uint32_t addRow(HeapRow row);
   HeapRow &operator[](uint32_t row) { return accounts_[row].row; }
 
-  void allocate(const HeapBlock &block, Position position);
-  void release(const HeapBlock &block, uint64_t time);
+  void allocate(const BlockTag &block, Position position);
+  void release(const BlockTag &block, uint64_t time);
   /// Counts it if it was never used or never read. For each block at its end, unless it lives on through `realloc`.
-  void judgeUse(const HeapBlock &block);
+  void judgeUse(const BlockTag &block);
   /// For each block that is still live, and then `close` once.
-  void abandon(const HeapBlock &block, uint64_t time);
+  void abandon(const BlockTag &block, uint64_t time);
   void close(uint64_t time);
 
   HeapResult result(HeapOrder order) const;

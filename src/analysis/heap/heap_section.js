@@ -50,6 +50,7 @@ function heapSection({ heap }, sources) {
   return [
     paragraph("lead", "Who allocates, how long the blocks live, and how much they are used." +
       (heap.processes > 1 ? ` This adds up ${grouped(heap.processes)} processes; \`--pid\` picks one.` : "")),
+    caveatNotices(heap.caveats),
     figures([amount("allocated", total.allocated), amount("at the peak", total.peak),
       amount("never freed", total.never_freed), amount("never used", total.never_used)]),
     heap.timeline.points.length > 0 && heapChart(heap),

@@ -1,5 +1,9 @@
 #include "analysis/heat_map/heat_map.h"
 
+#include "support/hash.h"
+
+#include "analysis/modern_cpu.h"
+
 #include <algorithm>
 #include <utility>
 
@@ -18,7 +22,7 @@ constexpr std::array<std::optional<ObjectKind>, 6> kKinds = {ObjectKind::Global,
 
 size_t bandOf(uint64_t key) { return key >> kBandShift; }
 size_t processOf(uint64_t key) { return (key >> kAddressBits) & 0xff; }
-size_t hashOf(uint64_t key) { return (key * 0x9e3779b97f4a7c15) >> 50; }
+size_t hashOf(uint64_t key) { return (key * support::kHashMultiplier) >> 50; }
 
 } // namespace
 
@@ -49,39 +53,30 @@ void HeatMap::Cell::add(const Cell &other) {
 HeatMap::HeatMap() : slots_(kSlots) { shifts_.fill(kFinestShift); }
 
 void HeatMap::see(const Batch &batch) {
-  while (known_.size() < batch.contextCount) {
-    const names::Declaration *declaration = (*batch.contexts)[known_.size()].declaration;
+  while (contexts_.size() < batch.contextCount) {
+    const names::Declaration *declaration = (*batch.contexts)[contexts_.size()].declaration;
     const auto kind = declaration ? std::optional(declaration->kind) : std::nullopt;
-    known_.push_back({declaration ? declaration->id : 0, uint32_t(std::ranges::find(kKinds, kind) - kKinds.begin())});
+    contexts_.push_back(
+        {declaration ? declaration->id : 0, uint32_t(std::ranges::find(kKinds, kind) - kKinds.begin())});
   }
-  const auto first = std::ranges::find_if(batch.touches, &Touch::counted);
-  if (first == batch.touches.end())
+  if (!batch.inWindow)
     return;
-  const std::optional<uint64_t> process = numberOf(batch);
-  if (!process) {
-    leftOut_ += std::ranges::count_if(batch.touches, &Touch::counted);
-    return;
-  }
+  const auto isCounted = [](const Touch &touch) { return touch.counted; };
+  const std::optional<uint64_t> process =
+      std::ranges::any_of(batch.touches, isCounted) ? numberOf(batch) : std::nullopt;
+  if (!process)
+    leftOut_ += std::ranges::count_if(batch.touches, isCounted);
 
-  for (size_t i = first - batch.touches.begin(); i < batch.touches.size();) {
-    if (!batch.touches[i].counted) {
-      ++i;
-      continue;
-    }
+  for (size_t begin = 0; begin < batch.touches.size();) {
     if (accesses_ == columns_.size() * columnAccesses_)
-      startColumn({batch.start.stream, batch.ticks[i]});
-    const size_t end = std::min<uint64_t>(batch.touches.size(), i + columns_.size() * columnAccesses_ - accesses_);
-    size_t last = i;
-    uint64_t counted = 0;
-    for (; i < end; ++i) {
-      if (batch.touches[i].counted) {
-        count(batch.touches[i], *process);
-        last = i;
-        ++counted;
-      }
-    }
-    accesses_ += counted;
-    columns_.back().to = {batch.start.stream, batch.ticks[last]};
+      startColumn({batch.stream, batch.ticks[begin]});
+    const size_t count =
+        std::min<uint64_t>(batch.touches.size() - begin, columns_.size() * columnAccesses_ - accesses_);
+    if (process)
+      runOnModernCpu([&] { addTouches(batch.touches.subspan(begin, count), *process); });
+    accesses_ += count;
+    begin += count;
+    columns_.back().to = {batch.stream, batch.ticks[begin - 1]};
   }
 }
 
@@ -106,8 +101,47 @@ std::optional<uint64_t> HeatMap::numberOf(const Batch &batch) {
   }
 }
 
-[[gnu::always_inline]] inline void HeatMap::count(const Touch &touch, uint64_t process) {
-  const Known known = known_[touch.context];
+[[gnu::always_inline]] inline HeatMap::OpenSum &HeatMap::openSumOf(uint64_t key, uint32_t owner) {
+  return openSums_[support::hashToBits(key + owner, kOpenSumBits)];
+}
+
+[[gnu::always_inline]] inline void HeatMap::addTouches(std::span<const Touch> touches, uint64_t process) {
+  const OfContext *const contexts = contexts_.data();
+  for (const Touch &touch : touches) {
+    if (!touch.counted) [[unlikely]]
+      continue;
+    const auto [owner, band] = contexts[touch.context];
+    const unsigned shift = shifts_[band];
+    const uint64_t row = localAddress(touch.address) >> shift;
+    const uint64_t key = uint64_t{band} << kBandShift | process << kAddressBits | row << shift;
+    OpenSum &sum = openSumOf(key, owner);
+    if ((localAddress(touch.address) + touch.size - 1) >> shift != row) [[unlikely]] {
+      addToRows(touch, process);
+    } else if (sum.key == key && sum.owner == owner) [[likely]] {
+      sum.bytes[touch.write] += touch.size;
+    } else {
+      addToRows(touch, process);
+      if (shifts_[band] != shift)
+        continue;
+      sum.key == UINT64_MAX ? usedSums_.push_back(&sum) : close(sum);
+      sum = {key, {}, owner, touch.context};
+    }
+  }
+}
+
+void HeatMap::close(OpenSum &sum) {
+  if (const uint64_t bytes = sum.bytes[0] + sum.bytes[1]) {
+    Cell &row = *findRow(sum.key);
+    row.bytes[0] += sum.bytes[0];
+    row.bytes[1] += sum.bytes[1];
+    row.vote(sum.owner, sum.example, bytes);
+  }
+  sum = {};
+}
+
+/// Makes the rows that the access touches, if need be by merging others.
+[[gnu::noinline]] void HeatMap::addToRows(const Touch &touch, uint64_t process) {
+  const OfContext known = contexts_[touch.context];
   const uint64_t prefix = uint64_t{known.band} << kBandShift | process << kAddressBits;
   for (uint64_t address = touch.address, left = touch.size; left != 0;) {
     const uint64_t rowBytes = uint64_t{1} << shifts_[known.band];
@@ -154,6 +188,9 @@ void HeatMap::finish() {
 void HeatMap::flush() {
   if (columns_.empty())
     return;
+  for (OpenSum *sum : usedSums_)
+    close(*sum);
+  usedSums_.clear();
   std::vector<Cell> &cells = columns_.back().cells;
   cellCount_ -= cells.size();
   for (Cell &row : rows_) {

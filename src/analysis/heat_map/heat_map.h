@@ -36,7 +36,7 @@ struct HeatBand {
 };
 
 struct HeatMapResult {
-  uint64_t accesses = 0;
+  uint64_t accesses = 0;       // counted or not, so that its time is that of `reuse` and `heap`
   uint64_t leftOut = 0;        // accesses of processes after the first kMaxProcesses
   uint64_t columnAccesses = 0; // the last column may have fewer
   std::vector<HeatBand> bands;
@@ -82,13 +82,25 @@ private:
     Position to;
     std::vector<Cell> cells; // by key
   };
-  struct Known {
+  struct OfContext {
     uint32_t owner;
     uint32_t band;
   };
+  /// The bytes of one object in one row, which have yet to be added to that row. Most accesses only add to one of
+  /// these.
+  struct OpenSum {
+    uint64_t key = UINT64_MAX;
+    std::array<uint64_t, 2> bytes{};
+    uint32_t owner = 0;
+    uint32_t example = 0;
+  };
+  static constexpr unsigned kOpenSumBits = 12;
 
   std::optional<uint64_t> numberOf(const Batch &batch);
-  void count(const Touch &touch, uint64_t process);
+  void addTouches(std::span<const Touch> touches, uint64_t process);
+  OpenSum &openSumOf(uint64_t key, uint32_t owner);
+  void addToRows(const Touch &touch, uint64_t process);
+  void close(OpenSum &sum);
   Cell *findRow(uint64_t key);
   void addRow(uint64_t key);
   void startColumn(Position from);
@@ -97,7 +109,9 @@ private:
   bool mergeRows();
   static void mergeEqualKeys(std::vector<Cell> &cells);
 
-  std::vector<Known> known_; // by context
+  std::vector<OfContext> contexts_;
+  std::vector<OpenSum> openSums_{size_t{1} << kOpenSumBits};
+  std::vector<OpenSum *> usedSums_;
   std::vector<uint32_t> processes_;
   std::vector<uint32_t> pids_;
   std::array<unsigned, kBands> shifts_{};

@@ -2,6 +2,7 @@
 
 #include "analysis/layout/layout_counts.h"
 #include "analysis/layout/layout_orders.h"
+#include "support/scheduler.h"
 
 #include <cmath>
 #include <fnmatch.h>
@@ -130,6 +131,7 @@ struct Layout::State {
   StructMaps maps;
   LayoutCounts counts;
   LayoutSample sample;
+  uint64_t sampleMisses = 0; // in L1, with every field where it is
 };
 
 std::optional<LayoutSuggestion> Layout::State::bestOrder(const StructMap &map, const StructRules &rules) const {
@@ -148,8 +150,7 @@ std::optional<LayoutSuggestion> Layout::State::bestOrder(const StructMap &map, c
     return LayoutSuggestion{best->order, size, simulate(shape), simulate(shape, &map, *best)};
 
   const uint64_t all = counts.total().l1Misses;
-  const uint64_t sampled = simulate(onlyFirstLevel(shape)).l1;
-  const double share = sampled == 0 ? 1 : static_cast<double>(misses) / static_cast<double>(sampled);
+  const double share = sampleMisses == 0 ? 1 : static_cast<double>(misses) / static_cast<double>(sampleMisses);
   return LayoutSuggestion{
       best->order, size, {all}, {static_cast<uint64_t>(std::llround(share * static_cast<double>(all)))}, true};
 }
@@ -165,6 +166,7 @@ void Layout::see(const Batch &batch) {
 void Layout::finish() {
   state_->counts.finish();
   state_->sample.finish();
+  state_->sampleMisses = state_->simulate(onlyFirstLevel(state_->shape)).l1;
 }
 
 LayoutResult Layout::result(const Grouping &grouping, const LayoutChoice &choice) const {
@@ -179,8 +181,10 @@ LayoutResult Layout::result(const Grouping &grouping, const LayoutChoice &choice
   LayoutResult result{state_->shape, grouping.by(), counts.total(), state_->sample.counted(), chosen.size(), {}};
   chosen.resize(std::min(chosen.size(), choice.top));
 
-  for (const StructMap *map : chosen) {
-    StructLayout &layout = result.structs.emplace_back();
+  result.structs.resize(chosen.size());
+  support::parallelFor(chosen.size(), choice.jobs, [&](size_t index) {
+    const StructMap *map = chosen[index];
+    StructLayout &layout = result.structs[index];
     layout.type = map->type;
     layout.counts = counts.of(*map);
     describeFields(layout, *map, counts.slotsOf(*map));
@@ -193,7 +197,7 @@ LayoutResult Layout::result(const Grouping &grouping, const LayoutChoice &choice
       layout.suggestion = state_->bestOrder(*map, *rules);
     if (layout.suggestion && !isWorthwhile(*layout.suggestion, layout))
       layout.suggestion.reset();
-  }
+  });
   return result;
 }
 

@@ -12,6 +12,7 @@ struct LayoutChoice {
   size_t top = 5;                   // each struct takes up to a few tenths of a second
   std::vector<std::string> names{}; // or globs; none for all but those of system headers
   bool withSystemStructs = false;
+  unsigned jobs = 0; // how many structs are tried at once; zero for one on each core
 };
 
 class Layout : public Analysis {

@@ -195,6 +195,12 @@ std::string layoutText(const LayoutResult &result) {
                                  counted(result.total.l1Misses, "L1 miss", "L1 misses"), shapeText(result.shape.l1));
   for (const StructLayout &layout : result.structs)
     text += '\n' + structText(layout, result);
+  const auto hasRemark = [](const StructLayout &layout) {
+    return std::ranges::any_of(layout.fields, [](const FieldUse &use) { return !remarkOn(use).empty(); });
+  };
+  if (std::ranges::any_of(result.structs, hasRemark))
+    text += caveatsText({"A field that is never read or only copied in this run may still be read by untraced code, "
+                         "from a register, or through memory whose type is not known. Check before you remove it."});
   const std::string more = moreRows(result.structCount, result.structs.size());
   return more.empty() ? text : text + '\n' + more;
 }

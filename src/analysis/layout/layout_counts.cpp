@@ -1,5 +1,7 @@
 #include "analysis/layout/layout_counts.h"
 
+#include "analysis/modern_cpu.h"
+
 #include <utility>
 
 namespace memreel::analysis {
@@ -15,42 +17,56 @@ struct FirstLevelMisses : CacheObserver {
 } // namespace
 
 void LayoutCounts::see(const Batch &batch) {
+  if (batch.touches.empty())
+    return;
   contexts_ = batch.contexts;
   streaks_.resize(batch.contextCount);
   users_.resize(batch.contextCount);
+  model_.coreOf(batch.thread); // a second core ends what is usual
+  if (model_.isUsual())
+    runOnModernCpu([&] { count<true>(batch); });
+  else
+    count<false>(batch);
+}
+
+template <bool IsUsual>
+[[gnu::always_inline]] inline void LayoutCounts::count(const Batch &batch) {
   FirstLevelMisses misses;
-  CacheModel::Run<FirstLevelMisses> run(model_, model_.coreOf(batch.thread), misses);
-  for (size_t i = 0; i < batch.touches.size(); ++i) {
-    const Touch &touch = batch.touches[i];
-    misses.count = 0;
-    run.access(globalAddress(batch.process, touch.address), touch.size, touch.write);
-    if (!touch.counted)
-      continue;
-    total_ += {1, misses.count};
-    const Placement &placement = batch.placements[i];
-    if (!placement.outer)
-      continue;
-    Streak &streak = streaks_[touch.context];
-    if (streak.outer != placement.outer || streak.offset != placement.outerOffset || streak.size != touch.size) {
+  CacheModel::Run<FirstLevelMisses, IsUsual> run(model_, model_.coreOf(batch.thread), misses);
+  const uint64_t processBase = globalAddress(batch.process, 0);
+  Streak *const streaks = streaks_.data();
+  const Placement *placement = batch.placements;
+  for (const Touch &touch : batch.touches) {
+    Streak &streak = streaks[touch.context];
+    if (const uint32_t offset = placement++->outerOffset; streak.offset != offset || streak.size != touch.size)
+        [[unlikely]] {
       endStreak(touch.context);
-      streak = {placement.outer, placement.outerOffset, touch.size, {}};
+      streak = {offset, touch.size, {}};
     }
-    streak.counts += {1, misses.count};
+    streak.counts.accesses += touch.counted;
+    if (const uint64_t address = processBase | localAddress(touch.address); !run.hits(address, touch.size, touch.write))
+        [[unlikely]] {
+      misses.count = 0;
+      run.accessSlowly(address, touch.size, touch.write, 0);
+      streak.counts.l1Misses += touch.counted ? misses.count : 0;
+    }
   }
 }
 
-void LayoutCounts::endStreak(uint32_t context) {
+[[gnu::noinline]] void LayoutCounts::endStreak(uint32_t context) {
   const Streak streak = std::exchange(streaks_[context], {});
-  if (!streak.outer)
+  total_ += streak.counts;
+  const names::Type *outer = (*contexts_)[context].outer;
+  if (!outer || streak.counts.accesses == 0)
     return;
   OfContext &user = users_[context];
-  if (!user.outer || user.outer->type != streak.outer) {
-    user.outer = &maps_.of(*streak.outer);
+  if (!user.outer) {
+    user.outer = &maps_.of(*outer);
     structs_.resize(maps_.all().size());
   }
   const Site &site = *(*contexts_)[context].site;
   ++streakCount_;
-  forEachPiece({user.outer, 0, 0, streak.offset, uint64_t{streak.offset} + streak.size}, [&](const Piece &piece) {
+  forEachPiece({user.outer, 0, 0, streak.offset, uint64_t{streak.offset} + streak.size}, [&](const StructPiece &piece) {
     const StructMap &map = *piece.map;
     OfStruct &counted = structs_[map.id];
     uint64_t misses = 0;

@@ -27,15 +27,14 @@ public:
   std::vector<StructCounts> byContext(const StructMap &map) const;
 
 private:
-  /// A context mostly touches the same bytes of the same struct, so they are looked up only when that changes.
+  /// A context mostly touches the same bytes of its struct, so their fields are looked up only when that changes.
   struct Streak {
-    const names::Type *outer = nullptr;
     uint32_t offset = 0;
     uint32_t size = 0;
     StructCounts counts;
   };
   struct OfContext {
-    const StructMap *outer = nullptr; // the last
+    const StructMap *outer = nullptr;
     std::vector<std::pair<uint32_t, StructCounts>> byStruct;
   };
   struct OfStruct {
@@ -44,6 +43,8 @@ private:
     uint64_t lastStreak = 0;
   };
 
+  template <bool IsUsual>
+  void count(const Batch &batch);
   void endStreak(uint32_t context);
 
   StructMaps &maps_;

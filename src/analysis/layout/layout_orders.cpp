@@ -1,5 +1,7 @@
 #include "analysis/layout/layout_orders.h"
 
+#include "support/hash.h"
+
 #include <map>
 #include <numeric>
 
@@ -26,11 +28,11 @@ Affinity affinityOf(const StructMap &map, const LayoutSample &sample, const Stru
   std::vector<Recent> recent(size_t{1} << kRecentInstanceBits);
   Affinity affinity{std::vector<uint64_t>(map.slots.size()), {}};
   uint64_t now = kNearInTime;
-  auto visit = [&](const Piece &piece) {
+  auto visit = [&](const StructPiece &piece) {
     // What takes all of the struct says nothing of its order.
     if (piece.map != &map || (piece.from == 0 && piece.to == map.size))
       return;
-    Recent &last = recent[piece.instance * 0x9e3779b97f4a7c15 >> (64 - kRecentInstanceBits)];
+    Recent &last = recent[piece.instance * support::kHashMultiplier >> (64 - kRecentInstanceBits)];
     map.forEachSlot(piece.from, piece.to, [&](size_t slot, uint64_t, uint64_t) {
       const bool isNear = last.instance == piece.instance && now - last.time < kNearInTime;
       affinity.visits[slot] += !isNear || last.slot != slot;
@@ -39,9 +41,10 @@ Affinity affinityOf(const StructMap &map, const LayoutSample &sample, const Stru
       last = {piece.instance, now, slot};
     });
   };
+  HoldsStruct holdsIt(maps, &map);
   for (const LayoutSample::Run &run : sample.runs())
     for (const StructAccess &access : run.accesses)
-      if (++now; access.counted && access.map != StructAccess::kNoStruct)
+      if (++now; access.counted && access.map != StructAccess::kNoStruct && holdsIt(access.map))
         forEachPiece(access.piece(maps), visit);
   return affinity;
 }

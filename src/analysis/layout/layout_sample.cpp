@@ -18,7 +18,7 @@ uint64_t scramble(uint64_t bits) {
 
 void LayoutSample::see(const Batch &batch, StructMaps &maps) {
   for (size_t i = 0; i < batch.touches.size();) {
-    const uint64_t index = batch.index + i;
+    const uint64_t index = seen_ + i;
     if (index % kRunLength == 0)
       begin(index / kRunLength);
     const size_t end = std::min(batch.touches.size(), i + kRunLength - index % kRunLength);
@@ -26,6 +26,7 @@ void LayoutSample::see(const Batch &batch, StructMaps &maps) {
       filling_->accesses.push_back(StructAccess::of(batch, i, maps));
     i = end;
   }
+  seen_ += batch.touches.size();
 }
 
 void LayoutSample::begin(uint64_t number) {

@@ -25,6 +25,7 @@ private:
   void begin(uint64_t number);
 
   std::vector<Run> runs_;
+  uint64_t seen_ = 0;
   Run *filling_ = nullptr;
   bool isWhole_ = true;
 };

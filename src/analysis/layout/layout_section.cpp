@@ -14,12 +14,12 @@ constexpr size_t kStructsInPage = 12;
 
 class LayoutSection final : public Section {
 public:
-  explicit LayoutSection(const SectionSetup &setup) : layout_(setup.shape) {}
+  explicit LayoutSection(const SectionSetup &setup) : layout_(setup.shape), jobs_(setup.run.options().jobs) {}
 
   Analysis &analysis() override { return layout_; }
 
   void conclude(const Groupings &groupings, Overview &overview) override {
-    result_ = layout_.result(groupings.byField(), {.top = kStructsInPage});
+    result_ = layout_.result(groupings.byField(), {.top = kStructsInPage, .jobs = jobs_});
     for (const StructLayout &layout : result_.structs)
       overview.otherPlaces.push_back(layout.type->declared);
   }
@@ -62,6 +62,7 @@ public:
 
 private:
   Layout layout_;
+  unsigned jobs_;
   LayoutResult result_;
 };
 

@@ -13,11 +13,12 @@ StructAccess StructAccess::of(const Batch &batch, size_t i, StructMaps &maps) {
                       touch.size,
                       touch.write,
                       touch.counted};
-  if (!placement.outer)
+  const names::Type *outer = (*batch.contexts)[touch.context].outer;
+  if (!outer)
     return access;
-  access.map = maps.of(*placement.outer).id;
+  access.map = maps.of(*outer).id;
   if (const uint64_t instance = touch.address - placement.outerOffset; instance > placement.objectAddress)
-    access.index = (instance - placement.objectAddress) / placement.outer->size;
+    access.index = (instance - placement.objectAddress) / outer->size;
   return access;
 }
 
@@ -29,14 +30,14 @@ HierarchyShape onlyFirstLevel(HierarchyShape shape) {
 
 LayoutTrial::LayoutTrial(const HierarchyShape &shape, const StructMaps &maps, const StructMap *target,
                          Arrangement arrangement)
-    : maps_(&maps), target_(target), arrangement_(std::move(arrangement)), model_(shape) {}
+    : maps_(&maps), target_(target), holdsTarget_(maps, target), arrangement_(std::move(arrangement)), model_(shape) {}
 
 void LayoutTrial::see(std::span<const StructAccess> accesses) {
   for (auto access = accesses.begin(); access != accesses.end();) {
     const uint32_t thread = access->thread;
     Run run(model_, model_.coreOf(thread), counter_);
     for (; access != accesses.end() && access->thread == thread; ++access) {
-      if (target_ && access->map != StructAccess::kNoStruct)
+      if (target_ && access->map != StructAccess::kNoStruct && holdsTarget_(access->map))
         move(*access, run);
       else
         run.access(access->address, access->size, access->write, access->counted);
@@ -50,7 +51,7 @@ void LayoutTrial::move(const StructAccess &access, Run &run) const {
       run.access(address, size, access.write, access.counted);
   };
   uint64_t done = access.address;
-  forEachPiece(access.piece(*maps_), [&](const Piece &piece) {
+  forEachPiece(access.piece(*maps_), [&](const StructPiece &piece) {
     if (piece.map != target_)
       return;
     touch(done, piece.instance + piece.from - done);

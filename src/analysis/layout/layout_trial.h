@@ -21,7 +21,7 @@ struct StructAccess {
 
   static StructAccess of(const Batch &batch, size_t touch, StructMaps &maps);
   /// It must lie in a struct.
-  Piece piece(const StructMaps &maps) const {
+  StructPiece piece(const StructMaps &maps) const {
     return {&maps.all()[map], address - offset, index, offset, uint64_t{offset} + size};
   }
 };
@@ -56,6 +56,7 @@ private:
 
   const StructMaps *maps_;
   const StructMap *target_;
+  HoldsStruct holdsTarget_;
   Arrangement arrangement_;
   CacheModel model_;
   MissCounter counter_;

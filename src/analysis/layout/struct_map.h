@@ -2,7 +2,7 @@
 #pragma once
 
 #include "names/types.h"
-#include "query/pointer_map.h"
+#include "support/pointer_map.h"
 
 #include <algorithm>
 #include <deque>
@@ -43,7 +43,7 @@ struct StructMap {
 };
 
 /// Some bytes of one instance of a struct.
-struct Piece {
+struct StructPiece {
   const StructMap *map;
   uint64_t instance; // its address
   uint64_t index;    // in its array, or zero
@@ -54,10 +54,10 @@ struct Piece {
 /// Visits each instance that the bytes cover, by address, and each before those inside it. Bytes past the end of the
 /// first lie in the next elements of its array.
 template <class Visit>
-void forEachPiece(Piece rest, const Visit &visit) {
+void forEachPiece(StructPiece rest, const Visit &visit) {
   const StructMap &map = *rest.map;
   while (rest.from < map.end) {
-    const Piece piece{&map, rest.instance, rest.index, rest.from, std::min(rest.to, map.end)};
+    const StructPiece piece{&map, rest.instance, rest.index, rest.from, std::min(rest.to, map.end)};
     visit(piece);
     if (map.hasInner)
       map.forEachSlot(piece.from, piece.to, [&](size_t index, uint64_t from, uint64_t to) {
@@ -85,7 +85,31 @@ private:
   const StructMap *find(const names::Type &type, unsigned depth);
 
   std::deque<StructMap> maps_;
-  query::PointerMap<names::Type, const StructMap *> known_;
+  support::PointerMap<names::Type, const StructMap *> known_;
+};
+
+/// Tells whether a struct is a given one, or has it somewhere inside.
+class HoldsStruct {
+public:
+  HoldsStruct(const StructMaps &maps, const StructMap *wanted) : maps_(&maps), wanted_(wanted) {}
+
+  bool operator()(uint32_t map) {
+    if (map >= answers_.size())
+      answers_.resize(map + 1);
+    if (!answers_[map]) [[unlikely]]
+      answers_[map] = search(maps_->all()[map]);
+    return *answers_[map];
+  }
+
+private:
+  bool search(const StructMap &map) {
+    return &map == wanted_ ||
+           std::ranges::any_of(map.slots, [&](const Slot &slot) { return slot.inner && (*this)(slot.inner->id); });
+  }
+
+  const StructMaps *maps_;
+  const StructMap *wanted_;
+  std::vector<std::optional<bool>> answers_; // by id
 };
 
 /// A base class or a pointer to virtual functions, which the compiler places.

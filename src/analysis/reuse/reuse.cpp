@@ -1,5 +1,7 @@
 #include "analysis/reuse/reuse.h"
 
+#include "analysis/cache/cache_shape.h"
+#include "analysis/modern_cpu.h"
 #include "analysis/reuse/stack_distances.h"
 #include "analysis/shadow.h"
 
@@ -97,12 +99,12 @@ public:
     byContext_.resize(batch.contextCount);
     const size_t count = batch.touches.size();
     if (!batch.inWindow)
-      return seeStretch(batch, 0, count);
+      return seeTouches(batch, 0, count);
     for (size_t begin = 0; begin < count;) {
       if (leftInWindow_ == 0)
-        openWindow({batch.start.stream, batch.ticks[begin]});
+        openWindow({batch.stream, batch.ticks[begin]});
       const size_t taken = std::min<uint64_t>(leftInWindow_, count - begin);
-      seeStretch(batch, begin, begin + taken);
+      seeTouches(batch, begin, begin + taken);
       leftInWindow_ -= taken;
       begin += taken;
     }
@@ -140,13 +142,19 @@ private:
     leftInWindow_ = windowLength_;
   }
 
-  void seeStretch(const Batch &batch, size_t begin, size_t end) {
+  void seeTouches(const Batch &batch, size_t begin, size_t end) {
+    if (options_.lineBytes == kUsualLineBytes)
+      runOnModernCpu([&] { seeTouches(batch, begin, end, std::countr_zero(kUsualLineBytes)); });
+    else
+      seeTouches(batch, begin, end, shift_);
+  }
+
+  [[gnu::always_inline]] void seeTouches(const Batch &batch, size_t begin, size_t end, unsigned shift) {
     const Touch *touches = batch.touches.data();
-    const unsigned shift = shift_;
-    const uint64_t offsetMask = options_.lineBytes - 1;
+    const uint64_t offsetMask = (uint64_t{1} << shift) - 1;
     lines_.forTouches(
         batch, begin, end, shift, [] { return true; },
-        [&](size_t i, uint64_t index, Line *line) {
+        [&](size_t i, uint64_t index, Line *line) __attribute__((always_inline)) {
           const Touch &touch = touches[i];
           for (uint64_t more = ((touch.address & offsetMask) + touch.size - 1) >> shift;; --more) {
             lookUp(*line, touch);
@@ -158,24 +166,24 @@ private:
   }
 
   [[gnu::always_inline]] void lookUp(Line &line, const Touch &touch) {
-    if (distances_.isFull()) [[unlikely]]
-      renumber();
-    const uint32_t distance = distances_.lookUp(line.stamp);
-    if (!touch.counted)
+    const uint32_t distance = distances_.lookUp(line.stamp, [this] { renumber(); });
+    if (!touch.counted) [[unlikely]]
       return;
-    if (line.window != windowNumber_) {
+    if (line.window != windowNumber_) [[unlikely]] {
       ++window_->byAge[std::bit_width<unsigned>(line.window ^ windowNumber_)];
       line.window = windowNumber_;
     }
     ReuseCounts &counts = byContext_[touch.context];
-    counts.misses += distance >= cacheLines_;
-    if (distance == StackDistances::kFirst) {
-      ++counts.first;
-    } else {
-      const size_t bin = binOf(distance);
-      ++counts.octaves[bin / kBinsPerOctave];
-      ++bins_[bin];
+    if (distance >= cacheLines_) [[unlikely]] {
+      ++counts.misses;
+      if (distance == StackDistances::kFirst) {
+        ++counts.first;
+        return;
+      }
     }
+    const size_t bin = binOf(distance);
+    ++counts.octaves[bin / kBinsPerOctave];
+    ++bins_[bin];
   }
 
   [[gnu::noinline]] void renumber() {

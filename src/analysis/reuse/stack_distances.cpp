@@ -3,7 +3,6 @@
 #include "memreel/trace.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace memreel::analysis {
 namespace {
@@ -35,10 +34,10 @@ uint32_t StackDistances::addHoles(uint32_t word, uint32_t count) {
   return holes;
 }
 
-void StackDistances::ageWord() {
-  const uint32_t word = next_ / 64;
-  if (const uint32_t count = std::exchange(youngHoles_[word % 2], 0))
-    addHoles(word - 2, count);
+void StackDistances::ageWords() {
+  if (const uint32_t count = youngerHoles_[kYoungWords] - youngerHoles_[kYoungWords - 1])
+    addHoles(next_ / 64 - kYoungWords, count);
+  std::shift_right(youngerHoles_.begin(), youngerHoles_.end(), 1); // the first entry is always zero
 }
 
 std::vector<uint32_t> StackDistances::holesBeforeWords() const {
@@ -52,9 +51,9 @@ void StackDistances::restart(uint64_t lines, uint64_t effort) {
   if (lines > kMostStamps / 2)
     throw Error("the program touches over two billion cache lines; give a greater --line-size, or an earlier --to");
   next_ = lines + 1;
-  end_ = std::clamp(kStampsPerEffort * std::max(lines, effort), kLeastStamps, kMostStamps);
-  holes_.assign((end_ + 63) / 64, 0);
-  youngHoles_ = {};
+  end_ = std::clamp(kStampsPerEffort * std::max(lines, effort), kLeastStamps, kMostStamps) / 64 * 64;
+  holes_.assign(end_ / 64, 0);
+  youngerHoles_ = {};
   levels_.clear();
   for (size_t entries = holes_.size(); entries > 1;) {
     entries = (entries + kFanOut - 1) / kFanOut;

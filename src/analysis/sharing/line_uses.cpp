@@ -13,11 +13,13 @@ std::vector<Party> partiesOf(std::span<const LineUse> uses) {
   auto weight = [](const LineUse &use) { return uint64_t{use.count} * (use.write ? 4 : 1); };
   std::vector<Party> parties;
   for (const LineUse &use : uses) {
-    auto party = std::ranges::find_if(
-        parties, [&](const Party &other) { return other.lead.lane == use.lane && other.lead.mask == use.mask; });
+    auto party = std::ranges::find_if(parties, [&](const Party &other) {
+      return other.lead.phase == use.phase && other.lead.mask == use.mask &&
+             (other.lead.count == 0) == (use.count == 0);
+    });
     if (party == parties.end())
       party = parties.insert(party, {use});
-    else if (weight(use) > weight(party->lead))
+    else if (std::pair(weight(use), use.write != 0) > std::pair(weight(party->lead), party->lead.write != 0))
       party->lead = use;
     (use.write ? party->writes : party->reads) += use.count;
     party->seenTransfers += use.seenTransfers;
@@ -32,7 +34,7 @@ uint64_t repeatsOf(const Party &party, uint64_t accesses) {
 }
 
 struct ThreadBytes {
-  uint32_t lane;
+  uint32_t group;
   uint64_t touched = 0;
   uint64_t written = 0;
 };
@@ -42,9 +44,9 @@ std::vector<ThreadBytes> threadBytesOf(const std::vector<Party> &parties) {
   std::vector<ThreadBytes> all;
   all.reserve(parties.size());
   for (const Party &party : parties) {
-    ThreadBytes &bytes = all.emplace_back(ThreadBytes{party.lead.lane});
+    ThreadBytes &bytes = all.emplace_back(ThreadBytes{party.lead.group});
     for (const Party &other : parties)
-      if (other.lead.lane == bytes.lane) {
+      if (other.lead.group == bytes.group) {
         bytes.touched |= other.lead.mask;
         bytes.written |= other.writes != 0 ? other.lead.mask : 0;
       }
@@ -69,7 +71,11 @@ struct Rivals {
 
 } // namespace
 
-std::vector<Conflict> conflictsOf(std::span<const LineUse> uses) {
+std::vector<Conflict> conflictsOf(std::span<const LineUse> uses, const OrderedPhases &ordered) {
+  const auto areApart = [&](const Party &one, const Party &other) {
+    return std::ranges::binary_search(ordered, std::pair(one.lead.phase, other.lead.phase)) ||
+           std::ranges::binary_search(ordered, std::pair(other.lead.phase, one.lead.phase));
+  };
   const std::vector<Party> parties = partiesOf(uses);
   const std::vector<ThreadBytes> bytes = threadBytesOf(parties);
   std::vector<Conflict> conflicts;
@@ -82,8 +88,13 @@ std::vector<Conflict> conflictsOf(std::span<const LineUse> uses) {
     Rivals inHandOver;
     for (size_t w = 0; w < parties.size(); ++w) {
       const Party &writer = parties[w];
-      if (writer.writes == 0 || writer.lead.lane == victim.lead.lane)
+      if ((writer.writes == 0 && !writer.lead.write) || writer.lead.group == victim.lead.group)
         continue;
+      // Between phases that are kept apart, the line moves only as often as was seen.
+      if (writer.writes == 0 || areApart(victim, writer)) {
+        inHandOver.add(writer, std::max<uint64_t>(writer.writes, 1));
+        continue;
+      }
       const uint64_t writerRepeats = repeatsOf(writer, writer.writes);
       const bool passData = (bytes[v].written & bytes[w].touched) | (bytes[w].written & bytes[v].touched);
       if (writer.lead.mask & victim.lead.mask)

@@ -1,9 +1,11 @@
 #include "analysis/sharing/sharing.h"
 
-#include "analysis/lanes.h"
+#include "analysis/caveats.h"
+#include "analysis/expressions.h"
 #include "analysis/shadow.h"
+#include "analysis/sharing/phases.h"
 #include "analysis/sharing/sharing_tally.h"
-#include "analysis/sources.h"
+#include "analysis/sharing/stack_groups.h"
 
 namespace memreel::analysis {
 namespace {
@@ -12,19 +14,24 @@ namespace {
 constexpr size_t kMostPrivateUses = 32;
 constexpr size_t kMostSharedUses = 256;
 constexpr size_t kMostUsesAtLimit = 4;
+/// A line with this many uses is counted up once a phase follows them all. Until then they are kept, in case a thread
+/// that ran at the same time as they did comes later in the trace.
+constexpr size_t kUsesOfPastPhases = 8;
 
 struct Line {
   std::vector<LineUse> uses;
-  uint32_t lane = 0;      // the last to touch it
-  bool exclusive = false; // no other lane's use is fresh
+  std::unique_ptr<OrderedPhases> ordered{}; // of those uses, if any are
+  uint32_t group = 0;                       // the last to touch it
+  bool exclusive = false;                   // no other group's use is fresh
   bool written = false;
   bool shared = false;
   bool crowded = false;
 };
 
 /// The part of an access that lies in one line.
-struct Piece {
-  size_t touch;
+struct LinePiece {
+  const Touch &touch;
+  const Placement &placement;
   uint64_t index; // of the line
   unsigned first;
   unsigned end;
@@ -35,7 +42,8 @@ struct Piece {
 class Sharing::State {
 public:
   State(Run &run, const SharingOptions &options)
-      : options_(options), shift_(std::countr_zero(options.lineBytes)), lanes_(run.trace()), tally_(run, options) {
+      : options_(options), shift_(std::countr_zero(options.lineBytes)), trace_(run.trace()), groups_(run.trace()),
+        phases_(run.trace()), tally_(run, options) {
     std::map<uint32_t, std::set<uint32_t>> threads;
     for (const Stream &stream : run.trace().streams())
       threads[stream.process].insert(stream.thread);
@@ -48,35 +56,61 @@ public:
 
   void see(const Batch &batch) {
     // Another analysis may have asked for what came before `--from`.
-    if (!batch.inWindow || !threaded_.contains(globalAddress(batch.process, 0)))
+    if (!batch.inWindow || threaded_.empty())
       return;
-    lane_ = lanes_.of(batch.thread);
-    sources_.extend(batch);
-    hints_.resize(batch.contextCount);
-    const unsigned lineBytes = options_.lineBytes;
-    auto seeOne = [&](size_t i, uint64_t index, Line *line) {
-      const Touch &touch = batch.touches[i];
-      unsigned first = touch.address & (lineBytes - 1);
-      bool followed = true;
-      for (unsigned end = first + touch.size;; end -= lineBytes, first = 0) {
-        if (line)
-          seePiece(*line, batch, {i, index, first, std::min(end, lineBytes)});
-        else
-          followed = false;
-        if (end <= lineBytes) [[likely]]
-          break;
-        line = lines_.at(++index, mayGrow());
-      }
-      if (!followed)
-        unfollowed_ += touch.counted;
-    };
-    lines_.forTouches(batch, 0, batch.touches.size(), shift_, [this] { return mayGrow(); }, seeOne);
+    isThreaded_ = batch.stream != 0 && threaded_.contains(globalAddress(batch.process, 0));
+    if (isThreaded_) {
+      thread_ = batch.thread;
+      group_ = groups_.of(batch.thread);
+      phases_.turnTo(batch.stream);
+      expressions_.extend(batch);
+      hints_.resize(batch.contextCount);
+    }
+    batch.forEachInOrder([&](size_t begin, size_t end) { seeTouches(batch, begin, end); },
+                         [&](const auto &event) { seeEvent(event, batch); });
   }
 
+  void seeTouches(const Batch &batch, size_t begin, size_t end) {
+    if (isThreaded_)
+      lines_.forTouches(
+          batch, begin, end, shift_, [this] { return mayGrow(); },
+          [&](size_t i, uint64_t index, Line *line) { seeTouch(batch.touches[i], batch.placements[i], index, line); });
+  }
+
+  /// `line` is the first that it touches, or null if there is no room for that.
+  [[gnu::always_inline]] void seeTouch(const Touch &touch, const Placement &placement, uint64_t index, Line *line) {
+    const unsigned lineBytes = options_.lineBytes;
+    unsigned first = touch.address & (lineBytes - 1);
+    bool followed = true;
+    for (unsigned end = first + touch.size;; end -= lineBytes, first = 0) {
+      if (line)
+        seePiece(*line, {touch, placement, index, first, std::min(end, lineBytes)});
+      else
+        followed = false;
+      if (end <= lineBytes) [[likely]]
+        break;
+      line = lines_.at(++index, mayGrow());
+    }
+    if (!followed)
+      unfollowed_ += touch.counted;
+  }
+
+  void seeEvent(const LibraryWrite &write, const Batch &batch) {
+    const uint64_t index = globalAddress(batch.process, write.touch.address) >> shift_;
+    if (isThreaded_ && write.isOfLock)
+      seeTouch(write.touch, write.placement, index, lines_.at(index, mayGrow()));
+  }
+
+  void seeEvent(const PhaseChange &change, const Batch &) {
+    if (isThreaded_)
+      phases_.see(change);
+  }
+
+  static void seeEvent(const Escape &, const Batch &) {}
+
   /// A new block has nothing to do with what its bytes were used for before.
-  void seeHeap(const HeapChange &change) {
-    const HeapEvent &event = change.event;
-    if (event.size == 0 || event.kind == HeapEventKind::Unmap || lines_.cells() == 0)
+  void seeEvent(const HeapChange &event, const Batch &) {
+    if (!event.allocates() || event.size == 0 || lines_.cells() == 0)
       return;
     const uint64_t first = globalAddress(event.process, event.address);
     const uint64_t end = first + std::min(event.size, kAddressSpace - first % kAddressSpace);
@@ -105,22 +139,24 @@ public:
     result.crowdedLines = crowdedLines_;
     result.unfollowed = unfollowed_;
     tally_.fill(result, grouping);
+    if (!result.rows.empty())
+      noteMissingLibraryCalls(result.caveats, trace_,
+                              "phases that a barrier or a join keeps apart count as overlapping");
+    noteSharedMemory(result.caveats, trace_, "lines that move between processes are not counted");
     return result;
   }
 
 private:
-  static constexpr uint64_t kAddressSpace = uint64_t{1} << 48;
-
   bool mayGrow() const { return lines_.bytes() + useBytes_ < options_.maxMemory; }
 
-  [[gnu::always_inline]] void seePiece(Line &line, const Batch &batch, const Piece &piece) {
-    const Touch &touch = batch.touches[piece.touch];
-    const uint32_t source = sources_.of(touch.context);
-    const size_t hint = hints_[source];
+  [[gnu::always_inline]] void seePiece(Line &line, const LinePiece &piece) {
+    const Touch &touch = piece.touch;
+    const uint32_t expression = expressions_.of(touch.context);
+    const size_t hint = hints_[expression];
     LineUse *use = hint < line.uses.size() ? &line.uses[hint] : nullptr;
-    if (!use || use->source != source || use->lane != lane_)
-      use = &findUse(line, batch, piece, source);
-    if (line.lane != lane_ || (touch.write && !line.exclusive))
+    if (!use || use->expression != expression || use->phase != phases_.current())
+      use = &findUse(line, piece, expression);
+    if (line.group != group_ || (touch.write && !line.exclusive))
       takeLine(line, *use);
     use->mask |= bitsBetween(piece.first, piece.end);
     ++use->count;
@@ -129,34 +165,36 @@ private:
   }
 
   static void takeLine(Line &line, LineUse &use) {
-    if (line.lane != use.lane && line.lane != 0) {
+    if (line.group != use.group && line.group != 0) {
       line.shared = true;
       line.exclusive = false;
-      auto isFresh = [&](const LineUse &other) { return other.fresh && other.lane == use.lane; };
+      auto isFresh = [&](const LineUse &other) { return other.fresh && other.group == use.group; };
       if (line.written && !use.fresh && std::ranges::none_of(line.uses, isFresh))
         ++use.seenTransfers;
     }
-    line.lane = use.lane;
+    line.group = use.group;
     use.fresh = true;
     if (!use.write)
       return;
     if (line.shared)
       for (LineUse &other : line.uses)
-        other.fresh = other.lane == use.lane;
+        other.fresh = other.group == use.group;
     line.written = line.exclusive = true;
   }
 
-  LineUse &findUse(Line &line, const Batch &batch, const Piece &piece, uint32_t source) {
-    auto found =
-        std::ranges::find_if(line.uses, [&](const LineUse &use) { return use.source == source && use.lane == lane_; });
-    LineUse &use = found != line.uses.end() ? *found : addUse(line, batch, piece, source);
-    hints_[source] = &use - line.uses.data();
+  LineUse &findUse(Line &line, const LinePiece &piece, uint32_t expression) {
+    auto found = std::ranges::find_if(
+        line.uses, [&](const LineUse &use) { return use.expression == expression && use.phase == phases_.current(); });
+    LineUse &use = found != line.uses.end() ? *found : addUse(line, piece, expression);
+    hints_[expression] = &use - line.uses.data();
     return use;
   }
 
-  LineUse &addUse(Line &line, const Batch &batch, const Piece &piece, uint32_t source) {
-    const Touch &touch = batch.touches[piece.touch];
-    const Placement &placement = batch.placements[piece.touch];
+  LineUse &addUse(Line &line, const LinePiece &piece, uint32_t expression) {
+    const Touch &touch = piece.touch;
+    const Placement &placement = piece.placement;
+    if (std::ranges::none_of(line.uses, [&](const LineUse &use) { return use.phase == phases_.current(); }))
+      enterPhase(line, piece.index);
     if (line.uses.size() == line.uses.capacity())
       makeRoom(line);
     const auto start = static_cast<int64_t>((piece.index << shift_) % kAddressSpace);
@@ -165,17 +203,58 @@ private:
     };
     return line.uses.emplace_back(
         LineUse{.mask = 0,
-                .source = source,
-                .lane = lane_,
+                .expression = expression,
+                .group = group_,
                 .count = 0,
                 .size = 0,
                 .write = touch.write,
                 .counted = false,
-                .fresh = line.lane == lane_,
+                .fresh = line.group == group_,
                 .recordStart = fromStart(touch.address - placement.recordOffset, kFarBefore),
                 .objectStart = static_cast<int32_t>(fromStart(placement.objectAddress, INT32_MIN)),
-                .thread = batch.thread,
+                .thread = thread_,
+                .phase = phases_.current(),
+                .time = phases_.time(),
                 .seenTransfers = 0});
+  }
+
+  /// The running thread touches the line for the first time in its phase.
+  void enterPhase(Line &line, uint64_t index) {
+    OrderedPhases added;
+    size_t unspent = 0;
+    bool followsAll = true;
+    for (const LineUse &use : line.uses) {
+      unspent += use.count != 0;
+      if (use.count == 0 || use.group == group_)
+        continue;
+      if (phases_.follows(use.thread, use.time))
+        added.emplace_back(use.phase, phases_.current());
+      else
+        followsAll = false;
+    }
+    if (followsAll && unspent >= kUsesOfPastPhases)
+      return spendUses(line, index);
+    if (added.empty())
+      return;
+    if (!line.ordered)
+      line.ordered = std::make_unique<OrderedPhases>();
+    std::ranges::sort(added);
+    std::ranges::unique_copy(added, std::back_inserter(*line.ordered));
+  }
+
+  /// Counts the line's conflicts. Of each group it keeps, spent, one write and one use that holds the line.
+  void spendUses(Line &line, uint64_t index) {
+    countConflicts(index, line);
+    size_t kept = 0;
+    for (LineUse use : line.uses) {
+      const auto tellsAsMuch = [&](const LineUse &other) {
+        return other.group == use.group && other.write >= use.write && other.fresh >= use.fresh;
+      };
+      use.count = use.seenTransfers = 0;
+      if ((use.write || use.fresh) && std::ranges::none_of(std::span(line.uses).first(kept), tellsAsMuch))
+        line.uses[kept++] = use;
+    }
+    line.uses.resize(kept);
   }
 
   void makeRoom(Line &line) {
@@ -190,27 +269,41 @@ private:
                              [](const LineUse &use) { return uint64_t{use.count}; });
     uses.resize(count / 2);
     line.crowded = true;
+    const auto isGone = [&](uint32_t phase) { return std::ranges::find(uses, phase, &LineUse::phase) == uses.end(); };
+    if (line.ordered)
+      std::erase_if(*line.ordered, [&](const auto &pair) { return isGone(pair.first) || isGone(pair.second); });
+  }
+
+  void countConflicts(uint64_t index, Line &line) {
+    OrderedPhases ordered = line.ordered ? std::move(*line.ordered) : OrderedPhases();
+    line.ordered.reset();
+    if (!line.shared || !line.written)
+      return;
+    std::ranges::sort(ordered);
+    const uint64_t start = index << shift_;
+    tally_.add({threaded_.at(start - localAddress(start)), localAddress(start)}, conflictsOf(line.uses, ordered));
+    crowdedLines_ += std::exchange(line.crowded, false);
   }
 
   /// Counts its conflicts, and starts it afresh.
   void settle(uint64_t index, Line &line) {
-    if (line.shared && line.written) {
-      const uint64_t start = index << shift_;
-      tally_.add({threaded_.at(start - start % kAddressSpace), start % kAddressSpace}, conflictsOf(line.uses));
-      crowdedLines_ += line.crowded;
-    }
+    countConflicts(index, line);
     line.uses.clear();
     line = {.uses = std::move(line.uses)};
   }
 
   const SharingOptions options_;
   const unsigned shift_;
+  const Trace &trace_;
   std::map<uint64_t, uint32_t> threaded_; // processes, by the globalAddress of zero
   uint32_t mostThreads_ = 0;
-  Sources sources_;
-  Lanes lanes_;
-  uint32_t lane_ = 0;          // of the batch
-  std::vector<uint8_t> hints_; // for each source, where its last use stood in its line
+  Expressions expressions_;
+  StackGroups groups_;
+  Phases phases_;
+  bool isThreaded_ = false; // the batch's process
+  uint32_t thread_ = 0;
+  uint32_t group_ = 0;         // of the batch
+  std::vector<uint8_t> hints_; // for each expression, where its last use stood in its line
   Shadow<Line, 64> lines_;
   uint64_t useBytes_ = 0;
   SharingTally tally_;
@@ -221,7 +314,6 @@ private:
 Sharing::Sharing(Run &run, const SharingOptions &options) : state_(std::make_unique<State>(run, options)) {}
 Sharing::~Sharing() = default;
 void Sharing::see(const Batch &batch) { state_->see(batch); }
-void Sharing::seeHeap(const HeapChange &change) { state_->seeHeap(change); }
 void Sharing::finish() { state_->finish(); }
 SharingResult Sharing::result(const Grouping &grouping) const { return state_->result(grouping); }
 

@@ -75,6 +75,7 @@ struct SharingResult {
   uint64_t crowdedLines = 0; // shared lines with so many uses that the rarest were left out
   uint64_t unfollowed = 0;   // counted accesses that SharingOptions::maxMemory left out
   std::vector<Row<SharingCounts>> rows;
+  std::vector<std::string> caveats;
   std::vector<SharingPair> pairs; // false sharing first, then the most possible transfers
 };
 
@@ -86,7 +87,6 @@ public:
 
   Needs needs() const override { return {.objects = true}; }
   void see(const Batch &batch) override;
-  void seeHeap(const HeapChange &change) override;
   void finish() override;
 
   SharingResult result(const Grouping &grouping) const;

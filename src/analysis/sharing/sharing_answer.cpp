@@ -139,9 +139,10 @@ std::string sharingText(const SharingResult &result, size_t top) {
   if (result.threads == 0)
     return {};
   if (result.threads == 1)
-    return "No process has more than one thread, so no cache line moves between threads.\n";
+    return "No process has more than one thread, so no cache line moves between threads.\n" +
+           caveatsText(result.caveats);
   if (result.rows.empty())
-    return "No cache line moves between threads.\n" + unfollowedText(result.unfollowed);
+    return "No cache line moves between threads.\n" + unfollowedText(result.unfollowed) + caveatsText(result.caveats);
   const SharingCounts &total = result.total;
   Table table({"Share", "False", "True", "Seen", groupHeading(result.by)});
   for (const auto &[group, counts] : firstRows(result.rows, top))
@@ -157,7 +158,7 @@ std::string sharingText(const SharingResult &result, size_t top) {
   if (result.crowdedLines != 0)
     text += fmt::format("\nOn {} with very many uses, the rarest were left out.\n",
                         counted(result.crowdedLines, "cache line"));
-  return text + unfollowedText(result.unfollowed);
+  return text + unfollowedText(result.unfollowed) + caveatsText(result.caveats);
 }
 
 Json sharingJson(const SharingResult &result, size_t top) {
@@ -170,7 +171,8 @@ Json sharingJson(const SharingResult &result, size_t top) {
                {"pair_count", result.pairs.size()},
                {"pairs", Json::array()},
                {"crowded_lines", result.crowdedLines},
-               {"unfollowed_accesses", result.unfollowed}};
+               {"unfollowed_accesses", result.unfollowed},
+               {"caveats", result.caveats}};
   addCounts(json["total"], result.total);
   for (const auto &[group, counts] : firstRows(result.rows, top))
     addCounts(json["rows"].emplace_back(groupJson(group)), counts);

@@ -16,7 +16,8 @@ constexpr double kLeastTrueSharing = 0.1;
 class SharingSection final : public Section {
 public:
   explicit SharingSection(const SectionSetup &setup)
-      : sharing_(setup.run, {.lineBytes = std::clamp(setup.shape.l1.line, 16U, 64U), .maxMemory = kMaxMemory}) {}
+      : sharing_(setup.run,
+                 {.lineBytes = std::clamp(setup.shape.l1.line, 16U, 64U), .maxMemory = setup.shareOf(kMaxMemory)}) {}
 
   Analysis &analysis() override { return sharing_; }
   void conclude(const Groupings &groupings, Overview &) override { result_ = sharing_.result(groupings.byField()); }

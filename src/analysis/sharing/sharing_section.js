@@ -1,10 +1,10 @@
 // Cache lines that move between threads.
 
-/** @param {Sharing} sharing @param {Sources} sources */
-function pairsTable({ pairs, pair_count: count }, sources) {
+/** @param {Sharing} sharing @param {Sources} expressions */
+function pairsTable({ pairs, pair_count: count }, expressions) {
   /** @param {SharingSide} side */
   const use = side => element("div", {}, `Thread ${side.thread} ${side.writes ? "writes" : "reads"} `,
-    code(shortName(side.name)), " at ", sources.label(side));
+    code(shortName(side.name)), " at ", expressions.label(side));
   /** @type {Column<SharingPair>[]} */
   const columns = [
     textColumn("Sharing", pair => pair.kind, "False if the threads use different bytes, so that padding would cure it"),
@@ -21,24 +21,24 @@ function pairsTable({ pairs, pair_count: count }, sources) {
 }
 
 /** @type {SectionBuilder} */
-function sharingSection({ sharing }, sources) {
+function sharingSection({ sharing }, expressions) {
   if (sharing.threads < 2) return [paragraph("lead", "No process has a second thread, so nothing is shared.")];
-  const unfollowed = unfollowedNotice(sharing.unfollowed_accesses, "sharing");
-  if (!sharing.row_count) return [paragraph("lead", "No cache line moves between threads."), unfollowed];
+  const notices = [unfollowedNotice(sharing.unfollowed_accesses, "sharing"), ...caveatNotices(sharing.caveats)];
+  if (!sharing.row_count) return [paragraph("lead", "No cache line moves between threads."), notices];
   /** @type {Column<SharingRow>[]} */
   const columns = [
-    groupColumn("field", sources),
+    groupColumn("field", expressions),
     numberColumn("False", row => row.false_transfers, brief, "Possible transfers for bytes that no other writes"),
     numberColumn("True", row => row.true_transfers, brief, "Possible transfers for bytes that another thread writes"),
     numberColumn("Seen", row => row.seen_transfers, brief, "Transfers in the order of this trace"),
   ];
   const note = rowsLeftOut(sharing, "sharing");
   const fields = () => rankedTable("Sharing by field", sharing.rows, columns, undefined, note);
-  const pairs = () => pairsTable(sharing, sources);
+  const pairs = () => pairsTable(sharing, expressions);
   return [
     paragraph("lead", "Cache lines that would move between cores if the threads ran at the same time, even if they " +
       "took turns in this recording."),
-    unfollowed,
+    notices,
     sharing.crowded_lines > 0 && paragraph("notice",
       `On ${counted(sharing.crowded_lines, "cache line")} with very many uses, the rarest were left out.`),
     sharing.pairs.length ? switcher("What a row is", { "By pair": pairs, "By field": fields }) : fields(),

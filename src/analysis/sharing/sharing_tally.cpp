@@ -13,17 +13,17 @@ SharingCounts &SharingCounts::operator+=(const SharingCounts &other) {
   return *this;
 }
 
-uint32_t SharingTally::placeOf(uint32_t source) {
-  if (source >= places_.size()) {
-    places_.resize(source + 1);
-    byContext_.resize(source + 1);
+uint32_t SharingTally::placeOf(uint32_t expression) {
+  if (expression >= places_.size()) {
+    places_.resize(expression + 1);
+    byContext_.resize(expression + 1);
   }
-  if (places_[source] == 0) {
-    const Context &context = run_.contexts()[source];
+  if (places_[expression] == 0) {
+    const Context &context = run_.contexts()[expression];
     const std::string key = keyOf(groupOf(context, GroupBy::Line)) + keyOf(groupOf(context, GroupBy::Field));
-    places_[source] = placesByKey_.try_emplace(key, placesByKey_.size() + 1).first->second;
+    places_[expression] = placesByKey_.try_emplace(key, placesByKey_.size() + 1).first->second;
   }
-  return places_[source];
+  return places_[expression];
 }
 
 void SharingTally::add(LinePlace line, const std::vector<Conflict> &conflicts) {
@@ -32,9 +32,9 @@ void SharingTally::add(LinePlace line, const std::vector<Conflict> &conflicts) {
     const auto &[victim, writer, isFalse, possible] = conflict;
     if (!victim.counted && !writer.counted)
       continue;
-    const uint32_t one = placeOf(victim.lead.source);
-    const uint32_t other = placeOf(writer.lead.source);
-    byContext_[victim.lead.source] += {isFalse ? possible : 0, isFalse ? 0 : possible, victim.seenTransfers};
+    const uint32_t one = placeOf(victim.lead.expression);
+    const uint32_t other = placeOf(writer.lead.expression);
+    byContext_[victim.lead.expression] += {isFalse ? possible : 0, isFalse ? 0 : possible, victim.seenTransfers};
     Pair &pair = pairs_[{std::min(one, other), std::max(one, other), isFalse}];
     pair.possibleTransfers += possible;
     pair.seenTransfers += victim.seenTransfers;
@@ -48,7 +48,7 @@ void SharingTally::add(LinePlace line, const std::vector<Conflict> &conflicts) {
 }
 
 SharingSide SharingTally::sideOf(const Party &party, LinePlace line) const {
-  const Context &context = run_.contexts()[party.lead.source];
+  const Context &context = run_.contexts()[party.lead.expression];
   SharingSide side{context.line,
                    groupOf(context, GroupBy::Field),
                    context.declaration,
@@ -107,8 +107,8 @@ void SharingTally::fill(SharingResult &result, const Grouping &grouping) const {
     if (pair.possibleTransfers >= options_.least)
       listed.push_back(&pair);
   auto rank = [](const Pair *pair) {
-    return std::tuple(!pair->busiest.isFalse, ~pair->possibleTransfers, pair->busiest.victim.lead.source,
-                      pair->busiest.writer.lead.source);
+    return std::tuple(!pair->busiest.isFalse, ~pair->possibleTransfers, pair->busiest.victim.lead.expression,
+                      pair->busiest.writer.lead.expression);
   };
   std::ranges::sort(listed, {}, rank);
   for (const Pair *pair : listed)

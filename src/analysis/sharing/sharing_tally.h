@@ -33,8 +33,8 @@ private:
     Conflict busiest;
   };
 
-  /// Equal for sources with the same line of code and the same field.
-  uint32_t placeOf(uint32_t source);
+  /// Equal for expressions with the same line of code and the same field.
+  uint32_t placeOf(uint32_t expression);
   SharingSide sideOf(const Party &party, LinePlace line) const;
   SharingPair describe(const Pair &pair) const;
 
@@ -42,7 +42,7 @@ private:
   SharingOptions options_;
   uint64_t lines_ = 0;
   std::vector<SharingCounts> byContext_;
-  std::vector<uint32_t> places_; // by source; zero if not yet known
+  std::vector<uint32_t> places_; // by expression; zero if not yet known
   std::map<std::string, uint32_t> placesByKey_;
   std::map<std::tuple<uint32_t, uint32_t, bool>, Pair> pairs_;
 };

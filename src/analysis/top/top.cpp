@@ -22,31 +22,109 @@ TopCounts &TopCounts::operator+=(const TopCounts &other) {
   return *this;
 }
 
-void Top::see(const Batch &batch) {
-  byContext_.resize(batch.contextCount);
-  walkers_.extend(*batch.contexts, batch.contextCount);
-  std::vector<Walk> &walks = walkers_.statesOf(walks_, batch.thread);
-  for (const Touch &touch : batch.touches) {
-    const Walkers::Pair walker = walkers_.of(touch.context);
-    Walk &expression = walks[walker.expression];
-    Walk &instruction = walks[walker.instruction];
-    const Step ofExpression = expression.moveTo(touch.address, batch.thread);
-    const Step ofInstruction = instruction.moveTo(touch.address, batch.thread);
-    if (!touch.counted)
-      continue;
-    TopCounts &counts = byContext_[touch.context];
-    ++(touch.write ? counts.writes : counts.reads);
-    (touch.write ? counts.writtenBytes : counts.readBytes) += touch.size;
-    // The expression has the stride of the source. The instruction helps where a macro gives several one position.
-    if (ofExpression == Step::Strided || ofInstruction == Step::Strided) {
-      ++counts.strided;
-      counts.strides.add((ofExpression == Step::Strided ? expression : instruction).stride());
-    } else if (ofExpression == Step::Constant || ofInstruction == Step::Constant) {
-      ++counts.constant;
-    } else {
-      counts.irregular += ofExpression == Step::Irregular;
+/// Counts the epochs that one worker is given. Every walk starts afresh with each epoch, so epochs need no order, and
+/// the workers' counts are simply added up.
+class Top::Counter final : public Observer {
+public:
+  void see(const Batch &batch) override {
+    if (!batch.inWindow || batch.touches.empty())
+      return;
+    extend(batch);
+    walks_.switchTo(batch.stream);
+    if (std::exchange(epochOfStream_[batch.stream], batch.epoch) != batch.epoch)
+      walks_.forgetRunning();
+    Tally *const tallies = tallies_.data();
+    for (const Touch &touch : batch.touches)
+      count(tallies[touch.context], touch);
+  }
+
+  void finish() override { walks_.forgetRunning(); }
+
+  void addTo(std::vector<TopCounts> &byContext) const {
+    byContext.resize(std::max(byContext.size(), tallies_.size()));
+    for (uint32_t context = 0; context < tallies_.size(); ++context) {
+      const Tally &tally = tallies_[context];
+      TopCounts counts{.constant = tally.constant,
+                       .strided = tally.strides.total(),
+                       .irregular = tally.irregular,
+                       .strides = tally.strides};
+      const bool writes = (*contexts_)[context].site->kind == SiteKind::Write;
+      (writes ? counts.writes : counts.reads) = counts.constant + counts.strided + counts.irregular + tally.unknown;
+      (writes ? counts.writtenBytes : counts.readBytes) = tally.bytes;
+      byContext[context] += counts;
     }
   }
+
+private:
+  /// Of one context. Each access adds to just one of the four patterns.
+  struct alignas(64) Tally {
+    Walk *expression = nullptr;
+    Walk *instruction = nullptr;
+    uint64_t bytes = 0;
+    uint64_t constant = 0;
+    uint64_t irregular = 0;
+    uint64_t unknown = 0;
+    Strides strides;
+  };
+
+  void extend(const Batch &batch) {
+    if (tallies_.size() == batch.contextCount)
+      return;
+    contexts_ = batch.contexts;
+    walkers_.extend(*contexts_, batch.contextCount);
+    walks_.resize(walkers_.size());
+    while (tallies_.size() < batch.contextCount) {
+      const Walkers::Pair walker = walkers_.of(tallies_.size());
+      tallies_.push_back(
+          {.expression = &walks_[walker.expression], .instruction = &walks_[walker.instruction], .strides = {}});
+    }
+  }
+
+  [[gnu::always_inline]] void count(Tally &tally, const Touch touch) {
+    Walk &expression = *tally.expression;
+    Walk &instruction = *tally.instruction;
+    if (instruction.isNew()) [[unlikely]]
+      resume(touch.context);
+    const Step ofInstruction = instruction.moveTo(touch.address);
+    const Step ofExpression = expression.moveTo(touch.address);
+    if (!touch.counted) [[unlikely]]
+      return;
+    tally.bytes += touch.size;
+    // The expression has the stride of the source. The instruction helps where a macro gives several one position.
+    if (ofExpression == Step::Strided)
+      tally.strides.add(expression.stride());
+    else if (ofInstruction == Step::Strided)
+      tally.strides.add(instruction.stride());
+    else if (ofExpression == Step::Constant || ofInstruction == Step::Constant)
+      ++tally.constant;
+    else
+      ++(ofExpression == Step::Irregular ? tally.irregular : tally.unknown);
+  }
+
+  [[gnu::noinline]] void resume(uint32_t context) {
+    const Walkers::Pair walker = walkers_.of(context);
+    walks_.resume(walker.instruction);
+    if (walks_[walker.expression].isNew())
+      walks_.resume(walker.expression);
+  }
+
+  const Contexts *contexts_ = nullptr;
+  Walkers walkers_;
+  WalkerStates<Walk> walks_;
+  std::map<uint32_t, uint32_t> epochOfStream_;
+  std::vector<Tally> tallies_;
+};
+
+Top::Top() { counters_.push_back(std::make_unique<Counter>()); }
+Top::~Top() = default;
+
+void Top::see(const Batch &batch) { counters_.front()->see(batch); }
+
+Observer *Top::addWorker(Merges &) { return counters_.emplace_back(std::make_unique<Counter>()).get(); }
+
+void Top::finish() {
+  for (const std::unique_ptr<Counter> &counter : std::exchange(counters_, {}))
+    counter->addTo(byContext_);
 }
 
 TopResult Top::result(const Grouping &grouping, TopOrder order) const {

@@ -11,7 +11,7 @@ struct TopCounts {
   uint64_t writes = 0;
   uint64_t readBytes = 0;
   uint64_t writtenBytes = 0;
-  // By the step from the last access of the same code in the same thread. It takes one or two accesses to tell.
+  // By the step from the last access of the same code in the same epoch. It takes one or two accesses to tell.
   uint64_t constant = 0;
   uint64_t strided = 0;
   uint64_t irregular = 0;
@@ -32,17 +32,24 @@ struct TopResult {
   std::vector<Row<TopCounts>> rows;
 };
 
-class Top : public Analysis {
+class Top final : public Analysis {
 public:
+  Top();
+  ~Top() override;
+
   Needs needs() const override { return {}; }
+  Division division() const override { return Division::ByEpoch; }
   void see(const Batch &batch) override;
+  Observer *addWorker(Merges &) override;
+  void finish() override;
 
   TopResult result(const Grouping &grouping, TopOrder order = TopOrder::Accesses) const;
 
 private:
+  class Counter;
+
+  std::vector<std::unique_ptr<Counter>> counters_; // its own, and one for each worker
   std::vector<TopCounts> byContext_;
-  Walkers walkers_;
-  std::vector<std::vector<Walk>> walks_;
 };
 
 } // namespace memreel::analysis

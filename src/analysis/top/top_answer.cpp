@@ -23,7 +23,7 @@ void addPatterns(Json &json, const TopCounts &counts) {
   json["pattern"] = kNames[static_cast<size_t>(counts.pattern())];
   json["patterns"] = {{"constant", counts.constant}, {"stride", counts.strided}, {"irregular", counts.irregular}};
   json["strides"] = Json::array();
-  for (const auto &[bytes, count] : counts.strides.ranked())
+  for (const auto &[bytes, count] : counts.strides.mostCommon())
     json["strides"].push_back({{"bytes", bytes}, {"accesses", count}});
 }
 
@@ -37,7 +37,7 @@ std::string patternText(const TopCounts &counts) {
   std::vector<std::pair<uint64_t, std::string>> parts = {{counts.constant, "constant"},
                                                          {counts.irregular, "irregular"}};
   uint64_t otherStrides = counts.strided;
-  for (const auto &[bytes, count] : counts.strides.ranked()) {
+  for (const auto &[bytes, count] : counts.strides.mostCommon()) {
     if (shareOf(count) < kMinorPercent)
       break;
     parts.emplace_back(count, fmt::format("stride {}", bytes));

@@ -7,7 +7,7 @@
 namespace memreel::analysis {
 
 enum class WasteKind : uint8_t {
-  DeadStore,    // bytes that no traced code read
+  DeadStore,    // bytes that nothing read
   SilentStore,  // of the value that was there
   RepeatedLoad, // of bytes that the same thread was the last to load, and that have not changed since
 };
@@ -58,6 +58,7 @@ struct WasteResult {
   GroupBy by = GroupBy::Line;
   std::array<WasteTable, kWasteKinds> tables; // by WasteKind
   uint64_t unfollowed = 0;                    // counted accesses that WasteOptions::maxMemory left out
+  std::vector<std::string> caveats;
 };
 
 class Waste : public Analysis {
@@ -67,8 +68,6 @@ public:
 
   Needs needs() const override { return {.objects = true, .values = true, .history = true}; }
   void see(const Batch &batch) override;
-  void seeHeap(const HeapChange &change) override;
-  void seeGap() override;
   void finish() override;
 
   WasteResult result(const Grouping &grouping) const;

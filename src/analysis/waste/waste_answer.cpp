@@ -18,8 +18,8 @@ struct Wording {
 
 constexpr std::array<Wording, kWasteKinds> kWordings = {{
     {"dead_stores", "Stores never read", "store", "stored", "are never read",
-     "Drop the store, or make it only where it is needed, unless code that is not traced reads it, as write, printf "
-     "and strlen do."},
+     "Drop the store, or make it only where it is needed, unless an untraced library reads it through another "
+     "pointer."},
     {"silent_stores", "Stores of the value already there", "store", "stored", "hold that value already",
      "Skip the work that makes the value when its inputs have not changed, or reset only what was changed."},
     {"repeated_loads", "Loads repeated with no change between", "load", "loaded", "are unchanged since their last load",
@@ -95,7 +95,7 @@ std::string wasteText(const WasteResult &result, size_t top) {
   };
   if (std::ranges::any_of(result.tables, hidesHeader))
     text += "\nSome of these lines stand for code that they call in system headers; --innermost shows that code.\n";
-  return text + unfollowedText(result.unfollowed);
+  return text + unfollowedText(result.unfollowed) + caveatsText(result.caveats);
 }
 
 Json wasteJson(const WasteResult &result, size_t top) {
@@ -114,6 +114,7 @@ Json wasteJson(const WasteResult &result, size_t top) {
                                  {"rows", std::move(rows)}};
   }
   json["unfollowed_accesses"] = result.unfollowed;
+  json["caveats"] = result.caveats;
   return json;
 }
 

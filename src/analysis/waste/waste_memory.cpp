@@ -1,5 +1,7 @@
 #include "analysis/waste/waste_memory.h"
 
+#include "analysis/modern_cpu.h"
+
 #include <bit>
 #include <cstring>
 
@@ -28,9 +30,15 @@ constexpr auto kCountOf = [] {
 
 uint8_t maskOf(unsigned offset, unsigned size) { return ((1U << size) - 1) << offset; }
 
+/// The bytes of a word that lie from one address up to another. Some must.
+uint8_t bytesOfWord(uint64_t index, uint64_t first, uint64_t end) {
+  const uint64_t start = index << kWordShift;
+  return bitsBetween(std::max(first, start) - start, std::min<uint64_t>(end - start, kWordBytes));
+}
+
 } // namespace
 
-[[gnu::always_inline]] inline bool WasteMemory::load(Word &word, const Piece &piece, uint32_t thread) {
+[[gnu::always_inline]] inline bool WasteMemory::load(Word &word, const WordPiece &piece, uint32_t thread) {
   const uint8_t mask = piece.mask;
   const uint64_t change = (word.value ^ piece.value) & kBitsOf[mask];
   uint8_t loaded = word.thread == thread ? word.loaded : 0;
@@ -48,12 +56,13 @@ uint8_t maskOf(unsigned offset, unsigned size) { return ((1U << size) - 1) << of
   return (loaded & mask) == mask;
 }
 
-[[gnu::always_inline]] inline bool WasteMemory::store(Word &word, const Piece &piece, uint8_t head) {
+[[gnu::always_inline]] inline bool WasteMemory::store(Word &word, uint64_t index, const WordPiece &piece,
+                                                      uint8_t head) {
   const uint8_t mask = piece.mask;
   const uint64_t change = (word.value ^ piece.value) & kBitsOf[mask];
   const bool silent = change == 0 && ((word.written | word.loaded) & mask) == mask;
   if (word.unread & mask)
-    bury(word, mask, {WasteCause::Overwritten, piece.tag / 2});
+    countDead(word, index, mask, {WasteCause::Overwritten, piece.tag / 2});
   word.value ^= change;
   word.loaded &= silent ? 0xff : ~mask;
   tags_.set(word.writers, mask, word.written, piece.tag);
@@ -65,8 +74,26 @@ uint8_t maskOf(unsigned offset, unsigned size) { return ((1U << size) - 1) << of
   return silent;
 }
 
-void WasteMemory::bury(Word &word, uint8_t mask, Fate fate) {
-  for (uint8_t left = word.unread & mask; left != 0;) {
+bool WasteMemory::isAlwaysRead(uint64_t address) const {
+  const auto after = alwaysRead_.upper_bound(address);
+  return after != alwaysRead_.begin() && address < std::prev(after)->second;
+}
+
+void WasteMemory::markAsRead(uint64_t first, uint64_t end) {
+  if (end - first > kPageWords * kWordBytes) {
+    alwaysRead_[first] = end;
+    return;
+  }
+  words_.forRange(first >> kWordShift, (end + kWordBytes - 1) >> kWordShift, [&](uint64_t index, Word &word) {
+    const uint8_t mask = bytesOfWord(index, first, end);
+    word.unread &= ~mask;
+    word.heads &= ~mask;
+  });
+}
+
+void WasteMemory::countDead(Word &word, uint64_t index, uint8_t mask, Fate fate) {
+  const bool isRead = !alwaysRead_.empty() && isAlwaysRead((index << kWordShift) + std::countr_zero(mask));
+  for (uint8_t left = isRead ? 0 : word.unread & mask; left != 0;) {
     const uint32_t tag = tags_.get(word.writers, std::countr_zero(left));
     const uint8_t dead = left & tags_.bytesWith(word.writers, tag);
     tally_.of(WasteKind::DeadStore, fate.cause, tag / 2, fate.other) += {kCountOf[dead & word.heads], kCountOf[dead]};
@@ -88,30 +115,39 @@ inline void WasteMemory::countRedundant(const Touch &touch, uint32_t tag, std::p
         {1, touch.size};
 }
 
-void WasteMemory::see(const Batch &batch) {
-  sources_.extend(batch);
+void WasteMemory::extend(const Batch &batch) {
+  expressions_.extend(batch);
   tally_.extend(batch.contextCount);
+  for (uint32_t context = tagOfContext_.size(); context < batch.contextCount; ++context) {
+    // An atomic access is there for the sake of what other threads might do.
+    tagOfContext_.push_back(2 * expressions_.of(context) + !(*batch.contexts)[context].site->atomic);
+  }
+}
+
+void WasteMemory::see(const Batch &batch, size_t begin, size_t end) {
+  const uint32_t *tags = tagOfContext_.data();
   const Touch *touches = batch.touches.data();
   const uint64_t *values = batch.values;
   const uint32_t thread = batch.thread;
-  auto seeOne = [&](size_t i, uint64_t index, Word *word) {
+  auto seeOne = [=, this, &batch](size_t i, uint64_t index, Word *word) __attribute__((always_inline)) {
     const Touch touch = touches[i];
-    if (touch.counted)
+    uint32_t tag = tags[touch.context];
+    if (touch.counted) [[likely]]
       tally_.addAccess(touch);
-    // An atomic access is there for the sake of what other threads might do.
-    const uint32_t tag = 2 * sources_.of(touch.context) + (touch.counted & !sources_.isAtomic(touch.context));
+    else
+      tag &= ~1U;
     const unsigned offset = touch.address % kWordBytes;
     if (offset + touch.size > kWordBytes || !word)
       return seeWide(batch, i, index, word, tag);
-    const Piece piece{values[i] << 8 * offset, maskOf(offset, touch.size), tag};
+    const WordPiece piece{values[i] << 8 * offset, maskOf(offset, touch.size), tag};
     if (touch.write) {
-      if (const auto before = precedent(*word, offset, true); store(*word, piece, 1U << offset))
+      if (const auto before = precedent(*word, offset, true); store(*word, index, piece, 1U << offset))
         countRedundant(touch, tag, before);
     } else if (const auto before = precedent(*word, offset, false); load(*word, piece, thread)) {
       countRedundant(touch, tag, before);
     }
   };
-  words_.forTouches(batch, 0, batch.touches.size(), kWordShift, [this] { return mayGrow(); }, seeOne);
+  runOnModernCpu([&] { words_.forTouches(batch, begin, end, kWordShift, [this] { return mayGrow(); }, seeOne); });
 }
 
 void WasteMemory::seeWide(const Batch &batch, size_t i, uint64_t index, Word *word, uint32_t tag) {
@@ -129,8 +165,8 @@ void WasteMemory::seeWide(const Batch &batch, size_t i, uint64_t index, Word *wo
         std::memcpy(&value, bytes.data(), kWordBytes);
       else
         std::memcpy(&value, bytes.data(), size);
-      const Piece piece{value << 8 * offset, maskOf(offset, size), tag};
-      redundant &= touch.write ? store(*word, piece, head) : load(*word, piece, batch.thread);
+      const WordPiece piece{value << 8 * offset, maskOf(offset, size), tag};
+      redundant &= touch.write ? store(*word, index, piece, head) : load(*word, piece, batch.thread);
     } else {
       followed = false;
     }
@@ -149,10 +185,9 @@ void WasteMemory::forget(uint64_t first, uint64_t end, std::optional<Fate> fate)
   auto forgetBytes = [&](uint64_t index, Word &word) {
     if ((word.written | word.loaded | word.writers | word.readers) == 0)
       return;
-    const uint64_t start = index << kWordShift;
-    const uint8_t mask = bitsBetween(std::max(first, start) - start, std::min<uint64_t>(end - start, kWordBytes));
+    const uint8_t mask = bytesOfWord(index, first, end);
     if (fate && word.unread)
-      bury(word, mask, *fate);
+      countDead(word, index, mask, *fate);
     for (uint8_t *bytes : {&word.written, &word.loaded, &word.unread, &word.heads})
       *bytes &= ~mask;
     if (word.written == 0)
@@ -167,6 +202,8 @@ void WasteMemory::forget(uint64_t first, uint64_t end, std::optional<Fate> fate)
   words_.forRange(first >> kWordShift, firstWhole, forgetBytes);
   words_.release(firstWhole, endWhole, forgetBytes);
   words_.forRange(endWhole, endWhole + (end % kWordBytes != 0), forgetBytes);
+  for (auto object = alwaysRead_.lower_bound(first); object != alwaysRead_.end() && object->second <= end;)
+    object = alwaysRead_.erase(object);
 }
 
 } // namespace memreel::analysis

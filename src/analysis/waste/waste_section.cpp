@@ -25,7 +25,7 @@ constexpr std::array<Heading, kWasteKinds> kHeadings = {{
 
 class WasteSection final : public Section {
 public:
-  explicit WasteSection(const SectionSetup &setup) : waste_(setup.run, {.maxMemory = kMaxMemory}) {}
+  explicit WasteSection(const SectionSetup &setup) : waste_(setup.run, {.maxMemory = setup.shareOf(kMaxMemory)}) {}
 
   Analysis &analysis() override { return waste_; }
   void conclude(const Groupings &groupings, Overview &) override { result_ = waste_.result(groupings.byLine()); }

@@ -43,8 +43,8 @@ function wasteSection({ waste }, sources) {
     if (index >= 0) tables.querySelectorAll("button")[index].click();
   });
   return [
-    paragraph("lead", "Accesses that achieve nothing, as shares of the bytes stored or loaded. What only untraced " +
-      "code reads, as `write` and `printf` do, counts as never read."),
+    paragraph("lead", "Accesses that achieve nothing, as shares of the bytes stored or loaded."),
+    caveatNotices(waste.caveats),
     unfollowedNotice(waste.unfollowed_accesses, "waste"),
     tables,
   ];

@@ -1,8 +1,6 @@
 #include "export/parquet/access_table.h"
 
-#include "replay/cursor_source.h"
-
-namespace memreel::cli {
+namespace memreel::exporting {
 namespace {
 
 using Spec = ColumnSpec;
@@ -32,17 +30,16 @@ constexpr uint64_t kFileRows = 1U << 28;
 
 } // namespace
 
-AccessTable::AccessTable(const names::Names &names, const ExportRequest &request)
+AccessTable::AccessTable(const names::Names &names, const Request &request)
     : scene_(names), afterCache_(request.cache.has_value()) {}
 
-void AccessTable::write(ExportSource::Part &part, const std::function<std::string(size_t)> &pathOf) {
+void AccessTable::write(Source::Part &part, const std::function<std::string(size_t)> &pathOf) {
   std::optional<TableFile> table;
   uint64_t rows = 0;
-  const Cursor::Source *source = nullptr;
-  const auto prepare = [&](Cursor &cursor) {
-    cursor.countInstructions();
-    scene_.follow(cursor);
-    source = &cursor.source();
+  const scan::Reader *current = nullptr;
+  const auto prepare = [&](scan::Reader &reader) {
+    scene_.follow(reader);
+    current = &reader;
   };
   part.read(prepare, [&](const Transfer &transfer) {
     if (rows++ % kFileRows == 0) [[unlikely]] {
@@ -51,7 +48,7 @@ void AccessTable::write(ExportSource::Part &part, const std::function<std::strin
       table.emplace(pathOf(rows / kFileRows), kColumns, [&part] { return part.isCoreSpare(); });
       codes_ = {};
     }
-    addRow(*table, transfer, source->running()->stamp());
+    addRow(*table, transfer, current->running()->stamp());
   });
   if (table)
     table->close();
@@ -89,4 +86,4 @@ void AccessTable::addRow(TableFile &table, const Transfer &transfer, uint64_t st
   table.endRow(wide.size());
 }
 
-} // namespace memreel::cli
+} // namespace memreel::exporting

@@ -6,15 +6,15 @@
 #include "export/source.h"
 #include "names/scene.h"
 
-namespace memreel::cli {
+namespace memreel::exporting {
 
 /// One thread at a time. It goes fastest if it is given parts in their order.
 class AccessTable {
 public:
-  AccessTable(const names::Names &names, const ExportRequest &request);
+  AccessTable(const names::Names &names, const Request &request);
 
   /// Its files count from zero. There is none if the part has no rows.
-  void write(ExportSource::Part &part, const std::function<std::string(size_t)> &pathOf);
+  void write(Source::Part &part, const std::function<std::string(size_t)> &pathOf);
   /// So that readers find the columns.
   static void writeEmpty(const std::string &path);
 
@@ -26,4 +26,4 @@ private:
   FileCodes codes_;
 };
 
-} // namespace memreel::cli
+} // namespace memreel::exporting

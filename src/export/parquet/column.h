@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-namespace memreel::cli {
+namespace memreel::exporting {
 
 struct ColumnSpec {
   /// All numbers are signed, since Spark reads an unsigned 64-bit number as a decimal.
@@ -81,4 +81,4 @@ private:
   size_t row_;
 };
 
-} // namespace memreel::cli
+} // namespace memreel::exporting

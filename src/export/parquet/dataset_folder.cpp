@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <thread>
 
-namespace memreel::cli {
+namespace memreel::exporting {
 namespace {
 
 namespace fs = std::filesystem;
@@ -63,7 +63,7 @@ void DatasetFolder::Leftovers::remove() {
     fs::remove(madeFolder, error); // only if it is empty
 }
 
-DatasetFolder::DatasetFolder(Path folder, query::Shard shard, std::string description)
+DatasetFolder::DatasetFolder(Path folder, scan::Shard shard, std::string description)
     : folder_(std::move(folder)), shard_(shard), description_(std::move(description)),
       shardName_(fmt::format("{:0{}}-of-{}", shard.number, std::to_string(shard.count).size(), shard.count)) {
   umask(S_IRWXG | S_IRWXO);
@@ -172,4 +172,4 @@ Error DatasetFolder::unwritable(const std::error_code &cause) const {
   return Error(fmt::format("cannot write {}: {}; choose another folder with -o", folder_.string(), cause.message()));
 }
 
-} // namespace memreel::cli
+} // namespace memreel::exporting

@@ -3,12 +3,12 @@
 //   _dataset.json  sites.parquet  objects.parquet  accesses/2-of-4/{_shard.json, part-000000-0000.parquet, ...}
 #pragma once
 
-#include "query/shard.h"
+#include "scan/shard.h"
 
 #include <filesystem>
 #include <mutex>
 
-namespace memreel::cli {
+namespace memreel::exporting {
 
 class DatasetFolder {
 public:
@@ -17,7 +17,7 @@ public:
   /// `description` is the same for all shards of one export. Throws Error if the folder cannot be written, or holds
   /// something that this export may neither join nor replace. Make it before any thread starts, so that it can clear up
   /// when a signal ends the program.
-  DatasetFolder(Path folder, query::Shard shard, std::string description);
+  DatasetFolder(Path folder, scan::Shard shard, std::string description);
   ~DatasetFolder();
 
   /// Not if another shard has written the sites and objects.
@@ -47,7 +47,7 @@ private:
   Error unwritable(const std::error_code &cause) const;
 
   Path folder_;
-  query::Shard shard_;
+  scan::Shard shard_;
   std::string description_;
   std::string shardName_;
   Path staging_;
@@ -55,4 +55,4 @@ private:
   std::shared_ptr<Leftovers> leftovers_ = std::make_shared<Leftovers>();
 };
 
-} // namespace memreel::cli
+} // namespace memreel::exporting

@@ -4,9 +4,9 @@
 #include "export/parquet/column.h"
 #include "export/parquet/lookup_tables.h"
 #include "output/text.h"
-#include "query/pointer_map.h"
+#include "support/pointer_map.h"
 
-namespace memreel::cli {
+namespace memreel::exporting {
 
 /// Each function defines a code that is new, so `row` must have come to that column.
 class FileCodes {
@@ -45,9 +45,9 @@ private:
     uint32_t count_ = 0;
   };
 
-  query::PointerMap<Site, uint32_t> sites_;
+  support::PointerMap<Site, uint32_t> sites_;
   Numbering objects_;
   Numbering fields_;
 };
 
-} // namespace memreel::cli
+} // namespace memreel::exporting

@@ -1,8 +1,8 @@
 #include "export/parquet/lookup_tables.h"
 
+#include "export/call_graph.h"
 #include "export/parquet/table_file.h"
 #include "output/text.h"
-#include "query/call_graph.h"
 #include "replay/contents.h"
 
 #include <array>
@@ -10,7 +10,7 @@
 #include <map>
 #include <xxhash.h>
 
-namespace memreel::cli {
+namespace memreel::exporting {
 namespace {
 
 using Spec = ColumnSpec;
@@ -66,7 +66,7 @@ void addPosition(RowWriter &row, const SourceLocation &location) {
 /// Those of every function that ran.
 std::map<uint64_t, const Site *> listSites(const Trace &trace) {
   std::map<uint64_t, const Site *> sites;
-  query::PointerMap<replay::FunctionCode, bool> seen; // processes share them
+  support::PointerMap<replay::FunctionCode, bool> seen; // processes share them
   for (const auto &[id, function] : trace.contents().index().functions) {
     const replay::FunctionCode *code = nullptr;
     try {
@@ -99,7 +99,7 @@ uint64_t idOf(const names::Declaration &declaration) {
 void writeSites(const Trace &trace, const std::string &path) {
   TableFile table(path, kSiteColumns);
   for (const auto &[id, site] : listSites(trace)) {
-    const SourceLocation &outer = query::outermost(*site->location);
+    const SourceLocation &outer = outermost(*site->location);
     RowWriter row = table.beginRow();
     row.add(id);
     row.add(site->kind == SiteKind::Write ? "write" : "read");
@@ -129,4 +129,4 @@ void writeObjects(const names::Names &names, const std::string &path) {
   table.close();
 }
 
-} // namespace memreel::cli
+} // namespace memreel::exporting

@@ -3,7 +3,7 @@
 
 #include "names/names.h"
 
-namespace memreel::cli {
+namespace memreel::exporting {
 
 /// The row of the objects that stands for all memory that has no name.
 inline constexpr uint64_t kNoObject = 0;
@@ -17,4 +17,4 @@ uint64_t idOf(std::string_view text);
 void writeSites(const Trace &trace, const std::string &path);
 void writeObjects(const names::Names &names, const std::string &path);
 
-} // namespace memreel::cli
+} // namespace memreel::exporting

@@ -1,15 +1,20 @@
 #include "export/parquet/page.h"
 
+#include "export/parquet/thrift.h"
+
 #include <algorithm>
 #include <bit>
 #include <limits>
 
-namespace memreel::cli {
+namespace memreel::exporting {
 namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-constexpr size_t kDeltaBlockUnit = 128;
+// Parquet allows much longer miniblocks, but several readers refuse them. These are the sizes that Arrow writes.
+constexpr size_t kMiniblockValues = 64;
+constexpr size_t kMiniblocksInBlock = 4;
+constexpr size_t kBlockValues = kMiniblockValues * kMiniblocksInBlock;
 
 template <class T>
 T load(const char *values, size_t index) {
@@ -19,16 +24,6 @@ T load(const char *values, size_t index) {
 }
 
 size_t roundUp(size_t count, size_t unit) { return (count + unit - 1) / unit * unit; }
-
-void putVarint(std::string &page, uint64_t number) {
-  for (; number >= 0x80; number >>= 7)
-    page += static_cast<char>(number | 0x80);
-  page += static_cast<char>(number);
-}
-
-void putZigzag(std::string &page, int64_t number) {
-  putVarint(page, static_cast<uint64_t>(number) << 1 ^ static_cast<uint64_t>(number >> 63));
-}
 
 /// `valueAt` of each index below `count`, and then zeros up to `padded`.
 template <class T>
@@ -53,7 +48,7 @@ void putBits(std::string &page, const char *flags, size_t count) {
 }
 
 /// Starts a bit-packed run of the hybrid encoding, which holds values by eights.
-void beginRun(std::string &page, size_t count) { putVarint(page, roundUp(count, 8) / 8 << 1 | 1); }
+void beginRun(std::string &page, size_t count) { support::appendLeb128(page, roundUp(count, 8) / 8 << 1 | 1); }
 
 void putDefinitionLevels(std::string &page, const Column &column, size_t rows) {
   page.resize(sizeof(uint32_t));
@@ -89,14 +84,14 @@ void putCodes(std::string &page, const char *values, size_t count) {
   });
 }
 
-/// The whole page is one block with one miniblock. Its least delta is a round number, so that equal deltas look alike.
+/// All blocks of a page have the same width and the same least delta, so that equal deltas look alike to the
+/// compressor.
 template <class T>
 void putDifferences(std::string &page, const char *values, size_t count) {
   const size_t deltas = count - 1;
-  const size_t block = roundUp(std::max<size_t>(deltas, 1), kDeltaBlockUnit);
-  for (uint64_t number : {block, size_t{1}, count})
-    putVarint(page, number);
-  putZigzag(page, load<std::make_signed_t<T>>(values, 0));
+  for (uint64_t number : {kBlockValues, kMiniblocksInBlock, count})
+    support::appendLeb128(page, number);
+  appendZigzag(page, load<std::make_signed_t<T>>(values, 0));
   if (deltas == 0)
     return;
 
@@ -105,14 +100,19 @@ void putDifferences(std::string &page, const char *values, size_t count) {
   for (size_t i = 0; i < deltas; ++i)
     bits |= deltaAt(i) ^ deltaAt(i) << 1; // the highest that is set is the first of the sign's copies
   if (bits == 0) {
-    page.append(2, 0); // a least delta of zero, and no bits
+    // Each block has a least delta of zero, and no bits in any miniblock.
+    page.append(roundUp(deltas, kBlockValues) / kBlockValues * (1 + kMiniblocksInBlock), 0);
     return;
   }
   withTypeFor(bits, [&]<class Narrow>(Narrow) {
     const int64_t least = sizeof(Narrow) == sizeof(T) ? 0 : std::numeric_limits<std::make_signed_t<Narrow>>::min();
-    putZigzag(page, least);
-    page += static_cast<char>(8 * sizeof(Narrow));
-    putArray<Narrow>(page, deltas, block, [=](size_t i) { return deltaAt(i) - static_cast<T>(least); });
+    for (size_t start = 0; start < deltas; start += kBlockValues) {
+      const size_t inBlock = std::min(kBlockValues, deltas - start);
+      appendZigzag(page, least);
+      page.append(kMiniblocksInBlock, static_cast<char>(8 * sizeof(Narrow)));
+      putArray<Narrow>(page, inBlock, roundUp(inBlock, kMiniblockValues),
+                       [=](size_t i) { return deltaAt(start + i) - static_cast<T>(least); });
+    }
   });
 }
 
@@ -156,4 +156,4 @@ std::pair<int64_t, int64_t> rangeOf(const ColumnSpec &spec, const Column &column
   return (spec.type == ColumnSpec::Int64 ? rangeAs<int64_t> : rangeAs<int32_t>)(column.values, rows);
 }
 
-} // namespace memreel::cli
+} // namespace memreel::exporting

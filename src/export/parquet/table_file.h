@@ -1,14 +1,16 @@
-// Writes one Parquet file, a row at a time, in bounded memory. Nothing else knows Arrow.
+// Writes one Parquet file, a row at a time, in bounded memory.
 #pragma once
 
 #include "export/parquet/column.h"
+#include "support/scheduler.h"
 
 #include <functional>
 #include <future>
 #include <memory>
+#include <optional>
 #include <span>
 
-namespace memreel::cli {
+namespace memreel::exporting {
 
 /// Its functions throw Error if the file cannot be written.
 class TableFile {
@@ -31,7 +33,10 @@ private:
   static constexpr size_t kMaxBulk = 1U << 20;
   class Encoder;
 
+  /// Has the full columns encoded, and makes room for more rows.
   void handOver();
+  /// Finishes what the second thread was given, and throws what it threw.
+  void awaitHelper();
 
   std::function<bool()> isCoreSpare_;
   std::unique_ptr<Column[]> filling_;
@@ -39,7 +44,9 @@ private:
   size_t rows_ = 0;
   size_t bulk_ = 0;
   std::unique_ptr<Encoder> encoder_;
-  std::future<void> encoded_; // last, as its end waits for the thread that uses the rest
+  std::packaged_task<void()> helperTask_;
+  bool hasHelperRun_ = false;              // it has not if the system had no thread to give
+  std::optional<support::Helpers> helper_; // last, as its destructor waits for the thread that uses the rest
 };
 
-} // namespace memreel::cli
+} // namespace memreel::exporting

@@ -67,6 +67,7 @@ interface CacheShape {
 interface CacheTable extends Table<CacheRow> {
   shape: CacheShape;
   cores_used: number;
+  caveats: string[];
   total: CacheCounts;
 }
 
@@ -109,6 +110,7 @@ interface Sharing extends Table<SharingRow> {
   pairs: SharingPair[];
   crowded_lines: number;
   unfollowed_accesses: number;
+  caveats: string[];
 }
 
 interface WasteRow extends Group {
@@ -148,6 +150,7 @@ interface HeapRow extends CodeLine, HeapCounts {
 interface Heap extends Table<HeapRow> {
   processes: number;
   duration: number;
+  caveats: string[];
   total: HeapCounts;
   timeline: { window: number; points: { peak_bytes: number; allocations: number }[] };
 }

@@ -58,3 +58,8 @@ function unfollowedNotice(accesses, command) {
   return accesses > 0 && paragraph("notice", `To limit its memory, the report left ${brief(accesses)} accesses out ` +
     `here. \`memreel ${command} --max-memory SIZE\` follows more.`);
 }
+
+/** @param {string[]} caveats sentences that say how a section may be wrong */
+function caveatNotices(caveats) {
+  return caveats.map(caveat => paragraph("notice", caveat));
+}

@@ -3,6 +3,7 @@
 
 #include <memreel/memreel.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -83,6 +84,8 @@ SCENARIO threaded(void) {
     pthread_join(threads[i], NULL);
 }
 
+static sem_t done;
+
 static void *hammer(void *unused) {
   volatile int *slot = (volatile int *)arena + 4 * (size_t)below(12);
   const unsigned writes = below(3);
@@ -91,17 +94,17 @@ static void *hammer(void *unused) {
       *slot = 1;
     else
       (void)*slot;
-  pthread_barrier_wait(&barrier);
+  sem_post(&done);
   return unused;
 }
 
 // Each thread ends before the next starts, but none is joined until then, so they could have run together.
 SCENARIO hammering(void) {
   pthread_t threads[10];
-  pthread_barrier_init(&barrier, NULL, 2);
+  sem_init(&done, 0, 0);
   for (int i = 0; i < 10; i++) {
     pthread_create(&threads[i], NULL, hammer, NULL);
-    pthread_barrier_wait(&barrier);
+    sem_wait(&done);
   }
   for (int i = 0; i < 10; i++)
     pthread_join(threads[i], NULL);

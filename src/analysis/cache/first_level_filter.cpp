@@ -1,0 +1,135 @@
+#include "analysis/cache/first_level_filter.h"
+
+#include "analysis/modern_cpu.h"
+
+namespace memreel::analysis {
+namespace {
+
+using Kind = FilterOutput::Kind;
+
+constexpr size_t kItemsInOutput = 4000; // few enough that malloc does not map new memory for each
+
+} // namespace
+
+FirstLevelFilter::FirstLevelFilter(const HierarchyShape &shape, Merges &merges,
+                                   std::function<void(const FilterOutput &)> merge)
+    : shape_(shape), parts_(shape.l1.line), merges_(merges), merge_(std::move(merge)) {}
+
+void FirstLevelFilter::see(const Batch &batch) {
+  if (batch.touches.empty())
+    return;
+  if (!l1_) {
+    l1_.emplace(shape_.l1);
+    tlb_.emplace(shape_.tlb);
+    pagesInSet_.assign(shape_.tlb.sets(), 0);
+  }
+  accesses_.resize(batch.contextCount);
+  counts_.resize(batch.contextCount + 1);
+  output_.contexts = batch.contexts;
+  output_.contextCount = batch.contextCount;
+  output_.thread = batch.thread;
+  if (shape_.hasUsualLinesAndPages())
+    runOnModernCpu([&] { filter<true>(batch); });
+  else
+    filter<false>(batch);
+}
+
+template <bool IsUsual>
+[[gnu::always_inline]] inline void FirstLevelFilter::filter(const Batch &batch) {
+  const LineParts parts = IsUsual ? LineParts(kUsualLineBytes) : parts_;
+  const uint32_t pageBytes = IsUsual ? kUsualPageBytes : shape_.tlb.line;
+  const unsigned pageShift = std::countr_zero(pageBytes);
+  const uint32_t smallest = std::min(1U << parts.lineShift(), pageBytes);
+  const uint64_t processBase = globalAddress(batch.process, 0);
+  const uint64_t *const recentPages = tlb_->recentPages();
+  NearLevel::Way *const *const guesses = l1_->guesses();
+  uint64_t *const accesses = accesses_.data();
+  uint64_t clock = clock_;
+  for (const Touch &touch : batch.touches) {
+    accesses[touch.context] += touch.counted;
+    const uint64_t address = processBase | localAddress(touch.address);
+    const uint64_t page = address >> pageShift;
+    if ((address & (smallest - 1)) + touch.size > smallest || recentPages[page % Tlb::kRecentPages] != page)
+        [[unlikely]] {
+      clock_ = clock;
+      accessAnyhow(address, touch);
+      clock = clock_;
+      continue;
+    }
+    const uint64_t line = address >> parts.lineShift();
+    NearLevel::Way *way = guesses[NearLevel::slotOf(line)];
+    if (way->line != line) [[unlikely]]
+      way = &lookUp(address, 0, ownerOf(touch));
+    way->use(++clock, touch.write, parts.of(address, touch.size));
+  }
+  clock_ = clock;
+}
+
+/// For an access that spans lines, or whose page may not be the newest of its set.
+[[gnu::noinline]] void FirstLevelFilter::accessAnyhow(uint64_t address, const Touch &touch) {
+  const uint32_t owner = ownerOf(touch);
+  const uint64_t last = address + touch.size - 1;
+  const unsigned pageShift = std::countr_zero(shape_.tlb.line);
+  counts_[owner].extraTlbLookups += (last >> pageShift) - (address >> pageShift);
+  for (uint64_t page = address >> pageShift; page <= last >> pageShift; ++page) {
+    if (!tlb_->use(page))
+      continue;
+    if (uint32_t &held = pagesInSet_[tlb_->setOf(page)]; held == shape_.tlb.ways) {
+      ++counts_[owner].tlbMisses;
+    } else {
+      ++held;
+      output_.items.push_back({page << pageShift, owner, 0, Kind::FirstPageUse});
+    }
+  }
+  for (uint64_t first = address;; ++counts_[owner].extraLookups) {
+    const uint64_t end = std::min(last, parts_.lastInLine(first)) + 1;
+    lookUp(first, first - address, owner).use(++clock_, touch.write, parts_.of(first, end - first));
+    if (end > last)
+      return;
+    first = end;
+  }
+}
+
+[[gnu::always_inline]] inline NearLevel::Way &FirstLevelFilter::lookUp(uint64_t address, uint16_t offset,
+                                                                       uint32_t owner) {
+  const uint64_t line = address >> parts_.lineShift();
+  NearLevel::Way &way = l1_->choose(line);
+  if (way.line == line)
+    return way;
+  if (output_.items.size() + 2 > output_.items.capacity()) [[unlikely]]
+    handOver();
+  const bool isFirstUse = way.line == kNoLine;
+  output_.items.push_back({address, owner, offset, isFirstUse ? Kind::FirstUse : Kind::Miss});
+  if (way.owner == kUnknownOwner) [[unlikely]] {
+    output_.items.push_back({0, owner, 0, Kind::FirstUseLeft});
+    output_.firstUsesLeft.push_back(way);
+  } else {
+    counts_[way.owner].usedBytes += parts_.bytesIn(way.used);
+    if (way.dirty)
+      output_.items.push_back({way.line << parts_.lineShift(), owner, 0, Kind::WriteBack});
+  }
+  return way = {.line = line, .owner = isFirstUse ? kUnknownOwner : owner};
+}
+
+[[gnu::noinline]] void FirstLevelFilter::handOver() {
+  FilterOutput next{{}, {}, output_.contexts, output_.contextCount, output_.thread, {}, {}};
+  next.items.reserve(kItemsInOutput);
+  const auto output = std::make_shared<const FilterOutput>(std::exchange(output_, std::move(next)));
+  const size_t ways = output->firstUsesLeft.size() + output->lastLines.size();
+  merges_.add([this, output] { merge_(*output); }, output->items.capacity() * sizeof(FilterOutput::Item) +
+                                                       ways * sizeof(NearLevel::Way) +
+                                                       output->lastPages.size() * sizeof(uint64_t));
+}
+
+void FirstLevelFilter::finish() {
+  if (!l1_)
+    return;
+  std::ranges::copy_if(l1_->ways(), std::back_inserter(output_.lastLines),
+                       [](const NearLevel::Way &way) { return way.line != kNoLine; });
+  std::ranges::sort(output_.lastLines, {}, &NearLevel::Way::lastUse);
+  output_.lastPages = tlb_->pagesByAge();
+  handOver();
+  l1_.reset();
+}
+
+} // namespace memreel::analysis
