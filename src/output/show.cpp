@@ -3,6 +3,7 @@
 #include "output/json.h"
 #include "output/other_process.h"
 #include "output/text.h"
+#include "output/untraced_calls.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -171,14 +172,20 @@ Json treeJson(const Trace &trace, const LocationValue &contents, const Place &pl
 
 std::string showText(const Trace &trace, const query::Question &question, const LocationValue &contents, size_t top) {
   const Place &place = contents.whole().place;
-  return fmt::format("{} = {}\n{}{}", placeHeading(place), Lister(contents, contents.whole(), top).value(place, 0),
-                     releaseLine(place), otherProcessText(trace, question));
+  std::vector<std::string> doubts;
+  for (const auto &[part, call] : contents.untracedCalls())
+    doubts.push_back(doubtText(part, call));
+  return fmt::format("{} = {}\n{}{}{}", placeHeading(place), Lister(contents, contents.whole(), top).value(place, 0),
+                     releaseLine(place), doubtLines(doubts), otherProcessText(trace, question));
 }
 
 std::string showJson(const Trace &trace, const query::Question &question, const LocationValue &contents, size_t top) {
   Json json = treeJson(trace, contents, contents.whole().place, bytesOf(contents.whole()), top, 0);
   json["other_process"] = otherProcessJson(question);
   json["gaps"] = contents.doubts();
+  json["doubted"] = Json::array();
+  for (const auto &[part, call] : contents.untracedCalls())
+    addDoubt(json, call);
   return toText(json);
 }
 

@@ -1,6 +1,7 @@
 #include "output/json.h"
 #include "output/other_process.h"
 #include "output/places.h"
+#include "output/untraced_calls.h"
 #include "output/who.h"
 
 #include <fmt/core.h>
@@ -35,6 +36,13 @@ Json listJson(const names::Place &place, const std::vector<AccessWithStack> &acc
   return list;
 }
 
+Json callsJson(const std::vector<query::UntracedCall> &calls) {
+  Json list = Json::array();
+  for (const query::UntracedCall &call : calls)
+    list.push_back(callJson(call));
+  return list;
+}
+
 Json writeJson(const names::Place &place, const query::LastWrite &part) {
   Json json = accessAtJson(place, part.write, part.span);
   const SeenBytes before{part.span.address, part.before, &part.sawBefore};
@@ -48,6 +56,8 @@ Json writeJson(const names::Place &place, const query::LastWrite &part) {
     json["before_allocation"] = true;
   if (part.followsRelease)
     json["after_release"] = true;
+  if (part.racedEarlier.access)
+    json["raced_with"] = accessAtJson(place, part.racedEarlier, part.span);
   if (part.loser.access) {
     json["raced_with"] = accessAtJson(place, part.loser, part.span);
     json["decided_by"] = part.decidedBy.access->position().toString();
@@ -73,6 +83,7 @@ std::string whoJson(const names::Names &names, const query::Question &question, 
     Json &entry = json["untraced_changes"].emplace_back(partJson(place, change.span));
     entry["after"] = accessAtJson(place, change.after, change.span);
     entry["seen_by"] = accessAtJson(place, change.seenBy, change.span);
+    entry["calls"] = callsJson(change.calls);
     entry["candidates"] = listJson(place, change.racingWrites, change.span);
   }
   for (const Span &part : writers.unwritten)
@@ -82,6 +93,10 @@ std::string whoJson(const names::Names &names, const query::Question &question, 
     json["writes_to_other_bits"] = writers.writesToOtherBits;
   json["other_process"] = otherProcessJson(question);
   json["gaps"] = writers.contents.doubts;
+  json["calls"] = callsJson(writers.calls);
+  json["doubted"] = Json::array();
+  for (const query::UntracedCall &call : writers.calls)
+    addDoubt(json, call);
   return toText(json);
 }
 

@@ -1,6 +1,7 @@
 #include "output/other_process.h"
 #include "output/places.h"
 #include "output/text.h"
+#include "output/untraced_calls.h"
 #include "output/who.h"
 
 #include <fmt/core.h>
@@ -31,6 +32,7 @@ public:
       addWrite(part);
     addMore(writers_.moreWrites, "earlier write");
     addUnwritten();
+    addCalls();
     if (writers_.writesToOtherBits != 0)
       text_ += fmt::format("\n{} to these bytes since then left these bits as they were.\n",
                            counted(writers_.writesToOtherBits, "write"));
@@ -81,6 +83,8 @@ private:
                          change.after.access->position().toString(), change.seenBy.access->position().toString());
     addAccess(change.after, change.span, kIndent);
     addAccess(change.seenBy, change.span, kIndent);
+    for (const query::UntracedCall &call : change.calls)
+      text_ += fmt::format("In between, {} was given a pointer to it.\n", printable(call.describe()));
     if (!change.racingWrites.empty())
       text_ += "Or else, if the threads did not synchronise, a racing write came last:\n";
     for (const AccessWithStack &racing : change.racingWrites)
@@ -124,11 +128,27 @@ private:
                       place_.object->born->toString(), isWhole(part.span) ? "it" : "these bytes");
     if (part.followsRelease)
       text_ += "  That was after the block's release.\n";
+    if (part.racedEarlier.access) {
+      text_ += "  It raced with an earlier write: the two threads did not synchronise in between.\n";
+      addAccess(part.racedEarlier, part.span, kIndent);
+    }
     if (part.loser.access) {
       text_ += fmt::format("  It raced with another write, but the read at {} saw this one's value. The other:\n",
                            part.decidedBy.access->position().toString());
       addAccess(part.loser, part.span, kIndent);
     }
+  }
+
+  void addCalls() {
+    std::vector<std::string> doubts;
+    for (const query::UntracedCall &call : writers_.calls)
+      if (!call.bytes.empty())
+        doubts.push_back(doubtText(place_, call));
+    text_ += doubtLines(doubts);
+    if (doubts.empty() && !writers_.calls.empty())
+      text_ +=
+          fmt::format("\nThe last untraced call to be given a pointer to it was {}. A later access shows the value.\n",
+                      printable(writers_.calls.front().describe()));
   }
 
   void addMore(size_t count, std::string_view what) {

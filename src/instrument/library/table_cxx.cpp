@@ -156,8 +156,9 @@ const LibraryFunctions kTable[] = {
     // A future is ordered by atomics in the headers. These only sleep and wake.
     {"_ZNSt28__atomic_futex_unsigned_base*", "?:.", kUnordered},
 
+    {"_ZNSaI*", "?:.", kCalm}, // std::allocator has no state
     {"_ZNSt7__cxx1112basic_stringI* _ZNKSt7__cxx1112basic_stringI* _ZNSt3__112basic_stringI* "
-     "_ZNKSt3__112basic_stringI* _ZNSaI* _ZSt18_Rb_tree_* _ZSt28_Rb_tree_* _ZSt29_Rb_tree_* "
+     "_ZNKSt3__112basic_stringI* _ZSt18_Rb_tree_* _ZSt28_Rb_tree_* _ZSt29_Rb_tree_* "
      "_ZNSt8__detail15_List_node_base* _ZNSt3__112__next_prime* __cxa_allocate_exception __cxa_free_exception",
      "", kCalm},
     {"__cxa_throw __cxa_rethrow __cxa_begin_catch __cxa_end_catch _Unwind_* _ZNSt6chrono* _ZNSt3__16chrono* "

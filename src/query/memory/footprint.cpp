@@ -20,6 +20,8 @@ constexpr size_t kMaxPages = 1U << 17;
 constexpr size_t kGroup = 128;
 /// The most lines, or pages, that one group of accesses can add.
 constexpr size_t kSpare = kGroup * (format::kRangePieceBytes / kLineBytes + 1);
+/// Only a length that no buffer has is cut by this, which keeps a group within its spare lines.
+constexpr uint64_t kMostUnseenBytes = 64 * format::kRangePieceBytes / 2;
 constexpr size_t kBlockBytes = 48U << 10;
 constexpr uint64_t kTicksPerReport = 1U << 20;
 
@@ -84,6 +86,11 @@ public:
     }
     for (size_t i = 0; i < accesses.size(); ++i)
       add(*accesses[i], lines[i]);
+  }
+
+  void addWritten(const Span &span) {
+    for (uint64_t at = span.address; at - span.address < span.size; ++at)
+      lines_[lineIn(slotOf(at))].written |= uint64_t{1} << at % kLineBytes;
   }
 
   bool isFull() const { return lineCount_ > kMaxLines || pageIndices_.size() > kMaxPages; }
@@ -252,7 +259,17 @@ std::optional<uint64_t> takeFootprint(const scan::Replayer &replayer, size_t epo
       continue;
     std::array<const replay::Record *, kGroup> accesses;
     size_t count = 0;
+    const auto addUnseen = [&](uint64_t address, uint64_t size) {
+      shadow->addWritten(footprintOfUnseenWrites({0, address, std::clamp<uint64_t>(size, 1, kMostUnseenBytes)}));
+    };
+    const replay::Record *first = walker.nextRecord();
     walker.takeTicks(kGroup, [&](const replay::Record &record) { accesses[count++] = &record; });
+    for (const replay::Record &record : std::span(first, walker.instant().tick + 1 - walker.tickOf(*first))) {
+      if (record.site->note == format::Note::Grants)
+        addUnseen(record.address, 1);
+      else if (record.site->callee) [[unlikely]]
+        forEachUnseenWrite(record, addUnseen);
+    }
     shadow->add(std::span(accesses).first(count));
     if (shadow->isFull())
       shadow->flush(take);

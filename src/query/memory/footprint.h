@@ -25,6 +25,24 @@ struct Footprint {
   std::vector<uint8_t> values; // of the steady bytes
 };
 
+/// Calls `visit(address, bytes)` for each place where a tick may have written unseen. `bytes` is zero for a pointer
+/// that was passed, since then any of its object may have been.
+template <class Visit>
+void forEachUnseenWrite(const replay::Record &record, const Visit &visit) {
+  const replay::ReplaySite &site = *record.site;
+  if (format::changesBytes(site.note) && record.value != 0)
+    visit(record.address, record.value);
+  for (size_t i = 0; site.callsUntraced && site.callee && i < site.callee->pointers.size(); ++i)
+    if (site.callee->pointers[i].uses & format::kMayWrite)
+      visit(record.pointerArgument(i), 0);
+}
+
+/// A footprint has those places, and blocks whose size was asked for, as writes to addresses that no program can use.
+/// Each byte there stands for 64.
+inline Span footprintOfUnseenWrites(const Span &span) {
+  return {span.process, uint64_t{1} << 63 | span.address / 64, span.last() / 64 - span.address / 64 + 1};
+}
+
 /// Encoded lines of 64 bytes, by rising address.
 struct FootprintBlock {
   uint64_t firstAddress = 0;

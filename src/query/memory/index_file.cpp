@@ -15,7 +15,7 @@ namespace memreel::query {
 namespace {
 
 constexpr std::array<char, 16> kMagic = {"memreel index\r\n"};
-constexpr uint64_t kLayoutVersion = 2;
+constexpr uint64_t kLayoutVersion = 3;
 constexpr int kCompressionLevel = 1;
 constexpr size_t kTagBytes = crypto_aead_chacha20poly1305_ABYTES;
 

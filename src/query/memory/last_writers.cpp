@@ -42,7 +42,7 @@ void addChange(std::vector<UntracedChange> &changes, const ByteRun &run) {
   const Change &change = *run.change;
   if (changes.empty() || changes.back().after.access != change.after || changes.back().seenBy.access != change.seenBy ||
       changes.back().span.last() + 1 != run.span.address)
-    changes.push_back({{run.span.process, run.span.address, 0}, {change.after}, {change.seenBy}, {}});
+    changes.push_back({{run.span.process, run.span.address, 0}, {change.after}, {change.seenBy}, {}, {}});
   changes.back().span.size += run.span.size;
   addRacingWrites(changes.back().racingWrites, run.racingWrites);
 }
@@ -88,7 +88,7 @@ void sortOut(LastWriters &writers, const Lifetime &lifetime, size_t top) {
 void addStacks(const Trace &trace, LastWriters &writers, unsigned jobs) {
   std::vector<AccessWithStack *> accesses;
   for (LastWrite &part : writers.writes) {
-    accesses.insert(accesses.end(), {&part.write, &part.loser});
+    accesses.insert(accesses.end(), {&part.write, &part.loser, &part.racedEarlier});
     for (AccessWithStack &racing : part.racingWrites)
       accesses.push_back(&racing);
   }
@@ -107,6 +107,29 @@ void addStacks(const Trace &trace, LastWriters &writers, unsigned jobs) {
   std::vector<CallStack> stacks = scan::stacksAt(trace, positions, jobs);
   for (size_t i = 0; i < accesses.size(); ++i)
     accesses[i]->stack = std::move(stacks[i]);
+}
+
+names::Place narrowed(names::Place place, const Span &part) {
+  place.address = part.address;
+  place.size = part.size;
+  return place;
+}
+
+/// What the recorded writes do not tell: races between them, and calls that may have written more.
+void addSuspicions(Memory &memory, const Location &location, Instant born, Instant before, LastWriters &writers) {
+  constexpr size_t kMostSearches = 8;
+  for (LastWrite &part : std::span(writers.writes).first(std::min(kMostSearches, writers.writes.size())))
+    if (const SavedAccess &write = *part.write.access;
+        part.racingWrites.empty() && !part.loser.access && write.shift == 0)
+      part.racedEarlier.access = memory.writeThatRaced(write.instant, write.site->atomic, part.span);
+  for (UntracedChange &change : std::span(writers.changes).first(std::min(kMostSearches, writers.changes.size())))
+    change.calls = findUntracedCalls(memory, narrowed(location.place, change.span), change.after.access->instant,
+                                     change.seenBy.access->instant);
+  Instant oldest = before;
+  for (const ByteRun &run : writers.contents.runs)
+    oldest = std::min(oldest, run.change ? run.change->seenBy->instant : run.write ? run.write->instant : kStart);
+  writers.calls = findUntracedCalls(memory, narrowed(location.place, writers.span), writers.contents,
+                                    std::max(oldest, born), before);
 }
 
 /// Setting a bit-field writes its neighbours' bits too, with the values that they had.
@@ -186,6 +209,7 @@ LastWriters findLastWriters(const names::Names &names, Memory &memory, const Loc
                       ? describeWithin(names, *object, whole.address, whole.size)
                       : names.describe(whole.process, whole.address, whole.size, part.write.access->position());
   }
+  addSuspicions(memory, location, lifetime.born, before, writers);
   addStacks(memory.trace(), writers, options.jobs);
   addNew(writers.contents.doubts, memory.failures());
   return writers;

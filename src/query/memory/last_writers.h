@@ -1,7 +1,7 @@
 // The answer of `memreel who`: for each byte of a location, the write that last stored it.
 #pragma once
 
-#include "query/location.h"
+#include "query/memory/unseen_writes.h"
 #include "scan/filter.h"
 
 namespace memreel::query {
@@ -24,12 +24,14 @@ struct LastWrite {
   std::vector<AccessWithStack> racingWrites; // racing writes, any of which may have come last instead
   AccessWithStack loser;                     // a racing write that `decidedBy` rules out
   AccessWithStack decidedBy;
+  AccessWithStack racedEarlier; // another thread's write that came first, though nothing ordered the two
 };
 
 struct UntracedChange {
   Span span;
   AccessWithStack after;
   AccessWithStack seenBy;
+  std::vector<UntracedCall> calls{}; // that may have made it
   std::vector<AccessWithStack>
       racingWrites; // writes of the new value that explain it, if their threads did not synchronise
 };
@@ -43,6 +45,8 @@ struct LastWriters {
   std::vector<UntracedChange> changes;
   size_t moreChanges = 0;
   std::vector<Span> unwritten;
+  /// Those since the last write. Their bytes are those that no load has shown since.
+  std::vector<UntracedCall> calls;
   /// The answer is as of this write, which the filters chose or which last changed a bit-field.
   std::optional<Position> narrowedTo;
   uint64_t writesToOtherBits = 0; // since then

@@ -79,6 +79,13 @@ LocationValue::Held LocationValue::hold(const Location &location, const Lifetime
     if (run.last && run.last->uncertain)
       doubt("its last write may not have happened, since the thread was stopped near there");
   }
+  Instant oldest = kEnd;
+  for (const ByteRun &run : found.runs)
+    oldest = std::min(oldest, run.last ? run.last->instant : kStart);
+  for (UntracedCall &call :
+       findUntracedCalls(memory_, location.place, found, std::max(oldest, lifetime.born), limitOf(location, lifetime)))
+    if (!call.bytes.empty())
+      calls_.emplace_back(location.place, std::move(call));
   return {location.place, std::make_shared<MemoryState>(std::move(found)), span.address};
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "names/containers.h"
-#include "query/location.h"
+#include "query/memory/unseen_writes.h"
 
 #include <map>
 
@@ -27,7 +27,9 @@ public:
   /// what they point at, or if there were too many to follow.
   const Held *elementsOf(const names::Place &sequence) const;
   bool hasSequenceIn(const names::Place &place) const;
-  /// Why it may be wrong.
+  /// Each with the place whose bytes it may have changed since the trace last saw them.
+  const std::vector<std::pair<names::Place, UntracedCall>> &untracedCalls() const { return calls_; }
+  /// Why else it may be wrong.
   const std::vector<std::string> &doubts() const { return doubts_; }
 
 private:
@@ -41,6 +43,7 @@ private:
   std::optional<Position> position_;
   size_t searches_ = 0;
   std::vector<std::string> doubts_;
+  std::vector<std::pair<names::Place, UntracedCall>> calls_;
   Held whole_;
   std::map<std::pair<uint64_t, const names::Type *>, Held> elements_; // by their sequence's address and type
 };

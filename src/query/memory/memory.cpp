@@ -21,11 +21,12 @@ constexpr uint64_t kEffortOfLookUp = 2000;
 constexpr size_t kMostEpochsAtOnce = 16;
 
 /// A load after both writes rules out a racing write that wrote something else.
-void dropOverruledWrites(ByteRun &run) {
+void dropOverruledWrites(Memory &memory, ByteRun &run) {
   if (!run.last || run.last->isWrite() || run.change)
     return;
   std::erase_if(run.racingWrites, [&](const SharedAccess &racing) {
-    const bool isBeaten = presumablyPrecedes(*racing, *run.last) && presumablyPrecedes(*run.write, *run.last) &&
+    const bool isBeaten = memory.presumablyPrecedes(*racing, *run.last) &&
+                          memory.presumablyPrecedes(*run.write, *run.last) &&
                           !std::ranges::equal(racing->valueOf(run.span), run.last->valueOf(run.span));
     if (isBeaten && !run.loser)
       run.loser = racing;
@@ -125,7 +126,7 @@ MemoryState Memory::stateBefore(const Span &span, Instant before, Detail detail,
   if (timeline_.hasThreads())
     weighChanges(found, before);
   for (ByteRun &run : found.runs) {
-    dropOverruledWrites(run);
+    dropOverruledWrites(*this, run);
     if (!run.last || run.last->instant < since)
       continue;
     const auto offset = static_cast<ptrdiff_t>(run.span.address - span.address);

@@ -13,6 +13,10 @@
 
 #include <algorithm>
 
+namespace memreel::scan {
+class ThreadOrder;
+} // namespace memreel::scan
+
 namespace memreel::query {
 
 using SharedAccess = std::shared_ptr<const SavedAccess>;
@@ -79,6 +83,13 @@ public:
   /// A sentence for each gap in the trace in which the span may have been written, in [from, before).
   std::vector<std::string> gapsOf(const Span &span, Instant from, Instant before) const;
 
+  /// Whether `first` was over before `second` began, or happens-before may order them.
+  bool presumablyPrecedes(const SavedAccess &first, const SavedAccess &second);
+  /// Whether it is certain that nothing orders two accesses to one object. They are in the order of the trace.
+  bool raced(Instant first, Instant second, uint64_t address);
+  /// The last write to the bytes by another thread before this one, if the two raced.
+  SharedAccess writeThatRaced(Instant write, bool isAtomic, const Span &bytes);
+
   /// A measure of the time that searches have taken so far, in ticks of compiled code.
   uint64_t effort() const { return effort_; }
   /// For damage that the work on an answer has met, other than in the epochs that a state's `doubts` name.
@@ -98,6 +109,8 @@ private:
   /// Nothing if no log can tell. Makes a new log if the searches since the last one have cost enough.
   std::optional<std::vector<SavedAccess>> loggedAccesses(const Span &span, Instant before);
   // In memory_races.cpp.
+  /// Of the variable or block that the address belongs to at that instant.
+  Instant birthAt(Instant instant, uint64_t address);
   std::vector<SharedAccess> writesThatFit(const Span &span, const Change &change);
   void weighChanges(MemoryState &found, Instant before);
   void weighTogether(std::span<ByteRun> runs, Instant before);
@@ -111,6 +124,9 @@ private:
   bool triedToBuildIndex_ = false;
   uint64_t effort_ = 0;
   std::vector<std::string> failures_;
+
+  std::shared_ptr<scan::ThreadOrder> order_;
+  std::map<std::tuple<uint32_t, uint64_t, uint64_t>, Instant> births_; // by position and address
 
   std::optional<AccessLog> log_;
   struct {

@@ -1,7 +1,8 @@
 // A load that disagrees with the access before it has not always met untraced code: racing accesses are merged in an
 // order that need not be the one in which they happened.
 #include "query/census.h"
-#include "query/memory/memory.h"
+#include "query/location.h"
+#include "scan/thread_order.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -30,6 +31,44 @@ size_t changesWorthWeighing(const Trace &trace) {
 }
 
 } // namespace
+
+bool Memory::presumablyPrecedes(const SavedAccess &first, const SavedAccess &second) {
+  return surelyPrecedes(first, second) ||
+         (mayHaveSynchronised(first, second) && !raced(first.instant, second.instant, second.address - second.shift));
+}
+
+/// The allocator orders a block's last owner before its next.
+bool Memory::raced(Instant first, Instant second, uint64_t address) {
+  if (trace().recording().formatVersion < 2)
+    return false;
+  if (!order_)
+    order_ = std::make_shared<scan::ThreadOrder>(timeline_);
+  return order_->between(first, second, scan::Order::PerhapsOrdered) == scan::Order::Unordered &&
+         !(first < birthAt(second, address));
+}
+
+Instant Memory::birthAt(Instant instant, uint64_t address) {
+  const auto [known, isNew] = births_.try_emplace({instant.stream, instant.tick, address});
+  const uint32_t process = trace().contents().stream(instant.stream).process;
+  if (isNew)
+    known->second = lifetimeOf(*this, {names_.describe(process, address, 1, instant.position()), true, instant}).born;
+  return known->second;
+}
+
+SharedAccess Memory::writeThatRaced(Instant write, bool isAtomic, const Span &bytes) {
+  if (!timeline_.hasThreads() || trace().recording().formatVersion < 2 || bytes.size == 0)
+    return nullptr;
+  const uint32_t thread = trace().contents().stream(write.stream).thread;
+  std::vector<SearchedEpoch> epochs = epochsTouching(bytes, birthAt(write, bytes.address), write, true);
+  std::erase_if(epochs, [&](const SearchedEpoch &epoch) {
+    return trace().contents().stream(epoch.start.stream).thread == thread;
+  });
+  const SavedAccesses last = lastWriteIn(std::move(epochs), [&](const SavedAccess &other) {
+    return !(isAtomic && other.site->atomic) && !other.uncertain && !replay::replaySite(*other.site).defines;
+  });
+  const bool hasRaced = !last.list.empty() && raced(last.list.front().instant, write, bytes.address);
+  return hasRaced ? std::make_shared<const SavedAccess>(last.list.front()) : nullptr;
+}
 
 /// For each stream, its last write that has the load's value and is not known to have come after the load.
 std::vector<SharedAccess> Memory::writesThatFit(const Span &span, const Change &change) {
@@ -114,7 +153,7 @@ void Memory::weighChange(ByteRun &run, Instant before) {
   std::vector<SharedAccess> racing;
   std::vector<SharedAccess> possible;
   for (const SharedAccess &write : writesThatFit(run.span, change)) {
-    if (!isOverwritten(*write, presumablyPrecedes) && !presumablyPrecedes(load, *write))
+    if (!isOverwritten(*write, std::bind_front(&Memory::presumablyPrecedes, this)) && !presumablyPrecedes(load, *write))
       racing.push_back(write);
     else if (!isOverwritten(*write, surelyPrecedes))
       possible.push_back(write);

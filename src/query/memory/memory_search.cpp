@@ -198,7 +198,7 @@ std::vector<const SavedAccess *> Memory::Search::racingWith(const SavedAccess *w
     if (epoch.start.stream == write->instant.stream)
       continue;
     auto other = std::ranges::lower_bound(accesses.list, write->instant, std::less(), &SavedAccess::instant);
-    for (; other != accesses.list.begin() && !presumablyPrecedes(other[-1], *write); --other)
+    for (; other != accesses.list.begin() && !memory_.presumablyPrecedes(other[-1], *write); --other)
       if (other[-1].isWrite())
         racing.push_back(&other[-1]);
   }

@@ -50,10 +50,9 @@ inline bool surelyPrecedes(const SavedAccess &first, const SavedAccess &second) 
   return first.doneBy <= second.instant.stamp;
 }
 
-/// Whether it does, or the threads passed points between the two at which they may have synchronised.
-inline bool presumablyPrecedes(const SavedAccess &first, const SavedAccess &second) {
-  if (surelyPrecedes(first, second))
-    return true;
+/// Whether the threads passed any points between the two at which they may have synchronised. It is a quick test that
+/// comes before that of happens-before: see Memory::presumablyPrecedes.
+inline bool mayHaveSynchronised(const SavedAccess &first, const SavedAccess &second) {
   // A thread that was still running had not been joined. A pool's worker, though, outlives its last task, after which
   // the main thread goes on.
   if (first.releasedByEnding && first.doneBy != kNoStamp && second.stream->systemThreadId != second.stream->pid)

@@ -1,6 +1,7 @@
 #include "query/origin/misuse.h"
 
 #include "query/memory/memory.h"
+#include "query/memory/unseen_writes.h"
 #include "query/origin/frame_end.h"
 #include "scan/stacks.h"
 
@@ -82,6 +83,15 @@ bool isMeantForMore(const StepRef &step, std::span<const Enclosing> around, Rang
   });
   const bool clears = op.opcode == Opcode::Fill && op.operands[2].isConstant() && (step.word(1) & 0xff) == 0;
   return coversStructs || clears;
+}
+
+/// Whether the bytes lie in the slack of a block that the program has asked the allocator about.
+bool wasGranted(Memory &memory, const Object &block, const Place &bytes, Position access) {
+  if (block.declaration->kind != ObjectKind::Heap || !block.born || bytes.address < block.address)
+    return false;
+  const scan::Timeline &timeline = memory.timeline();
+  return bytes.address - block.address + bytes.size <=
+         grantedBytes(memory, block, timeline.ofEvent(*block.born), timeline.before(access));
 }
 
 } // namespace
@@ -236,7 +246,8 @@ void MisuseFinder::inspect(const StepRef &step, uint32_t input, const Place &vic
     return add(access, MisuseKind::Overrun, *array);
   if (!own && isRange)
     own = names_.describe(victim.process, access.address, 1, access.position).object;
-  if (own && !own->released && !rangeOf(*own).holds(victim.address, victim.size))
+  if (own && !own->released && !rangeOf(*own).holds(victim.address, victim.size) &&
+      !wasGranted(slicer_.memory(), *own, victim, access.position))
     add(access, MisuseKind::Overrun, wholeOf(*own));
   else if (isInFreed)
     add(access, MisuseKind::Freed, wholeOf(*victim.object));

@@ -1,5 +1,6 @@
 #include "query/origin/origin.h"
 
+#include "query/memory/unseen_writes.h"
 #include "query/own_line.h"
 #include "scan/stacks.h"
 
@@ -18,6 +19,7 @@ constexpr uint64_t kDefaultLimit = 100'000;
 constexpr uint64_t kEffortOfRepeats = 2'000'000'000;
 constexpr unsigned kShownRounds = 2;
 constexpr unsigned kShownVisits = 8;
+constexpr size_t kMostRacesSought = 32; // each takes a search
 constexpr size_t kMostShownInputs = 16;
 constexpr size_t kMostInputTrails = 4;
 constexpr uint64_t kLargestPlace = 64U << 10;
@@ -154,8 +156,13 @@ private:
     const MemoryBits *stored = source ? std::get_if<MemoryBits>(&*source) : nullptr;
     describe(hop.place, hop.position || !stored ? hop.position : stored->at);
     describe(hop.source, hop.position);
-    if (stored && !stored->writer && isWrite(hop) && replaceIfLeftover(node, *stored))
+    const bool isLeftover = stored && !stored->writer && isWrite(hop) && replaceIfLeftover(node, *stored);
+    if (stored && hop.place)
+      addUntracedCalls(node, *stored);
+    if (isLeftover)
       return;
+    if (stored && isWrite(hop) && node.step)
+      addRaces(node, *stored);
     if (hop.kind == HopKind::UntracedWrite || hop.kind == HopKind::Unwritten)
       markIfUnset(hop);
     hop.type = hop.place && hop.place->type ? hop.place->type : hop.type;
@@ -170,6 +177,46 @@ private:
       if (byte.object && !byte.object->released)
         hop.pointee = byte.object->address == *word ? wholeOf(*byte.object) : byte;
     }
+  }
+
+  /// A load has shown the value of most hops. It is where none has, or no write explains it, that a call may have.
+  void addUntracedCalls(SliceNode &node, const MemoryBits &stored) {
+    Hop &hop = node.hop;
+    const bool isUnconfirmed = isWrite(hop) && !stored.reader && !stored.writer;
+    const bool isUnexplained =
+        hop.kind == HopKind::UntracedWrite || hop.kind == HopKind::Unwritten || hop.kind == HopKind::Leftover;
+    if (!isUnexplained && !isUnconfirmed)
+      return;
+    Memory &memory = slicer_.memory();
+    const scan::Timeline &timeline = memory.timeline();
+    const std::optional<Position> since = !isUnconfirmed ? hop.since : node.lastRead ? node.lastRead : hop.position;
+    const Instant born = lifetimeOf(memory, {*hop.place, true, kEnd}).born;
+    const Instant before = hop.until       ? timeline.before(*hop.until)
+                           : stored.before ? *stored.before
+                                           : timeline.after(stored.at);
+    for (const UntracedCall &call :
+         findUntracedCalls(memory, *hop.place, since ? std::max(born, timeline.before(*since)) : born, before))
+      hop.doubts.push_back(fmt::format("{} was given a pointer to it, and may have {}", call.describe(),
+                                       isUnconfirmed ? "changed it since" : "written it"));
+  }
+
+  void addRaces(SliceNode &node, const MemoryBits &stored) {
+    Memory &memory = slicer_.memory();
+    if (!memory.timeline().hasThreads() || ++racesSought_ > kMostRacesSought)
+      return;
+    const auto isAtomic = [](const StepRef &step) { return (step->op->flags & format::kAtomic) != 0; };
+    const auto threadOf = [&](Position position) { return names_.trace().contents().stream(position.stream).thread; };
+    const Instant write = memory.timeline().before(*node.hop.position);
+    const Span bytes = spanOf(*node.hop.place);
+    if (const SharedAccess other = memory.writeThatRaced(write, isAtomic(*node.step), bytes))
+      node.hop.doubts.push_back(fmt::format("it raced with thread {}'s write at {} ({}:{})", other->stream->thread,
+                                            other->position().toString(), other->site->location->file,
+                                            other->site->location->line));
+    if (!stored.reader || (isAtomic(*node.step) && isAtomic(*stored.reader)))
+      return;
+    const Position read = stored.reader->position();
+    if (const Instant at = memory.timeline().before(read); write < at && memory.raced(write, at, bytes.address))
+      node.hop.doubts.push_back(fmt::format("it raced with thread {}'s read at {}", threadOf(read), read.toString()));
   }
 
   /// By the rule of `who`, under which a block that realloc resized in place is as old as its first allocation.
@@ -285,6 +332,7 @@ private:
   const TrailOptions &options_;
   Trail trail_;
   size_t choicesTaken_ = 0;
+  size_t racesSought_ = 0;
   std::map<std::pair<const replay::Op *, HopKind>, unsigned> visits_;
   std::map<const replay::Op *, size_t> usualChoices_;
   bool isInLoop_ = false;
