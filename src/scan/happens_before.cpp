@@ -126,6 +126,10 @@ void HappensBefore::start(Thread &thread, const Stream &stream) {
 
   const uint64_t pointer = trace_.contents().index().streams.at(stream.id).definition.threadPointer;
   std::array<Thread *, 2> &owners = process->byPointer[pointer];
+  // Nothing can join this one any more, and the clocks of all threads that ever ran would grow with their square.
+  if (Thread *gone = owners[1]; gone && std::ranges::find(process->spawning, gone) == process->spawning.end())
+    for (VectorClock *clock : {&gone->clock, &gone->atReleaseFence, &gone->forAcquireFence, &gone->atSpawn})
+      *clock = VectorClock();
   owners = {&thread, owners[0]};
   if (const auto spawned = process->spawned.extract(pointer)) {
     thread.clock.join(spawned.mapped());

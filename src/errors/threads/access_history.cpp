@@ -1,6 +1,7 @@
 #include "errors/threads/access_history.h"
 
 #include <bit>
+#include <tuple>
 
 namespace memreel::errors {
 
@@ -82,12 +83,22 @@ AccessHistory::ListIndex AccessHistory::storeDraft() {
     return 0;
   if (entries_.size() + draft_.size() > UINT32_MAX)
     throw Error("the history of this program's accesses needs more than 64 GiB; leave `race` out of --kind");
-  const auto list = static_cast<ListIndex>(entries_.size());
+  // Equal lists that come about in different ways should have one index, or each would need steps of its own.
+  std::ranges::sort(draft_, {},
+                    [](const Entry &entry) { return std::tuple(entry.thread, entry.site, uint64_t{entry.time}); });
+  uint64_t hash = 0;
   for (Entry &entry : draft_) {
     entry.isLast = &entry == &draft_.back();
-    entries_.push_back(entry);
+    hash = (hash + (uint64_t{entry.time} << 32 | uint64_t{entry.site} << kWordBytes | entry.mask)) *
+               support::kHashMultiplier +
+           entry.thread;
   }
-  return list;
+  ListIndex &recent = recentLists_[support::hashToBits(hash, kStepBits)];
+  if (!std::ranges::equal(listAt(recent), draft_)) {
+    recent = entries_.size();
+    entries_.insert(entries_.end(), draft_.begin(), draft_.end());
+  }
+  return recent;
 }
 
 /// A collection visits every word, so it waits for garbage in proportion to them.
@@ -109,6 +120,7 @@ void AccessHistory::collectIfDue() {
   words_.forAll([&](uint64_t, ListIndex &list) { list = moved[list]; });
   entries_.resize(kept);
   steps_.fill({});
+  recentLists_.fill(0);
   collectAt_ = kept + std::max({kLeastEntriesToCollect, kept / 2, words_.cells() / kWordsPerSpareEntry});
 }
 

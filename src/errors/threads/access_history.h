@@ -36,7 +36,8 @@ public:
   explicit AccessHistory(const std::vector<bool> &speculated) : speculated_(speculated) {}
 
   /// Returns whether the access has `conflicts`.
-  bool add(const Accessor &accessor, const replay::ReplaySite &site, uint64_t address, uint64_t size) {
+  [[gnu::always_inline]] bool add(const Accessor &accessor, const replay::ReplaySite &site, uint64_t address,
+                                  uint64_t size) {
     bool hasConflicts = false;
     for (uint64_t offset = address % kWordBytes, word = address / kWordBytes; size != 0; offset = 0, ++word) {
       const uint64_t bytes = std::min(size, kWordBytes - offset);
@@ -81,6 +82,8 @@ private:
     uint64_t isLast : 1;
     uint32_t thread;
     uint32_t site;
+
+    bool operator==(const Entry &) const = default;
   };
 
   /// An access with no conflicts, and the list that it led to.
@@ -105,7 +108,8 @@ private:
   std::vector<Entry> entries_{Entry{}};
   size_t collectAt_ = kLeastEntriesToCollect;
   std::array<Step, size_t{1} << kStepBits> steps_{};
-  std::vector<const replay::ReplaySite *> sites_; // by id
+  std::array<ListIndex, size_t{1} << kStepBits> recentLists_{}; // by a hash of their entries
+  std::vector<const replay::ReplaySite *> sites_;               // by id
   std::vector<Entry> draft_;
   std::vector<Conflict> conflicts_;
 };
