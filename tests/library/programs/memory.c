@@ -150,7 +150,8 @@ static void wide_atomics(void) {
   CASE(in(A, FIRST), (__atomic_load(shared, one, __ATOMIC_ACQUIRE), 0));
   CASE(in(B, FIRST), (__atomic_store(shared, one, __ATOMIC_RELEASE), 0));
   CASE((in(A, FIRST), in_unterminated(B, SECOND)), (__atomic_exchange(shared, one, other, __ATOMIC_SEQ_CST), 0));
-  CASE((old(A, FIRST), in(B, FIRST), in_unterminated(C, SECOND)), __atomic_compare_exchange(shared, one, other, 0, 5, 5));
+  CASE((old(A, FIRST), in(B, FIRST), in_unterminated(C, SECOND)),
+       __atomic_compare_exchange(shared, one, other, 0, 5, 5));
   CASE((in_unterminated(A, SECOND), old(B, FIRST)), __atomic_compare_exchange(shared, one, other, 0, 5, 5));
 }
 
@@ -160,13 +161,17 @@ struct Small {
 struct Large {
   long words[12];
 };
-__attribute__((noinline)) long first_of(struct Small small, struct Large large) {
-  return small.words[0] + large.words[0];
+/// It uses every word, since on AArch64 the optimiser may drop the copy.
+__attribute__((noinline)) long sum_of(struct Small small, struct Large large) {
+  long sum = 0;
+  for (int i = 0; i < 12; i++)
+    sum += small.words[i % 3] + large.words[i];
+  return sum;
 }
 
 static void pass_by_value(void) {
   CASE((in_value(A, struct Small, {{1}}), in_value(B, struct Large, {{2}})),
-       first_of(*AS(struct Small, A), *AS(struct Large, B)));
+       sum_of(*AS(struct Small, A), *AS(struct Large, B)));
 }
 // NOLINTEND(bugprone-*)
 
