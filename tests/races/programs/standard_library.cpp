@@ -119,6 +119,7 @@ void busy_queue() {
   std::vector<std::unique_ptr<std::string>> queue;
   std::shared_mutex countsGuard;
   std::vector<std::thread> workers;
+  workers.reserve(3);
   for (int i = 0; i < 3; ++i)
     workers.emplace_back([&] {
       for (int round = 0; round < 100; ++round) {
