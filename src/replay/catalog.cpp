@@ -20,6 +20,9 @@ Catalog::Catalog(const TraceIndex &index) : index_(index) {
     if (function.token != 0)
       tables.byToken.emplace(function.token, &entry);
   }
+  for (const format::TokenDefinition &token : index.tokens)
+    if (const FunctionEntry *entry = byId(token.function))
+      processes_[token.process].byToken.emplace(token.token, entry);
 }
 
 const FunctionEntry *Catalog::byId(uint32_t id) const {

@@ -347,7 +347,7 @@ private:
     } else if (step.callKind == CallKind::Announced) {
       auto &call = cast<CallBase>(anchor);
       const int32_t signature = signatureOf(call.getFunctionType(), call.getCallingConv(), call.getAttributes());
-      Value *target = runtime_.materialize(builder_, call.getCalledOperand());
+      Value *target = runtime_.materialize(builder_, announcedTarget(call));
       store(builder_.CreateMul(asInteger(builder_, target), builder_.getInt64(signature)), field::kAnnounced);
     }
   }

@@ -57,6 +57,7 @@ struct Role {
   bool internal = false;
   bool quiet = false;
   bool pollsOnEntry = false;
+  uint32_t callsWithoutPoll = 0; // the longest chain of nested calls that starts with one of it and has no poll
 };
 
 struct Plan {

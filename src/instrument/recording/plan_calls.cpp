@@ -107,14 +107,18 @@ void CallPlanner::findQuietFunctions(ArrayRef<Function *> chosen) {
 void CallPlanner::settleRole(Function &function, bool recursive) {
   bool makesCalls = false;
   bool neverReturnsFromSome = false;
+  uint32_t longestChain = 0;
   for (Instruction &instruction : instructions(function)) {
     auto *call = dyn_cast<CallBase>(&instruction);
     const auto step = call ? stepFor(*call) : std::nullopt;
     if (step && step->callKind != CallKind::Quiet)
       (step->callKind == CallKind::Library && call->doesNotReturn() ? neverReturnsFromSome : makesCalls) = true;
+    if (call)
+      longestChain = std::max(longestChain, roles_.lookup(call->getCalledFunction()).callsWithoutPoll);
   }
   Role &role = roles_[&function];
-  role.pollsOnEntry = role.internal ? recursive : makesCalls;
+  role.pollsOnEntry = role.internal ? recursive || longestChain + 2 >= abi::kMaxCallsWithoutPoll : makesCalls;
+  role.callsWithoutPoll = role.pollsOnEntry ? 0 : longestChain + 1;
   role.quiet = role.internal && !makesCalls && !neverReturnsFromSome && !role.pollsOnEntry && !hasLoop(function);
 }
 

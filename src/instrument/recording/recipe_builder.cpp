@@ -3,6 +3,7 @@
 #include "format/limits.h"
 #include "instrument/recording/operations.h"
 #include "instrument/recording/plan_calls.h"
+#include "instrument/recording/runtime_interface.h"
 #include "instrument/recording/value_layout.h"
 
 using namespace llvm;
@@ -225,7 +226,7 @@ private:
       for (const format::PointerArgument &pointer : step.untracedCallee->pointers)
         out.immediate |= static_cast<int32_t>(pointer.position < 31 ? 1U << pointer.position : 0);
     if (step.callKind == CallKind::Announced) {
-      out.operands[0] = operandOf(call.getCalledOperand());
+      out.operands[0] = operandOf(announcedTarget(call));
       out.immediate = signatureOf(call.getFunctionType(), call.getCallingConv(), call.getAttributes());
     }
   }

@@ -24,10 +24,12 @@ bool leadsTo(const ReverseStepper &stepper, const StepRef &call, const replay::F
   const Op &op = *call->op;
   if (!call->runs(Opcode::Call) || replay::callsLibrary(op) || op.list.count != callee.parameterWords)
     return false;
-  const format::FunctionDefinition &definition = stepper.trace().contents().catalog().byId(callee.id)->definition;
+  const replay::Catalog &catalog = stepper.trace().contents().catalog();
+  const replay::FunctionEntry *entry = catalog.byId(callee.id);
+  const format::FunctionDefinition &definition = entry->definition;
   if (op.flags & format::kDirect)
     return definition.module == op.function->module && definition.index == static_cast<uint32_t>(op.immediate);
-  return definition.token == abi::callToken(call.word(0), op.immediate);
+  return catalog.byToken(definition.process, abi::callToken(call.word(0), op.immediate)) == entry;
 }
 
 Link explainParameter(ReverseStepper &stepper, const StepRef &entry, Bits bits) {

@@ -48,6 +48,11 @@ uint8_t *ignoreEvent(Thread &spare) {
   const bool internal = shape & abi::kShapeInternal;
   const bool pollIsDue = slot.progress >= slot.pollAt;
   bool followed = internal || slot.announced == ~function->invertedToken;
+  if (!followed && isOtherTokenOf(thread, *function, slot.announced)) {
+    followed = true;
+    if (!pollIsDue)
+      return reinterpret_cast<uint8_t *>(thread.scratch);
+  }
   // Traced code was interrupted by a handler that the runtime did not install, or by a call that the compiler made
   // up. It has its progress in a register, so the two cannot share a log.
   if (!followed && !(top & (abi::kCalling | abi::kForeign))) [[unlikely]]
