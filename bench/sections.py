@@ -13,6 +13,7 @@ from workshop import Workshop, require_same_output
 MIB = 1 << 20
 FULL_INPUT_PEERS = ("tsan", "cachegrind")
 SMALL_INPUT_PEERS = ("log", "drmemtrace")
+CHECKING_PEERS = ("memcheck", "sanitizers")
 
 
 @dataclass(frozen=True)

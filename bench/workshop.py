@@ -11,10 +11,12 @@ from pathlib import Path
 from catalog import FOLDER, Program
 from measure import BenchError, Command, Cost, interleave, measure
 
+SANITIZERS = {"asan": "address", "msan": "memory", "tsan": "thread"}
 # The build that each way of running needs.
 BUILD_FOR = {
     "untraced": "plain", "record": "record", "idle": "record",
-    "tsan": "tsan", "cachegrind": "plain", "log": "log", "drmemtrace": "plain",
+    "cachegrind": "plain", "memcheck": "plain", "log": "log", "drmemtrace": "plain",
+    **{name: name for name in SANITIZERS},
 }
 
 
@@ -44,7 +46,7 @@ class Workshop:
             inputs += [wrapper, *self.bin_folder.parent.glob("lib/memreel/*.so")]
         else:
             compiler = [self.clang, "--driver-mode=g++" if program.is_cxx else "--driver-mode=gcc"]
-            compiler = [*compiler, "-fsanitize=thread"] if build == "tsan" else compiler
+            compiler = [*compiler, f"-fsanitize={SANITIZERS[build]}"] if build in SANITIZERS else compiler
         command = [*compiler, *program.compiler_arguments(), "-o", output]
 
         stamp = Path(f"{output}.stamp")
@@ -71,6 +73,8 @@ class Workshop:
             return self.recording(command)
         if way == "cachegrind":
             return ["valgrind", "--tool=cachegrind", "--cache-sim=yes", *command]
+        if way == "memcheck":
+            return ["valgrind", "--tool=memcheck", "--leak-check=full", *command]
         if way == "drmemtrace":
             # drrun finds its tools from the path that it was started by.
             return [shutil.which("drrun") or "drrun", "-t", "drmemtrace", "-offline", "--", *command]

@@ -1,5 +1,6 @@
 #include "errors/find_errors.h"
 
+#include "errors/memory/memory_checker.h"
 #include "errors/moments.h"
 #include "errors/threads/race_checker.h"
 
@@ -94,7 +95,7 @@ Verdict findErrors(const names::Names &names, const CheckOptions &options, std::
   for (const std::string &gap : trace.gaps())
     collector.addGap(gap);
   if (options.kinds.hasMemoryKind())
-    collector.addGap("only races and lock-order cycles are checked");
+    checkMemory(names, options, collector);
   if (options.kinds.hasThreadKind())
     checkThreads(names, options, collector);
 

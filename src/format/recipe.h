@@ -6,6 +6,7 @@
 #pragma once
 
 #include "format/callees.h"
+#include "format/hints.h"
 
 #include <array>
 #include <bit>
@@ -205,6 +206,7 @@ struct Recipe {
   std::vector<uint32_t> lists;
   std::vector<Instruction> instructions;
   std::vector<Point> points;
+  std::vector<Hint> hints;
 };
 
 /// The first three fields index ModuleRecipes::strings.

@@ -98,6 +98,9 @@ void shiftFields(Recipe &recipe, int sign) {
     follow(point.location, location);
     follow(point.live.first, list);
   }
+  instruction = 0;
+  for (Hint &hint : recipe.hints)
+    follow(hint.instruction, instruction);
 }
 
 /// Likewise, for where each location was inlined. Zero stays zero.
@@ -115,6 +118,12 @@ void transferRecipe(Stream &stream, Recipe &recipe) {
   each(stream, recipe.instructions, [&](auto &instruction) { transfer(stream, instruction); });
   each(stream, recipe.points,
        [&](auto &point) { numbers(stream, point.instruction, point.location, point.live.first, point.live.count); });
+  if (!stream.atEnd()) // as it is in format 1
+    each(stream, recipe.hints, [&](auto &hint) {
+      auto kind = static_cast<uint8_t>(hint.kind);
+      numbers(stream, hint.instruction, kind, hint.a, hint.b, hint.c);
+      hint.kind = static_cast<HintKind>(kind);
+    });
 }
 
 template <class Stream>

@@ -4,6 +4,7 @@
 #include "instrument/options.h"
 #include "instrument/selection.h"
 #include "instrument/symbols/allocations.h"
+#include "instrument/symbols/array_fields.h"
 
 #include <llvm/Config/llvm-config.h>
 #include <llvm/Passes/PassBuilder.h>
@@ -43,8 +44,10 @@ void instrumentModule(Module &module, const Options &options, ModuleAnalysisMana
 void prepareModule(Module &module, const Options &options, ModuleAnalysisManager &) {
   applyGlobs(module, options);
   keepSelectionApart(module, options);
-  if (options.mode.record)
+  if (options.mode.record) {
     noteAllocations(module, false);
+    noteArrayFields(module);
+  }
   // Nothing calls the hook yet, so the optimiser or an LTO link would drop it.
   if (options.mode.log && programsLogHook(module))
     appendToUsed(module, {module.getNamedValue(kLogHookName)});

@@ -13,6 +13,7 @@ struct Slot {
   uint64_t size = 0;
   const Shape *shape = nullptr;
   std::span<const uint32_t> live; // as in format::VariableSymbol
+  uint32_t linked = 0;            // likewise
   bool isShared = false;          // another has some of its bytes at other times
 };
 

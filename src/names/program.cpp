@@ -122,7 +122,8 @@ void Program::addFrame(const ModuleSymbols &module, const replay::FunctionEntry 
     layout.low = std::min(layout.low, offset);
     if (symbol.size != 0)
       layout.slots.push_back({static_cast<uint64_t>(offset), symbol.size,
-                              &shapeOf(module, symbol, ObjectKind::Stack, definition.process, start), symbol.live});
+                              &shapeOf(module, symbol, ObjectKind::Stack, definition.process, start), symbol.live,
+                              symbol.linked});
   }
   for (Slot &slot : layout.slots)
     slot.start -= layout.low;

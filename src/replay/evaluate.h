@@ -3,10 +3,19 @@
 
 #include "replay/program.h"
 
+#include <algorithm>
+
 namespace memreel::replay {
 
 inline const uint64_t *wordsAt(format::Operand operand, const Function &function, const uint64_t *registers) {
   return (operand.isConstant() ? function.constants.data() : registers) + operand.index();
+}
+
+/// Where a Switch goes on.
+inline const Op *switchTarget(const Op &op, uint64_t value) {
+  const auto cases = std::span(op.function->cases).subspan(op.list.first, op.list.count);
+  const auto found = std::ranges::lower_bound(cases, value, {}, &SwitchCase::value);
+  return found != cases.end() && found->value == value ? op.function->ops.data() + found->target : &op + 1;
 }
 
 void evaluate(const Op &op, uint64_t *registers) noexcept;

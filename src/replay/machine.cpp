@@ -85,6 +85,11 @@ void Machine::watch(Watcher &watcher, uint64_t from) {
   nativeUntil_ = std::min(carefulFrom_, std::max<uint64_t>(from, 1) - 1);
 }
 
+void Machine::watchInOrder(OrderedWatcher &watcher) {
+  watcher_ = orderedWatcher_ = &watcher;
+  watchFrom_ = 0;
+}
+
 void Machine::restartOut() {
   tickOfFirstRecord_ = tick();
   core_.out = records_.get();
@@ -100,6 +105,8 @@ RecordBatch Machine::run() {
   batchIsFull_ = false;
   try {
     const FloatModeScope scope(floatMode_);
+    if (state_ == State::Starting && orderedWatcher_)
+      orderedWatcher_->beginsEpoch(*this);
     if (state_ == State::Starting)
       start();
     fillBatch();
@@ -110,6 +117,8 @@ RecordBatch Machine::run() {
       fail(error.what());
     state_ = State::Done;
   }
+  if (state_ == State::Done && orderedWatcher_)
+    std::exchange(orderedWatcher_, nullptr)->endsEpoch();
   return {.records = sifts_ ? std::span(kept_.get(), core_.kept) : std::span(records_.get(), core_.out),
           .firstTick = batchFirstTick_,
           .endTick = tick(),
@@ -185,7 +194,7 @@ void Machine::fillBatch() {
 /// Runs compiled code as far as it gets, and then interprets up to one tick.
 void Machine::runUntilEvent() {
   while (true) {
-    if (op_->native && tick() < std::min(nativeUntil_, nextInterruption_))
+    if ((op_->native || orderedWatcher_) && tick() < std::min(nativeUntil_, nextInterruption_))
       runNative();
     const Op &op = *op_;
     if (isWatched() && (op.opcode < Opcode::Load || format::isControl(op.opcode))) [[unlikely]]
@@ -252,7 +261,7 @@ void Machine::runNative() {
   core_.stopTick = std::min({now + room, nativeUntil_, nextInterruption_});
   core_.stop = core_.out + (core_.stopTick - now);
   setNativeLimit();
-  op_ = program_->compiler()->run(core_, *op_);
+  op_ = orderedWatcher_ ? orderedWatcher_->runAhead(core_, *op_) : program_->compiler()->run(core_, *op_);
   if (nativeFailure_) [[unlikely]]
     std::rethrow_exception(nativeFailure_);
 }
@@ -305,9 +314,7 @@ const Op *Machine::jumpTarget(const Op &op) const {
   const uint64_t value = *words(op.operands[0]);
   if (op.opcode == Opcode::Branch)
     return value != 0 ? code + op.target : &op + 1;
-  const auto cases = std::span(op.function->cases).subspan(op.list.first, op.list.count);
-  const auto found = std::ranges::lower_bound(cases, value, {}, &SwitchCase::value);
-  return found != cases.end() && found->value == value ? code + found->target : &op + 1;
+  return switchTarget(op, value);
 }
 
 /// Returns false if something comes before the tick of `op_`.
@@ -348,6 +355,10 @@ void Machine::announceStamp(uint64_t stamp) {
   if (stamp <= announcedStamp_)
     return;
   announcedStamp_ = stamp;
+  if (orderedWatcher_) {
+    orderedWatcher_->takesStamp(stamp);
+    batchIsFull_ = true;
+  }
   const Op *next = state_ == State::Running ? op_ : nullptr;
   while (next && next->opcode < Opcode::Load)
     ++next;

@@ -38,6 +38,8 @@ public:
 
   /// Shows `watcher` all that happens from the tick `from` on, which is then interpreted. Call this before a batch.
   void watch(Watcher &watcher, uint64_t from);
+  /// The same for the whole epoch. The program must sift, and keep no access.
+  void watchInOrder(OrderedWatcher &watcher);
   /// The batch as far as it has come, for a watcher.
   std::span<const Record> batchSoFar() const { return {records_.get(), core_.out}; }
   /// Owns the operations that a watcher sees.
@@ -146,6 +148,7 @@ private:
   std::span<const format::InterruptionDefinition> interruptionsLeft_;
   uint64_t nextInterruption_ = kNever; // the tick of the first of them
   Watcher *watcher_ = nullptr;
+  OrderedWatcher *orderedWatcher_ = nullptr; // the same one, if it is of that kind
   uint64_t watchFrom_ = kNever;
 
   Core core_;

@@ -90,6 +90,8 @@ void Machine::takeStack() {
   core_.registers = registers_.data();
   rangePiecesDone_ = 0;
   state_ = State::Outside;
+  if (!nextIs(EventCode::Resume) && orderedWatcher_ && !snapshots_->innermost())
+    orderedWatcher_->losesCallers();
   if (!nextIs(EventCode::Resume))
     return notice(kNotices.newStack, reinterpret_cast<uint64_t>(snapshots_->innermost()));
 

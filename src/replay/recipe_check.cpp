@@ -70,7 +70,7 @@ public:
       if (!isLocation(instruction.location) || !isSound(instruction))
         return false;
     return std::ranges::all_of(recipe_.points, [this](const Point &point) { return isSound(point); }) &&
-           loopsTakeTicks();
+           std::ranges::all_of(recipe_.hints, [this](const Hint &hint) { return isSound(hint); }) && loopsTakeTicks();
   }
 
 private:
@@ -95,6 +95,11 @@ private:
     return isTarget(point.instruction) && isLocation(point.location) && isList(point.live) &&
            std::ranges::all_of(entries(point.live),
                                [this](uint32_t live) { return writes(live & ~kLooseRegister, 1); });
+  }
+
+  bool isSound(const Hint &hint) const {
+    return isTarget(hint.instruction) && (hint.kind > HintKind::ScopeEnds || hint.a < recipe_.linkedWords) &&
+           (!hint.hasOperand() || reads(Operand::decode(hint.a), 1));
   }
 
   bool isSound(const Instruction &in) const {

@@ -21,4 +21,18 @@ public:
   virtual void stopsAt(const Op & /*op*/, const uint64_t * /*registers*/) {}
 };
 
+/// A watcher of whole epochs, which may share state with those of other streams. The machine ends a batch at each
+/// stamp, so under a scan::Reader such watchers see the operations of all streams in the trace's order.
+class OrderedWatcher : public Watcher {
+public:
+  virtual void beginsEpoch(const Machine &machine) = 0;
+  virtual void endsEpoch() = 0;
+  virtual void takesStamp(uint64_t stamp) = 0;
+  /// What is entered next has no traced caller, whatever the stream was in.
+  virtual void losesCallers() = 0;
+  /// Takes the place of compiled code: runs operations from `first` on, but no tick at or past `core.limit`, and
+  /// returns the next one. They are not shown to `before` or `after`, and a tick leaves no record.
+  virtual const Op *runAhead(Core &core, const Op &first) = 0;
+};
+
 } // namespace memreel::replay

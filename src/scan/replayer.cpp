@@ -70,8 +70,10 @@ Replayer Replayer::ofStamps(const Trace &trace) {
 }
 
 std::unique_ptr<EpochReplay> Replayer::start(const replay::EpochEntry &epoch, WatchedAddresses watched) const {
-  return std::make_unique<MachineReplay>(trace_, trace_.contents().startReplay(epoch, *programs_, watched),
-                                         !marksDoubtsLate_);
+  std::unique_ptr<replay::Machine> machine = trace_.contents().startReplay(epoch, *programs_, watched);
+  if (watcherOf_)
+    machine->watchInOrder(watcherOf_(epoch));
+  return std::make_unique<MachineReplay>(trace_, std::move(machine), !marksDoubtsLate_);
 }
 
 Verdict verify(const Trace &trace, size_t epoch) {

@@ -35,6 +35,10 @@ public:
   /// a user who can take the doubt afterwards from EpochFailure::doubtFrom.
   void markDoubtsLate() { marksDoubtsLate_ = true; }
 
+  /// For one that reports no access: has each epoch shown to a watcher, operation by operation.
+  using WatcherOf = std::function<replay::OrderedWatcher &(const replay::EpochEntry &)>;
+  void watchInOrder(WatcherOf watcherOf) { watcherOf_ = std::move(watcherOf); }
+
   const Trace &trace() const { return trace_; }
   bool countsInstructions() const { return programs_->yield() == replay::Yield::RecordsAndInstructions; }
   bool sifts() const { return programs_->yield() == replay::Yield::Sifted; }
@@ -44,6 +48,7 @@ private:
   const Trace &trace_;
   std::shared_ptr<replay::ProgramCache> programs_;
   bool marksDoubtsLate_ = false;
+  WatcherOf watcherOf_;
 };
 
 struct Verdict {

@@ -44,7 +44,9 @@ Scan::Scan(const Trace &trace, ScanOptions options) : trace_(trace), options_(st
     watched_ = {std::ranges::min(filters.addresses, {}, &AddressRange::first).first,
                 std::ranges::max(filters.addresses, {}, &AddressRange::last).last};
   const bool maySift = !options_.countsInstructions && !options_.seesEveryCall;
-  if (maySift && (options_.values || !filter.matchesEveryAccess()))
+  if (options_.watcherOf)
+    replayer_.emplace(Replayer::ofStamps(trace)).watchInOrder(options_.watcherOf);
+  else if (maySift && (options_.values || !filter.matchesEveryAccess()))
     replayer_.emplace(trace, sieve(false));
   else
     replayer_.emplace(trace, options_.countsInstructions);

@@ -29,6 +29,8 @@ struct ScanOptions {
   std::function<bool(const Site &)> onlyCounted{};
   /// Whether an epoch, given by its index, is worth replaying: for what an index can rule out.
   std::function<bool(size_t)> wantsEpoch{};
+  /// If given, readers report no access, and each epoch is shown to a watcher instead. It needs `jobs` to be 1.
+  Replayer::WatcherOf watcherOf{};
   Shard shard{};
   bool countsInstructions = false; // fills in Access::instructions
   bool seesEveryCall = false;      // for Reader::onCall, and for the call paths of allocations

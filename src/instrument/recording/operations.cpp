@@ -150,7 +150,7 @@ public:
     case Instruction::Freeze:
       return isa<Constant>(operand(0)) && cast<Constant>(operand(0))->isThreadDependent()
                  ? Operations{}
-                 : Operations{move({operand(0)})};
+                 : Operations{frozen(move({operand(0)}))};
     case Instruction::GetElementPtr:
       return address(cast<GetElementPtrInst>(in_));
     case Instruction::ExtractElement:
@@ -194,6 +194,11 @@ private:
     for (unsigned i = 0; i < format::laneOperandCount(opcode); ++i)
       inputs.push_back({operand(i)});
     return lanewise(opcode, in_.getType(), inputs, immediate);
+  }
+
+  static Operation frozen(Operation move) {
+    move.instruction.immediate = format::kFreezes;
+    return move;
   }
 
   Operation move(Input from, uint32_t toWord = 0, Type *type = nullptr) const {

@@ -51,6 +51,16 @@ struct ResumePoint {
   std::vector<llvm::Value *> live{}; // the result first, if it is needed
 };
 
+/// A format::Hint that has no place in a recipe yet.
+struct PlannedHint {
+  format::HintKind kind;
+  llvm::Value *value = nullptr; // the operand or the variable, if the kind has one; else `a` stands there
+  uint64_t b = 0;
+  uint32_t c = 0;
+  uint32_t a = 0;
+  bool waitsForTick = false; // it belongs to the next operation that takes one
+};
+
 /// How a function meets its callers.
 struct Role {
   uint32_t index = 0; // of its recipe
@@ -72,6 +82,8 @@ struct Plan {
   llvm::DenseMap<llvm::Instruction *, Step> steps;
   llvm::DenseSet<llvm::Instruction *> atomics;
   std::deque<format::Callee> callees;
+  /// Those that come just before each instruction.
+  llvm::DenseMap<llvm::Instruction *, llvm::SmallVector<PlannedHint, 2>> hints;
 
   /// An abi::Frame, which is also what stack addresses are relative to.
   llvm::AllocaInst *frame = nullptr;

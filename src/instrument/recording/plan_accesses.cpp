@@ -3,6 +3,7 @@
 #include "instrument/library/node_links.h"
 #include "instrument/recording/plan.h"
 #include "instrument/recording/value_layout.h"
+#include "instrument/symbols/array_fields.h"
 
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -186,7 +187,8 @@ private:
     const auto *length = dyn_cast<ConstantInt>(range.getLength());
     if (length && length->isZero())
       return;
-    if (!length || length->getZExtValue() > kInlineRangeBytes || !(copy || isa<ConstantInt>(source)))
+    if (!length || length->getZExtValue() > kInlineRangeBytes || !(copy || isa<ConstantInt>(source)) ||
+        !fieldRoomsOf(range).empty())
       return add(copy ? Opcode::Copy : Opcode::Fill, to, source,
                  after_.CreateZExt(range.getLength(), after_.getInt64Ty()));
 

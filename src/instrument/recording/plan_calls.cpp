@@ -1,5 +1,6 @@
 #include "instrument/recording/plan_calls.h"
 
+#include "format/abi.h"
 #include "instrument/library/openmp.h"
 
 #include <llvm/ADT/SCCIterator.h>

@@ -3,6 +3,7 @@
 #include "format/limits.h"
 #include "format/log.h"
 #include "instrument/recording/divisions.h"
+#include "instrument/recording/hints.h"
 #include "instrument/recording/operations.h"
 #include "instrument/recording/plan_calls.h"
 #include "instrument/recording/value_layout.h"
@@ -30,9 +31,12 @@ public:
         need(instruction.getOperand(0), instruction);
       if (mayTrapInDividing(instruction))
         need(&instruction, instruction);
+      addHints(instruction, hintsBefore(plan_, instruction));
     }
-    while (!pending_.empty())
-      explain(*pending_.pop_back_val());
+    explainPending();
+    for (Instruction &instruction : instructions(plan_.function))
+      addHints(instruction, hintsForArguments(plan_, instruction));
+    explainPending();
     if (needsFrame_)
       predict(plan_.frame, firstInstruction());
     findLooseValues();
@@ -53,6 +57,19 @@ private:
     if (users.empty())
       pending_.push_back(value);
     users.push_back(&user);
+  }
+
+  void explainPending() {
+    while (!pending_.empty())
+      explain(*pending_.pop_back_val());
+  }
+
+  void addHints(Instruction &instruction, ArrayRef<PlannedHint> hints) {
+    for (const PlannedHint &hint : hints) {
+      plan_.hints[&instruction].push_back(hint);
+      if (format::Hint{.kind = hint.kind}.hasOperand())
+        need(hint.value, instruction);
+    }
   }
 
   void needInputs(Instruction &anchor, const Step &step) {

@@ -1,6 +1,7 @@
 #include "instrument/recording/recipe_builder.h"
 
 #include "format/limits.h"
+#include "instrument/recording/hints.h"
 #include "instrument/recording/operations.h"
 #include "instrument/recording/plan_calls.h"
 #include "instrument/recording/runtime_interface.h"
@@ -43,6 +44,7 @@ public:
     resolveTargets();
     for (const auto &[block, point] : plan_.points)
       addPoint(block, point);
+    addHintsOfConstants();
     if (recipe_.registers > format::kMaxRegisters || recipe_.linkedWords + 4 > format::kMaxLiveWords)
       refuse(plan_.function, "it has too many values or refers to too many globals");
     return std::move(built_);
@@ -103,6 +105,11 @@ private:
     instruction.location = sources_.locationIndex(location_, plan_.function);
     if (instruction.opcode >= Opcode::Load)
       instruction.counted = std::min<uint32_t>(std::exchange(uncounted_, 0), UINT16_MAX);
+    if (instruction.opcode >= Opcode::Load) {
+      for (format::Hint &hint : hintsForTick_)
+        hint.instruction = recipe_.instructions.size();
+      append_range(recipe_.hints, std::exchange(hintsForTick_, {}));
+    }
     recipe_.instructions.push_back(instruction);
   }
 
@@ -139,12 +146,38 @@ private:
     for (Instruction &instruction : block) {
       location_ = instruction.getDebugLoc().get();
       uncounted_ += counts_.lookup(&instruction);
+      if (const auto hints = plan_.hints.find(&instruction); hints != plan_.hints.end())
+        for (const PlannedHint &hint : hints->second)
+          addHint(hint);
       if (const Step *step = plan_.stepAt(instruction))
         addStep(instruction, *step);
       else if (plan_.slice.contains(&instruction) && !plan_.given.contains(&instruction) && !isa<PHINode>(instruction))
         addOperations(instruction);
     }
     addTerminator(*block.getTerminator());
+  }
+
+  void addHint(const PlannedHint &planned) {
+    format::Hint hint{0, planned.kind, planned.a, planned.b, planned.c};
+    if (hint.hasOperand())
+      hint.a = operandOf(planned.value).encoded();
+    else if (planned.value && !plan_.given.contains(plan_.frame))
+      return;
+    else if (planned.value)
+      hint.a = constant(planned.value).index();
+    hint.instruction = recipe_.instructions.size();
+    (planned.waitsForTick ? hintsForTick_ : recipe_.hints).push_back(hint);
+  }
+
+  void addHintsOfConstants() {
+    for (Value *value : built_.linked) {
+      const uint32_t word = constants_.lookup(value).index();
+      if (const auto *variable = dyn_cast<AllocaInst>(value))
+        recipe_.hints.push_back(
+            {0, format::HintKind::Local, word, variable->getAllocationSize(plan_.layout)->getKnownMinValue()});
+      else if (const std::optional<uint64_t> bytes = boundsOfGlobal(*value, plan_.layout))
+        recipe_.hints.push_back({0, format::HintKind::Global, word, *bytes});
+    }
   }
 
   void addOperations(Instruction &instruction) {
@@ -264,7 +297,9 @@ private:
 
   void addEdge(BasicBlock *from, BasicBlock *to, bool mayFallThrough) {
     addPhiMoves(from, to);
-    if (!mayFallThrough || to != next_ || (uncounted_ != 0 && !to->getSinglePredecessor()))
+    const bool awaitsOperation =
+        uncounted_ != 0 || (!recipe_.hints.empty() && recipe_.hints.back().instruction == recipe_.instructions.size());
+    if (!mayFallThrough || to != next_ || (awaitsOperation && !to->getSinglePredecessor()))
       add({.opcode = Opcode::Jump, .target = labelOf(to)});
   }
 
@@ -344,6 +379,7 @@ private:
   format::Recipe &recipe_;
   const InstructionCounts counts_;
   uint32_t uncounted_ = 0;
+  std::vector<format::Hint> hintsForTick_;
   const DILocation *location_ = nullptr; // of what is being translated
 
   DenseMap<Value *, uint32_t> registers_;

@@ -10,14 +10,14 @@ using Function = void *(uintptr_t, uintptr_t, uintptr_t);
 
 extern "C" [[gnu::visibility("default")]] const std::atomic<bool> *const __memreel_allocator_is_unrecorded;
 
-// A stub that no --wrap asks for is never called.
+// A stub that no --wrap asks for is never called. AArch64 has no tail call of a weak symbol.
 #define MEMREEL_STUB(name, ...)                                                                                        \
   extern "C" [[gnu::visibility("default")]] Function __memreel_hook_##name;                                            \
   extern "C" [[gnu::weak]] Function __real_##name;                                                                     \
   extern "C" [[gnu::visibility("default")]] void *__memreel_own_##name(uintptr_t first, uintptr_t second,              \
                                                                        uintptr_t third) {                              \
     if (__memreel_allocator_is_unrecorded->load(std::memory_order_relaxed)) [[likely]]                                 \
-      [[clang::musttail]] return __real_##name(first, second, third);                                                  \
+      return __real_##name(first, second, third);                                                                      \
     [[clang::musttail]] return __memreel_hook_##name(first, second, third);                                            \
   }                                                                                                                    \
   extern "C" [[gnu::weak, gnu::alias("__memreel_own_" #name)]] Function __wrap_##name;

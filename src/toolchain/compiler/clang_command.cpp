@@ -48,8 +48,10 @@ Words compileFlags(const Invocation &invocation, const Clang &clang) {
     flags.push_back("-fpass-plugin=" + plugin);
   // The prefix's own include folder may be /usr/include, which a cross build or -nostdinc must not see.
   append(flags, {"-idirafter", partsFolder() / "include"});
+  // Without a sanitizer, the last option does one thing: clang marks where the scopes of variables end at -O0 too.
   if (invocation.records())
-    append(flags, {"-D__MEMREEL__=1", "-isystem", partsFolder() / "overlay"});
+    append(flags,
+           {"-D__MEMREEL__=1", "-isystem", partsFolder() / "overlay", "-Xclang", "-fsanitize-address-use-after-scope"});
 
   Words options = {"-memreel-mode=" + invocation.mode};
   for (const std::string &glob : invocation.only)
