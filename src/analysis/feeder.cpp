@@ -97,7 +97,7 @@ void Feeder::feedRuns() {
 }
 
 template <Feeder::Naming With, bool WithExtras>
-[[gnu::always_inline]] inline void Feeder::takeRun(scan::Walker &walker) {
+[[gnu::flatten]] void Feeder::takeRun(scan::Walker &walker) {
   Block &block = *block_;
   Touch *const touches = block.touches.data();
   Placement *const placements = block.placements.data();
@@ -124,7 +124,8 @@ template <Feeder::Naming With, bool WithExtras>
     unseen = &record + 1;
     ContextFinder::Entry &entry = finder_.entryOf(*record.site);
     uint32_t size = entry.rest.size;
-    if (!entry.isPlain) [[unlikely]] {
+    const bool isOnSamePath = path && entry.path == path && size != 0;
+    if (!entry.isPlain && !isOnSamePath) [[unlikely]] {
       size = prepare(entry, record, walker, path) != 0 ? entry.rest.size : record.bytes().size();
       if (size == 0)
         return;

@@ -28,7 +28,12 @@ void Arguments::option(const std::string &names, const std::string &valueName, c
         throw usageError(fmt::format("{} takes {}, not '{}'", names.substr(names.rfind(',') + 1), expected, value));
     return true;
   };
-  app_->add_option(names, takeAll, help)->type_name(valueName)->take_all();
+  CLI::Option *added = app_->add_option(names, takeAll, help)->take_all();
+  // A name without dashes is a positional argument that may be left out, or with "..." be given many times.
+  if (names.starts_with('-'))
+    added->type_name(valueName);
+  else if (valueName == "...")
+    added->expected(1, -1)->allow_extra_args();
 }
 
 void Arguments::text(const std::string &names, const std::string &valueName, const std::string &help,

@@ -53,7 +53,7 @@ void Listing::put(const std::string &event) {
   }
 }
 
-int Listing::finish(const std::vector<std::string> &gaps) {
+int Listing::finish(const std::vector<std::string> &gaps, std::string_view ifNone) {
   for (const std::string &event : held_)
     put(event);
   if (style_.json) {
@@ -65,7 +65,7 @@ int Listing::finish(const std::vector<std::string> &gaps) {
   print(pending_);
   warnOfDoubts(gaps);
   if (count_ == 0)
-    say("no access matches");
+    say(ifNone);
   return count_ == 0 ? kNegativeAnswer : 0;
 }
 

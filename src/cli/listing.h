@@ -19,7 +19,7 @@ public:
   /// Returns whether more are wanted.
   bool add(std::string event);
   /// Warns of what the trace lacks, and returns the exit status.
-  int finish(const std::vector<std::string> &gaps);
+  int finish(const std::vector<std::string> &gaps, std::string_view ifNone = "no access matches");
 
 private:
   void put(const std::string &event);

@@ -1,6 +1,7 @@
 // `origin` and `crash`, which both follow a trail.
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/debug/subject.h"
 #include "cli/locating.h"
 #include "output/origins.h"
 #include "query/crash/crash.h"
@@ -50,7 +51,8 @@ int runOrigin(Arguments &arguments) {
   arguments.parse();
 
   Inquiry inquiry(options);
-  const query::Question question = inquiry.pose();
+  const Subject subject(inquiry, options.question);
+  const query::Question &question = subject.question();
   const query::Trail trail = [&] {
     Progress progress("ticks replayed");
     query::BackwardSlicer slicer(inquiry.trace(), inquiry.memory(), [&](uint64_t ticks) { progress.advance(ticks); });
@@ -95,6 +97,8 @@ int runCrash(Arguments &arguments) {
   print(options.reading.json
             ? output::crashJson(trace, &crash, streams.others)
             : output::crashText(inquiry.names(), crash, streams.others, withoutChoices("crash", arguments)));
+  if (!options.reading.json)
+    print(framesWithArguments(inquiry, *streams.chosen));
   warnOfDoubts(crash.doubts);
   return 0;
 }

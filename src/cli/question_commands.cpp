@@ -1,6 +1,7 @@
 // who, history, show and find.
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/debug/subject.h"
 #include "cli/listing.h"
 #include "cli/locating.h"
 #include "output/other_process.h"
@@ -37,7 +38,10 @@ int runWho(Arguments &arguments) {
   filters.reads = filters.writes = false;
 
   Inquiry inquiry(options);
-  const query::Question question = inquiry.pose();
+  const Subject subject(inquiry, options.question);
+  if (!subject.isInMemory())
+    return subject.showAssignment(options.reading.json);
+  const query::Question &question = subject.question();
   const query::LastWriters writers =
       query::findLastWriters(inquiry.names(), inquiry.memory(), question.location,
                              {question.filters, question.range.from, top, options.reading.jobs});
@@ -59,7 +63,8 @@ int runHistory(Arguments &arguments) {
   const std::optional<query::ValuePattern> pattern = value ? std::optional(query::ValuePattern(*value)) : std::nullopt;
 
   Inquiry inquiry(options);
-  const query::Question question = inquiry.pose();
+  const Subject subject(inquiry, options.question);
+  const query::Question &question = subject.question();
   const bool json = options.reading.json;
   listing.begin(json, output::historyOpening(inquiry.trace(), question, {json}));
   const query::HistoryVisitor visitor{[&](const query::HistoryEntry &entry) {
@@ -86,7 +91,10 @@ int runShow(Arguments &arguments) {
   arguments.parse();
 
   Inquiry inquiry(options);
-  const query::Question question = inquiry.pose();
+  const Subject subject(inquiry, options.question);
+  if (!subject.isInMemory() || (!options.reading.json && subject.needsItsContents()))
+    return subject.show(options.reading.json);
+  const query::Question &question = subject.question();
   if (question.location.place.size > query::Memory::kMaxStateBytes)
     warn(fmt::format("this shows the first {}; for the rest, name an element or give 0xADDRESS:SIZE",
                      output::byteSize(query::Memory::kMaxStateBytes)));

@@ -1,5 +1,6 @@
 #include "format/symbols.h"
 
+#include "format/debug_info.h"
 #include "format/transfers.h"
 
 #include <algorithm>
@@ -84,6 +85,16 @@ std::optional<Symbols> decodeSymbols(std::span<const uint8_t> bytes) {
   Symbols symbols;
   transferSymbols(reader, symbols);
   return reader.failed() || !isSound(symbols) ? std::nullopt : std::optional(std::move(symbols));
+}
+
+std::optional<std::vector<uint8_t>> lastFieldOfSymbols(std::span<const uint8_t> symbols) {
+  Reader reader(symbols);
+  Symbols skipped;
+  transferSymbols(reader, skipped);
+  std::vector<uint8_t> field;
+  if (!reader.atEnd()) // as it is in format 1
+    reader.rawBytes(field);
+  return reader.failed() ? std::nullopt : std::optional(std::move(field));
 }
 
 bool isInstalledFile(std::string_view file) {

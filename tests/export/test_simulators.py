@@ -78,7 +78,8 @@ def cycles(trace: Path, *words: str) -> list[int]:
 def test_every_access_comes_in_order(name: str, recording: str, request: pytest.FixtureRequest) -> None:
     trace = request.getfixturevalue(recording)
     result = export(trace, name)
-    assert parse(name, result.stdout) == in_pieces(accesses(trace), 512 if name == "lackey" else 0x8000) and result.stderr == ""
+    expected = in_pieces(accesses(trace), 512 if name == "lackey" else 0x8000)
+    assert parse(name, result.stdout) == expected and result.stderr == ""
 
 
 @pytest.mark.parametrize("name", ["ramulator2", "dramsim3"])

@@ -47,6 +47,8 @@ public:
     addHintsOfConstants();
     if (recipe_.registers > format::kMaxRegisters || recipe_.linkedWords + 4 > format::kMaxLiveWords)
       refuse(plan_.function, "it has too many values or refers to too many globals");
+    built_.registers = std::move(registers_);
+    built_.starts = std::move(starts_);
     return std::move(built_);
   }
 
@@ -153,6 +155,7 @@ private:
         addStep(instruction, *step);
       else if (plan_.slice.contains(&instruction) && !plan_.given.contains(&instruction) && !isa<PHINode>(instruction))
         addOperations(instruction);
+      built_.ends[&instruction] = recipe_.instructions.size();
     }
     addTerminator(*block.getTerminator());
   }
@@ -297,9 +300,12 @@ private:
 
   void addEdge(BasicBlock *from, BasicBlock *to, bool mayFallThrough) {
     addPhiMoves(from, to);
+    // The end of a block needs an instruction of its own, to carry its count, its hints and what a debugger does there.
     const bool awaitsOperation =
         uncounted_ != 0 || (!recipe_.hints.empty() && recipe_.hints.back().instruction == recipe_.instructions.size());
-    if (!mayFallThrough || to != next_ || (awaitsOperation && !to->getSinglePredecessor()))
+    const bool hasOwnEnd =
+        !awaitsOperation && from->getTerminator()->getNumSuccessors() > 1 && !isa<InvokeInst>(from->back());
+    if (!mayFallThrough || to != next_ || (!hasOwnEnd && !to->getSinglePredecessor()))
       add({.opcode = Opcode::Jump, .target = labelOf(to)});
   }
 

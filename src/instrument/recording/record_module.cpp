@@ -12,6 +12,7 @@
 #include "instrument/recording/two_bodies.h"
 #include "instrument/symbols/function_symbols.h"
 #include "instrument/symbols/globals.h"
+#include "instrument/symbols/module_debug_info.h"
 
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/InstIterator.h>
@@ -130,6 +131,7 @@ void recordModule(Module &module, ArrayRef<Function *> chosen, const RecordingOp
   format::ModuleRecipes recipes;
   recipes.mirrorBits = options.mirrorBits;
   SourceTable sources(recipes);
+  DebugInfoBuilder debugInfo(module, globals.variables(), symbols);
   SmallVector<Function *> functions;
   for (Function *function : chosen) {
     if (isCalledByTheBackend(*function)) {
@@ -171,6 +173,7 @@ void recordModule(Module &module, ArrayRef<Function *> chosen, const RecordingOp
     planLiveValues(plan);
     BuiltRecipe built = buildRecipe(plan, sources);
     symbols.symbols().functions.push_back(describeFunction(plan, variables, allocations, built, sources, symbols));
+    debugInfo.addFunction(plan, built, sources);
     recipes.functions.push_back(format::encodeRecipe(built.recipe));
     fenceFloats(plan);
     fenceDivisions(plan);
@@ -180,7 +183,7 @@ void recordModule(Module &module, ArrayRef<Function *> chosen, const RecordingOp
   bodies.connect(runtime);
   for (const auto &[file, working] : sources.files())
     symbols.sumFile(file, working);
-  recipes.symbols = symbols.finish();
+  recipes.symbols = debugInfo.finish();
   describeModule(*descriptor, recipes, globals);
 }
 

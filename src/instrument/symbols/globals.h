@@ -14,6 +14,8 @@ public:
 
   /// Whether other modules may use its variables, so that it needs symbols even if it has no traced function.
   bool areExported() const;
+  /// Those of Symbols::globals.
+  llvm::ArrayRef<llvm::GlobalVariable *> variables() const { return globals_; }
   /// The fields of abi::Module that are about variables.
   struct Fields {
     llvm::Constant *slot;

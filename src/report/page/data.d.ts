@@ -224,7 +224,10 @@ interface Report {
   reuse: ReuseTable[];
   layout: { structs: Struct[]; struct_count: number };
   sharing: Sharing;
-  waste: Record<"dead_stores" | "silent_stores" | "repeated_loads", WasteTable> & { unfollowed_accesses: number };
+  waste: Record<"dead_stores" | "silent_stores" | "repeated_loads", WasteTable> & {
+    unfollowed_accesses: number;
+    caveats: string[];
+  };
   heap: Heap;
   sources: SourceFile[];
   heat_map: HeatMap | null;
