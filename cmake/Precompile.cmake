@@ -1,7 +1,7 @@
 # Library headers take most of the time to compile a typical file, so the larger targets parse them once.
 
-foreach(target IN ITEMS memreel-reader memreel-names memreel-query memreel-errors memreel-analysis memreel-output memreel-record memreel
-                        guard-host memreel-guard)
+foreach(target IN ITEMS memreel-reader memreel-names memreel-checker memreel-query memreel-errors memreel-analysis
+                        memreel-output memreel-record memreel guard-host memreel-guard)
   target_precompile_headers(${target} PRIVATE <algorithm> <atomic> <cmath> <deque> <fmt/format.h> <functional> <map>
                             <memory> <mutex> <optional> <span> <string> <unordered_map> <vector>)
 endforeach()

@@ -6,6 +6,8 @@ CREATE VIEW dataset AS FROM read_json('_dataset.json');
 CREATE VIEW shards AS FROM read_json('accesses/*/_shard.json');
 CREATE VIEW sites AS FROM 'sites.parquet';
 CREATE VIEW objects AS FROM 'objects.parquet';
+CREATE VIEW blocks AS FROM 'blocks.parquet';
+CREATE VIEW stacks AS SELECT DISTINCT * FROM 'stacks/*.parquet';
 
 -- Without this check, a dataset that lacks a shard would just give smaller counts.
 SET VARIABLE missing_shards = (SELECT shards - (SELECT count(*) FROM shards) FROM dataset);

@@ -14,10 +14,10 @@ struct Order {
 };
 #else
 struct Order {
-  long id;
   long price;
   int quantity;
   char open;
+  long id;
   char customer[64];
   char address[96];
   char note[64];

@@ -51,8 +51,9 @@ struct Site {
   uint32_t size = 0;                        // zero for a copy or fill whose length varies
   SiteKind kind = SiteKind::Other;
   bool atomic = false;
-  bool range = false;   // part of a copy or fill
-  bool library = false; // done by the C library for the call at `location`
+  bool range = false;     // part of a copy or fill
+  bool library = false;   // done by the C library for the call at `location`
+  bool streaming = false; // a non-temporal store, which goes past the caches
 };
 
 struct Access {
@@ -227,7 +228,6 @@ public:
 
   // For memreel's own use.
   class Contents;
-  explicit Trace(std::shared_ptr<const Contents> contents) : contents_(std::move(contents)) {}
   const Contents &contents() const { return *contents_; }
 
 private:

@@ -20,7 +20,7 @@ namespace memreel::analysis {
 
 /// Each of these slows the replay, so it is done only if some analysis asks.
 struct Needs {
-  bool blocks = false;  // Batch::events, and the placements and declarations of accesses to heap blocks
+  bool blocks = false;  // heap changes and escapes, and the placements and declarations of accesses to heap blocks
   bool objects = false; // all of that, the other placements, and Context::declaration, member and outer
   bool stacks = false;  // Context::path
   bool values = false;  // Batch::values
@@ -92,10 +92,20 @@ struct PhaseChange {
   uint64_t value;
 };
 
+/// What only a simulated cache needs to know.
+struct CacheHint {
+  enum Kind : uint8_t {
+    Prefetch,  // of `touch`, which is not counted
+    Streaming, // the next touch goes past the caches
+  } kind;
+  Touch touch{};
+};
+
 /// What happens between two accesses. All but a HeapChange are of the batch's stream.
 struct Event {
   uint32_t touchesBefore; // in its batch
-  std::variant<HeapChange, LibraryWrite, Escape, PhaseChange> what;
+  uint64_t tick;          // zero for a HeapChange
+  std::variant<HeapChange, LibraryWrite, Escape, PhaseChange, CacheHint> what;
 };
 
 /// Accesses of one stream, with no access of another in between. It may have events and no access.
@@ -170,6 +180,9 @@ class Analysis : public Observer {
 public:
   virtual Needs needs() const = 0;
   virtual Division division() const { return Division::None; }
+  /// If so, and the trace has threads, it gets a pass of its own in which they overlap as they would on cores of their
+  /// own: see scan::Overlap. Heap changes then come in no useful order.
+  virtual bool wantsOverlap() const { return false; }
   /// An observer for one worker thread, which the analysis owns. Which parts it gets varies from run to run, and so do
   /// the ids of contexts, so no result may depend on either.
   virtual Observer *addWorker(Merges &) { return nullptr; }

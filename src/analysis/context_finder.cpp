@@ -18,7 +18,9 @@ void ContextFinder::grow(uint32_t site) {
 }
 
 void ContextFinder::load(Entry &entry, const Site &site) {
-  entry.rest = {0, static_cast<uint16_t>(site.size), site.kind != SiteKind::Read, filter_.matchesSite(site)};
+  // A streaming store is given no size, so that the feeder looks at each.
+  entry.rest = {0, static_cast<uint16_t>(site.streaming ? 0 : site.size), site.kind != SiteKind::Read,
+                filter_.matchesSite(site)};
   entry.ownLine = innermost_ ? site.location : ownLine(site.location);
   entry.needsPath = withStacks_ || !entry.ownLine;
   entry.isPlain = !entry.needsPath && entry.rest.size != 0;

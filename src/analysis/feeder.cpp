@@ -61,21 +61,30 @@ Feeder::Feeder(const RunOptions &options, const Needs &needs, Contexts &contexts
 }
 
 void Feeder::feed(scan::Reader &reader, bool inWindow) {
+  start(reader, inWindow);
+  while (feedMore()) {
+  }
+}
+
+void Feeder::start(scan::Reader &reader, bool inWindow) {
   reader_ = &reader;
   inWindow_ = inWindow;
   gapCount_ = 0;
+  untouched_ = {};
   if (scene_)
     scene_->follow(reader);
+}
+
+bool Feeder::feedMore() {
   const bool withExtras = needs_.values || needs_.ticks || filtersAddresses_;
-  if (needs_.objects)
-    withExtras ? feedRuns<Naming::Objects, true>() : feedRuns<Naming::Objects, false>();
-  else if (needs_.blocks)
-    withExtras ? feedRuns<Naming::Blocks, true>() : feedRuns<Naming::Blocks, false>();
-  else
-    withExtras ? feedRuns<Naming::None, true>() : feedRuns<Naming::None, false>();
-  if (gapCount_ != reader.gapCount())
+  const bool hasMore =
+      needs_.objects  ? (withExtras ? feedRuns<Naming::Objects, true>() : feedRuns<Naming::Objects, false>())
+      : needs_.blocks ? (withExtras ? feedRuns<Naming::Blocks, true>() : feedRuns<Naming::Blocks, false>())
+                      : (withExtras ? feedRuns<Naming::None, true>() : feedRuns<Naming::None, false>());
+  if (!hasMore && gapCount_ != reader_->gapCount())
     openBatch(nullptr);
   publishBlock();
+  return hasMore;
 }
 
 void Feeder::addCountsTo(RunSummary &summary) const {
@@ -85,15 +94,16 @@ void Feeder::addCountsTo(RunSummary &summary) const {
 }
 
 template <Feeder::Naming With, bool WithExtras>
-void Feeder::feedRuns() {
+bool Feeder::feedRuns() {
   while (scan::Walker *walker = reader_->nextRun()) {
-    if (block_ && (filled_ == block_->touches.size() || block_->wideValues.size() >= kMostWideBytes ||
-                   block_->events.size() >= kMostEvents))
-      publishBlock();
     if (!isBatchFor(*walker))
       openBatch(walker);
     takeRun<With, WithExtras>(*walker);
+    if (filled_ == block_->touches.size() || block_->wideValues.size() >= kMostWideBytes ||
+        block_->events.size() >= kMostEvents)
+      return true;
   }
+  return false;
 }
 
 template <Feeder::Naming With, bool WithExtras>
@@ -111,8 +121,8 @@ template <Feeder::Naming With, bool WithExtras>
   const uint64_t firstTick = walker.tickOf(*first);
   const scan::Record *unseen = first;
   const auto takeOthersBefore = [&](const scan::Record *end) __attribute__((always_inline)) {
-    for (; With != Naming::None && unseen != end; ++unseen) {
-      if (isEvent(*unseen->site)) [[unlikely]] {
+    for (; unseen != end; ++unseen) {
+      if (With == Naming::None ? unseen->site->note != format::Note::None : isEvent(*unseen->site)) [[unlikely]] {
         filled_ = at;
         takeEvent<With>(*unseen, walker);
       }
@@ -126,7 +136,8 @@ template <Feeder::Naming With, bool WithExtras>
     uint32_t size = entry.rest.size;
     const bool isOnSamePath = path && entry.path == path && size != 0;
     if (!entry.isPlain && !isOnSamePath) [[unlikely]] {
-      size = prepare(entry, record, walker, path) != 0 ? entry.rest.size : record.bytes().size();
+      filled_ = at;
+      size = prepare(entry, record, walker, path) != 0 ? entry.rest.size : takeUnusual(record, walker);
       if (size == 0)
         return;
     }
@@ -166,29 +177,43 @@ template <Feeder::Naming With, bool WithExtras>
   return entry.rest.size;
 }
 
+[[gnu::noinline]] uint32_t Feeder::takeUnusual(const scan::Record &record, scan::Walker &walker) {
+  if (record.site->streaming)
+    addEvent(walker.tickOf(record), CacheHint{CacheHint::Streaming});
+  const size_t size = record.bytes().size();
+  return untouched_.holds(*record.site, record.address, size) ? 0 : size;
+}
+
 template <Feeder::Naming With>
 [[gnu::noinline]] void Feeder::takeEvent(const scan::Record &record, scan::Walker &walker) {
   using format::Note;
   const replay::ReplaySite &site = *record.site;
-  if (scan::SyncEvent::of(record).isStructure()) {
-    addEvent(PhaseChange{site.note, record.address, record.value});
-  } else if (format::changesBytes(site.note) && record.value != 0) {
+  const uint64_t tick = walker.tickOf(record);
+  const auto preparedEntry = [&]() -> ContextFinder::Entry & {
     ContextFinder::Entry &entry = finder_.entryOf(site);
     const CallPath *path = nullptr;
     prepare(entry, record, walker, path);
+    return entry;
+  };
+  if (scan::SyncEvent::of(record).isStructure()) {
+    addEvent(tick, PhaseChange{site.note, record.address, record.value});
+  } else if (site.note == Note::Prefetch) {
+    addEvent(tick, CacheHint{CacheHint::Prefetch, {record.address, preparedEntry().rest.context, 1, false, false}});
+  } else if (format::changesBytes(site.note) && record.value != 0) {
+    ContextFinder::Entry &entry = preparedEntry();
     const auto size = static_cast<uint16_t>(std::min<uint64_t>(record.value, UINT16_MAX));
-    const Placement placement = place<With>(entry, record, size);
+    const Placement placement = With == Naming::None ? Placement() : place<With>(entry, record, size);
     const bool counted =
         inWindow_ && !filtersAddresses_ && entry.rest.counted && filter_.matchesThread(batch_->pid, batch_->thread);
-    addEvent(LibraryWrite{{record.address, entry.rest.context, size, true, counted},
-                          placement,
-                          site.note >= Note::Lock && site.note <= Note::Unlock});
+    addEvent(tick, LibraryWrite{{record.address, entry.rest.context, size, true, counted},
+                                placement,
+                                scan::writesLock(site.note)});
   } else if (site.note == Note::None) {
     for (size_t i = 0; i < site.callee->pointers.size(); ++i) {
       const bool mayRead = site.callee->pointers[i].uses & (format::kMayRead | format::kMayKeep);
       if (const names::Object *object =
               mayRead ? scene_->objectAt(batch_->process, record.pointerArgument(i)) : nullptr)
-        addEvent(Escape{object->address, object->size, object->declaration});
+        addEvent(tick, Escape{object->address, object->size, object->declaration});
     }
   }
 }
@@ -318,11 +343,11 @@ void Feeder::addHeapChange(const HeapChange &change) {
     publishBlock();
   if (!batch_ || gapCount_ != reader_->gapCount())
     openBatch(nullptr);
-  addEvent(change);
+  addEvent(0, change);
 }
 
-void Feeder::addEvent(const decltype(Event::what) &what) {
-  block_->events.push_back({static_cast<uint32_t>(filled_ - firstTouch_), what});
+void Feeder::addEvent(uint64_t tick, const decltype(Event::what) &what) {
+  block_->events.push_back({static_cast<uint32_t>(filled_ - firstTouch_), tick, what});
 }
 
 } // namespace memreel::analysis

@@ -5,6 +5,7 @@
 #include "analysis/context_finder.h"
 #include "analysis/run.h"
 #include "names/scene.h"
+#include "scan/machine_traffic.h"
 #include "scan/reader.h"
 
 namespace memreel::analysis {
@@ -18,6 +19,10 @@ public:
 
   /// Reads to the end, and publishes all of it. Accesses are counted only `inWindow`.
   void feed(scan::Reader &reader, bool inWindow);
+  // The same in steps.
+  void start(scan::Reader &reader, bool inWindow);
+  /// Reads until it has published a block or two. Returns false at the end, once it has published all.
+  bool feedMore();
   /// Adds the accesses that it has fed so far.
   void addCountsTo(RunSummary &summary) const;
 
@@ -25,7 +30,7 @@ private:
   enum class Naming : uint8_t { None, Blocks, Objects };
 
   template <Naming With, bool WithExtras>
-  void feedRuns();
+  bool feedRuns();
   template <Naming With, bool WithExtras>
   void takeRun(scan::Walker &walker);
   template <Naming With>
@@ -36,6 +41,8 @@ private:
                    const CallPath *&path);
   template <Naming With>
   void takeEvent(const scan::Record &record, scan::Walker &walker);
+  /// For an access of no fixed size. Returns the size, or zero if the machine touches nothing.
+  uint32_t takeUnusual(const scan::Record &record, scan::Walker &walker);
   uint64_t valueOf(const scan::Record &record, uint32_t size);
 
   bool isBatchFor(const scan::Walker &walker) const;
@@ -43,7 +50,7 @@ private:
   void closeBatch();
   void publishBlock();
   void addHeapChange(const HeapChange &change);
-  void addEvent(const decltype(Event::what) &what);
+  void addEvent(uint64_t tick, const decltype(Event::what) &what);
 
   const Needs needs_;
   const bool filtersAddresses_;
@@ -68,6 +75,7 @@ private:
   size_t firstEvent_ = 0;
   std::vector<size_t> eventCounts_; // of the block's closed batches
   bool isUncertain_ = false;
+  scan::UntouchedPages untouched_;
 };
 
 } // namespace memreel::analysis

@@ -8,6 +8,7 @@ namespace memreel::analysis {
 
 // Rough costs, in accesses that hit L1.
 inline constexpr double kMissCost = 10;
+inline constexpr double kMemoryCost = 50;   // on top of that, of a miss in the last level
 inline constexpr double kTransferCost = 30; // of a cache line that moves between threads
 inline constexpr double kAllocationCost = 30;
 

@@ -1,11 +1,15 @@
 #include "analysis/grouping.h"
 
+#include "analysis/parallel_regions.h"
+#include "analysis/wording.h"
+
 #include <fmt/core.h>
 #include <map>
 
 namespace memreel::analysis {
 namespace {
 
+constexpr int kMostLabelRounds = 12;
 constexpr std::array<std::string_view, 5> kNames = {"line", "function", "stack", "object", "field"};
 
 std::string lineKey(const SourceLocation &at) {
@@ -56,7 +60,7 @@ std::string keyOf(const Group &group) {
   if (group.member)
     return fmt::format("{}\n{:020}\n{}", group.member->name, group.member->offset, group.member->record->size);
   if (const names::Declaration *declaration = group.declaration)
-    return fmt::format("{}\n{}\n{}", declaration->name, static_cast<int>(declaration->kind),
+    return fmt::format("{}\n{}\n{}\n{}", declaration->name, declaration->holder, static_cast<int>(declaration->kind),
                        declaration->location ? lineKey(*declaration->location) : "");
   if (!group.location)
     return {};
@@ -72,16 +76,39 @@ Grouping::Grouping(const Contexts &contexts, GroupBy by) : contexts_(contexts), 
   // Equal places in different modules and processes are different objects, so it takes their text to merge them.
   std::map<std::string, std::vector<uint32_t>> byKey;
   std::map<std::array<const void *, 3>, std::vector<uint32_t> *> byCauses;
+  const ParallelRegions regions(contexts, by);
+  const auto groupAt = [&](uint32_t id) { return regions.joinStack(groupOf(contexts[id], by)); };
   for (uint32_t id = 0; id < contexts.size(); ++id) {
     std::vector<uint32_t> *&members = byCauses[causesOf(contexts[id], by)];
     if (!members)
-      members = &byKey[keyOf(groupOf(contexts[id], by))];
+      members = &byKey[keyOf(groupAt(id))];
     members->push_back(id);
   }
   for (const auto &[key, members] : byKey) {
     for (uint32_t id : members)
       ids_[id] = groups_.size();
-    groups_.push_back(groupOf(contexts[members.front()], by));
+    groups_.push_back(groupAt(members.front()));
+  }
+  if (by != GroupBy::Stack)
+    tellLabelsApart();
+}
+
+void Grouping::tellLabelsApart() {
+  std::vector<Group *> alike;
+  alike.reserve(groups_.size());
+  for (Group &group : groups_)
+    alike.push_back(&group);
+  for (int round = 0; round < kMostLabelRounds && !alike.empty(); ++round) {
+    std::map<std::string, std::vector<Group *>> byLabel;
+    for (Group *group : std::exchange(alike, {}))
+      byLabel[groupLabel(*group)].push_back(group);
+    for (const auto &[label, groups] : byLabel) {
+      for (Group *group : groups.size() > 1 ? groups : std::vector<Group *>()) {
+        const bool isBlock = group->declaration && group->declaration->kind >= names::ObjectKind::Heap;
+        group->templateDepth += !isBlock || std::exchange(group->namesFunction, true);
+        alike.push_back(group);
+      }
+    }
   }
 }
 

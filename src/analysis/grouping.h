@@ -22,6 +22,9 @@ struct Group {
   std::vector<const SourceLocation *> frames;      // by stack: innermost first, starting with `location`
   const names::Declaration *declaration = nullptr; // by object; by field, for what lies in no struct
   const names::Member *member = nullptr;           // by field
+  // What its label needs to differ from those of the other groups.
+  int templateDepth = 0;
+  bool namesFunction = false;
 };
 
 Group groupOf(const Context &context, GroupBy by);
@@ -67,6 +70,8 @@ public:
   }
 
 private:
+  void tellLabelsApart();
+
   const Contexts &contexts_;
   GroupBy by_;
   std::vector<uint32_t> ids_; // by context

@@ -3,6 +3,8 @@
 #include "analysis/feeder.h"
 #include "analysis/merge_queue.h"
 #include "analysis/pipeline.h"
+#include "analysis/stream_feed.h"
+#include "names/allocators.h"
 #include "scan/scan.h"
 
 namespace memreel::analysis {
@@ -59,8 +61,11 @@ Run::Run(const Trace &trace, RunOptions options) : trace_(trace), options_(std::
 Run::~Run() = default;
 
 const names::Names &Run::names() {
-  if (!names_)
+  if (!names_) {
     names_ = std::make_unique<names::Names>(trace_, options_.sources);
+    if (!options_.allocators.empty())
+      names::lookPastAllocators(*names_, options_.allocators, options_.jobs);
+  }
   return *names_;
 }
 
@@ -90,23 +95,45 @@ std::vector<Run::Stage> Run::stagesFor(const Needs &needs, const std::function<v
 void Run::feed(const std::vector<Analysis *> &analyses, const std::function<void(uint64_t)> &advance) {
   Needs needs = options_.needs;
   Division division = Division::ByEpoch;
-  for (const Analysis *analysis : analyses) {
+  std::vector<Analysis *> overlapped;
+  std::vector<Analysis *> others;
+  for (Analysis *analysis : analyses) {
     needs = needs | analysis->needs();
-    division = std::max(division, analysis->division());
+    const bool overlaps = analysis->wantsOverlap() && scan::Overlap::appliesTo(trace_);
+    (overlaps ? overlapped : others).push_back(analysis);
+    division = overlaps ? division : std::max(division, analysis->division());
   }
   if (needs.placements())
     names();
-  summary_ = {};
   const std::vector<Stage> stages = stagesFor(needs, advance);
-  if (division == Division::None)
-    feedInOrder(stages, analyses, needs);
-  else
-    feedInParts(stages, analyses, needs, division);
+  summary_ = {};
+  if (!overlapped.empty() && others.empty())
+    feedOverlapped(stages, overlapped, needs);
+  else if (!overlapped.empty())
+    feedOverlapped(stagesFor(needs, {}), overlapped, needs);
+  if (!others.empty())
+    summary_ = {};
+  if (!others.empty() && division == Division::None)
+    feedInOrder(stages, others, needs);
+  else if (!others.empty())
+    feedInParts(stages, others, needs, division);
 
   for (const Stage &stage : stages)
     for (std::string &failure : stage.scan->failures())
       if (std::ranges::find(summary_.failures, failure) == summary_.failures.end())
         summary_.failures.push_back(std::move(failure));
+}
+
+void Run::feedOverlapped(const std::vector<Stage> &stages, const std::vector<Analysis *> &analyses, Needs needs) {
+  needs.ticks = true;
+  const StreamFeed::Setup setup{analyses, options_, needs, contexts_, names_.get(), summary_};
+  const scan::Overlap overlap(trace_, options_.jobs);
+  for (const Stage &stage : stages)
+    overlap.run(*stage.scan, [&](const scan::Part &part) {
+      return std::make_unique<StreamFeed>(setup, *stage.scan, part, stage.inWindow);
+    });
+  for (Analysis *analysis : analyses)
+    analysis->finish();
 }
 
 void Run::feedInOrder(const std::vector<Stage> &stages, const std::vector<Analysis *> &analyses, const Needs &needs) {

@@ -27,7 +27,8 @@ struct RunOptions {
   bool innermost = false; // charge lines in system headers to themselves
   Needs needs{};          // besides those of the analyses; see needsOf(GroupBy)
   names::SourceSearch sources{};
-  unsigned jobs = 0; // zero: one for each core
+  std::vector<std::string> allocators{}; // see names::lookPastAllocators
+  unsigned jobs = 0;                     // zero: one for each core
 };
 
 struct RunSummary {
@@ -60,6 +61,7 @@ public:
 private:
   struct Stage;
   std::vector<Stage> stagesFor(const Needs &needs, const std::function<void(uint64_t)> &advance) const;
+  void feedOverlapped(const std::vector<Stage> &stages, const std::vector<Analysis *> &analyses, Needs needs);
   void feedInOrder(const std::vector<Stage> &stages, const std::vector<Analysis *> &analyses, const Needs &needs);
   void feedInParts(const std::vector<Stage> &stages, const std::vector<Analysis *> &analyses, const Needs &needs,
                    Division division);

@@ -20,6 +20,7 @@ struct SectionSetup {
   Run &run;
   HierarchyShape shape;
   bool withMissCauses = false;
+  bool withPrefetcher = false;
   /// Below 1 if the heap's blocks take so much memory that sections must keep less shadow memory than usual.
   double memoryShare = 1;
 
@@ -51,18 +52,20 @@ struct LineCounts {
   uint64_t writes = 0;
   uint64_t l1Misses = 0;
   uint64_t llMisses = 0;
+  double missCost = 0;
 };
 
 /// What sections tell one another and the source listing.
 struct Overview {
   uint64_t accesses = 0;
-  uint64_t l1Misses = 0;
+  double missCost = 0;
+  uint64_t peakHeapBytes = 0;
   std::vector<LineCounts> accessesByLine; // the busiest first
   std::vector<LineCounts> missesByLine;
   std::vector<const SourceLocation *> otherPlaces; // that the page links to, though they make no access; may be null
 
   /// Of the whole run, in the unit of Finding::cost.
-  double cost() const { return static_cast<double>(accesses) + kMissCost * static_cast<double>(l1Misses); }
+  double cost() const { return static_cast<double>(accesses) + missCost; }
 };
 
 class Section {

@@ -28,15 +28,21 @@ std::string groupHeading(GroupBy by) {
 }
 
 std::string groupLabel(const Group &group) {
+  const int depth = group.templateDepth;
   if (group.member)
-    return shortName(group.member->name);
-  if (group.declaration)
-    return shortName(group.declaration->name);
+    return shortName(group.member->name, depth);
+  if (const names::Declaration *object = group.declaration) {
+    std::string label = shortName(object->name, depth);
+    if (group.namesFunction && object->location)
+      label += " in " + shortName(object->location->function, depth);
+    return object->holder.empty() ? label : fmt::format("{} ({})", printable(object->holder), label);
+  }
   if (!group.location)
     return "(unknown memory)";
-  if (group.by == GroupBy::Function)
-    return functionLabel(*group.location);
-  std::string label = lineLabel(*group.location);
+  std::string label = group.by == GroupBy::Function ? functionLabel(*group.location) : lineLabel(*group.location);
+  if (depth != 0 && !group.location->function.empty())
+    label.replace(label.size() - functionLabel(*group.location).size(), label.npos,
+                  shortName(group.location->function, depth));
   for (size_t i = 1; i < std::min(group.frames.size(), kShownFrames); ++i)
     label += "\n  from " + lineLabel(*group.frames[i]);
   if (group.frames.size() > kShownFrames)
@@ -53,6 +59,8 @@ Json groupJson(const Group &group) {
     Json json = locationJson(*group.location);
     if (group.by == GroupBy::Function)
       json.erase("line");
+    if (group.templateDepth != 0)
+      json["template_depth"] = group.templateDepth;
     for (const SourceLocation *frame : group.frames)
       json["stack"].push_back(locationJson(*frame));
     return json;
@@ -68,6 +76,8 @@ Json groupJson(const Group &group) {
     return json;
   }
   json["object"] = group.declaration ? Json(group.declaration->name) : Json();
+  if (group.declaration && !group.declaration->holder.empty())
+    json["variable"] = group.declaration->holder;
   json["object_kind"] = group.declaration ? Json(kindName(*group.declaration)) : Json();
   addDeclared(json, group.declaration ? group.declaration->location : nullptr);
   return json;

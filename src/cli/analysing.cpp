@@ -40,6 +40,11 @@ void addAnalysisOptions(Arguments &arguments, AnalysisOptions &options) {
                    });
   arguments.flag("--innermost", options.run.innermost,
                  "Charge code in system headers to its own lines, not to the line that called it");
+  arguments.option("--alloc-fn", "GLOB", "Name heap blocks after the callers of these functions; repeatable",
+                   "a function's name", [&](const std::string &glob) {
+                     options.run.allocators.push_back(glob);
+                     return !glob.empty();
+                   });
   addFilters(arguments, options.run.filters);
 }
 

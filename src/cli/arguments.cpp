@@ -1,7 +1,7 @@
 #include "cli/arguments.h"
 
 #include "cli/console.h"
-#include "query/numbers.h"
+#include "support/numbers.h"
 
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
@@ -47,7 +47,7 @@ void Arguments::text(const std::string &names, const std::string &valueName, con
 void Arguments::number(const std::string &names, const std::string &help, uint64_t least, uint64_t greatest,
                        const std::function<void(uint64_t)> &take) {
   option(names, "N", help, fmt::format("a number from {} to {}", least, greatest), [=](const std::string &given) {
-    std::optional<uint64_t> value = query::parseNumber(given);
+    std::optional<uint64_t> value = support::parseNumber(given);
     if (!value || *value < least || *value > greatest)
       return false;
     take(*value);

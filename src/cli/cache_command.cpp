@@ -12,10 +12,12 @@ int runCache(Arguments &arguments) {
   CacheShapeOptions shape;
   analysis::CacheOrder order{};
   bool causes = false;
+  bool prefetcher = false;
   addGrouping(arguments, options);
   addSorting(arguments, {"l1", "l2", "ll", "tlb"},
              [&](size_t index) { order = static_cast<analysis::CacheOrder>(index); });
   arguments.flag("--causes", causes, "Split misses into compulsory, capacity, conflict and coherence; slower");
+  arguments.flag("--prefetcher", prefetcher, "Count the misses that a stride prefetcher would hide as hits");
   shape.addTo(arguments);
   shape.addTlbTo(arguments);
   addWarmUp(arguments, options);
@@ -23,7 +25,7 @@ int runCache(Arguments &arguments) {
   arguments.example("memreel cache trace.reel --by object --causes --l1 48K,12,64");
   arguments.parse();
 
-  const analysis::CacheOptions cacheOptions{shape.shape(), causes};
+  const analysis::CacheOptions cacheOptions{shape.shape(), causes, prefetcher};
   if (order == analysis::CacheOrder::L2 && !cacheOptions.shape.l2)
     throw arguments.usageError("--sort l2 needs a second level, so give one with --l2");
   AnalysisRun run(options);

@@ -52,8 +52,8 @@ void CacheShapeOptions::addTlbTo(Arguments &arguments) {
                    [this](const std::string &text) { return (tlb_ = CacheShape::parseTlb(text)).has_value(); });
 }
 
-analysis::HierarchyShape CacheShapeOptions::shape() const {
-  analysis::HierarchyShape shape = analysis::hostShape();
+analysis::HierarchyShape CacheShapeOptions::shape(const analysis::HierarchyShape &usual) const {
+  analysis::HierarchyShape shape = usual;
   // A level that was not given takes a line size that fits those that were.
   shape.l1 = l1_.value_or(withLine(shape.l1, std::min(shape.l1.line, l2_.value_or(ll_.value_or(shape.l1)).line)));
   if (l2_ || withoutL2_)

@@ -13,8 +13,8 @@ public:
   /// --tlb.
   void addTlbTo(Arguments &arguments);
 
-  /// After parsing: the host's shape, with what was given in its place. Throws Error if the levels do not fit together.
-  analysis::HierarchyShape shape() const;
+  /// After parsing: the usual shape, with what was given in its place. Throws Error if the levels do not fit together.
+  analysis::HierarchyShape shape(const analysis::HierarchyShape &usual = analysis::hostShape()) const;
   bool anyGiven() const { return l1_ || l2_ || ll_ || tlb_ || withoutL2_ || cores_; }
 
 private:

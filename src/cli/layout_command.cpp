@@ -30,8 +30,9 @@ int runLayout(Arguments &arguments) {
   choice.jobs = options.reading.jobs;
   choice.withSystemStructs = options.run.innermost;
 
-  analysis::Layout layout(shape.shape());
+  const analysis::HierarchyShape hierarchy = shape.shape();
   AnalysisRun run(options);
+  analysis::Layout layout(run.trace(), hierarchy);
   run.feed({&layout});
   analysis::LayoutResult result = layout.result(run.grouping(), choice);
   if (const std::unique_ptr<analysis::Analysis> check = layout.checkOf(result))

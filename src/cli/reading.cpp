@@ -43,7 +43,7 @@ void addReadingOptions(Arguments &arguments, ReadingOptions &options) {
                    [&](uint64_t jobs) { options.jobs = jobs; });
 }
 
-void addFilters(Arguments &arguments, query::FilterOptions &filters) {
+void addFilters(Arguments &arguments, scan::FilterOptions &filters) {
   arguments.number("--thread", "Only this thread, as `memreel info` numbers them", 1, UINT32_MAX,
                    [&](uint64_t thread) { filters.threads.push_back(thread); });
   arguments.number("--pid", "Only this process", 1, UINT32_MAX, [&](uint64_t pid) { filters.pids.push_back(pid); });
@@ -54,7 +54,7 @@ void addFilters(Arguments &arguments, query::FilterOptions &filters) {
   arguments.option("--address", "RANGE", "Only accesses that touch 0xADDRESS[:SIZE], 0xSTART-0xEND or a named variable",
                    "0xADDRESS[:SIZE], 0xSTART-0xEND or a name", [&](const std::string &text) {
                      const bool isName = !text.empty() && std::isdigit(static_cast<unsigned char>(text.front())) == 0;
-                     std::optional<query::AddressRange> range = query::AddressRange::parse(text);
+                     std::optional<scan::AddressRange> range = scan::AddressRange::parse(text);
                      if (range)
                        filters.addresses.push_back(*range);
                      else if (isName)

@@ -3,7 +3,7 @@
 
 #include "cli/arguments.h"
 #include "query/census.h"
-#include "query/filter.h"
+#include "scan/filter.h"
 
 namespace memreel::cli {
 
@@ -14,12 +14,12 @@ struct ReadingOptions {
 };
 
 void addReadingOptions(Arguments &arguments, ReadingOptions &options);
-void addFilters(Arguments &arguments, query::FilterOptions &filters);
+void addFilters(Arguments &arguments, scan::FilterOptions &filters);
 
 /// Warns of each gap in the trace.
 Trace openTrace(const ReadingOptions &options);
 /// The filters with each name of --address turned into its bytes. In locating.cpp.
-query::FilterOptions resolveFilters(const Trace &trace, const ReadingOptions &options, query::FilterOptions filters);
+scan::FilterOptions resolveFilters(const Trace &trace, const ReadingOptions &options, scan::FilterOptions filters);
 /// Shows progress, and warns of each failure.
 query::Census replayAll(const Trace &trace, const ReadingOptions &options);
 

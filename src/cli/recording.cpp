@@ -4,9 +4,9 @@
 #include "format/limits.h"
 #include "output/origins.h"
 #include "output/text.h"
-#include "query/numbers.h"
 #include "record/command.h"
 #include "support/files.h"
+#include "support/numbers.h"
 
 #include <algorithm>
 #include <csignal>
@@ -24,7 +24,7 @@ constexpr std::array kCrashSignals{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIG
 void addRecordingOptions(Arguments &arguments, record::Options &options) {
   auto addSize = [&](const std::string &name, uint64_t &bytes, const std::string &help) {
     arguments.option(name, "SIZE", help, "a size of 4K or more, such as 100M", [&bytes](const std::string &text) {
-      bytes = query::parseSize(text).value_or(0);
+      bytes = support::parseSize(text).value_or(0);
       return bytes >= kLeastTraceBytes;
     });
   };

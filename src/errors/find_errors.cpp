@@ -1,6 +1,7 @@
 #include "errors/find_errors.h"
 
-#include "errors/memory/memory_checker.h"
+#include "checker/memory_checker.h"
+#include "errors/memory_findings.h"
 #include "errors/moments.h"
 #include "errors/threads/race_checker.h"
 
@@ -94,8 +95,8 @@ Verdict findErrors(const names::Names &names, const CheckOptions &options, std::
   Collector collector;
   for (const std::string &gap : trace.gaps())
     collector.addGap(gap);
-  if (options.kinds.hasMemoryKind())
-    checkMemory(names, options, collector);
+  if (MemoryFindings findings(names, collector); options.kinds.hasMemoryKind())
+    checker::checkMemory(names, {.findsLeaks = options.kinds.has(Kind::Leak), .advance = options.advance}, findings);
   if (options.kinds.hasThreadKind())
     checkThreads(names, options, collector);
 

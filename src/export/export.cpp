@@ -1,4 +1,5 @@
 #include "export/job.h"
+#include "export/thread_files.h"
 #include "output/text.h"
 
 #include <algorithm>
@@ -7,10 +8,12 @@
 
 namespace memreel::exporting {
 
-extern const Format kDin, kLackey, kRamulator2, kDramsim3, kCallgrind, kDhat, kParquet;
+extern const Format kDin, kLackey, kRamulator2, kRamulator2O3, kDramsim3, kChampSim, kGem5, kDrmemtrace, kCallgrind,
+    kDhat, kParquet;
 
 std::span<const Format *const> allFormats() {
-  static constexpr std::array kFormats = {&kDin, &kLackey, &kRamulator2, &kDramsim3, &kCallgrind, &kDhat, &kParquet};
+  static constexpr std::array kFormats = {&kDin,  &kLackey,     &kRamulator2, &kRamulator2O3, &kDramsim3, &kChampSim,
+                                          &kGem5, &kDrmemtrace, &kCallgrind,  &kDhat,         &kParquet};
   return kFormats;
 }
 
@@ -28,14 +31,21 @@ void Job::noteFailures(const std::vector<std::string> &failures) {
   totals.failedEpochs += failures.size();
 }
 
+void Job::write() {
+  if (!request.format->isFolder || !request.format->threadSuffix.empty())
+    destination.emplace(request.output, listener.print);
+  request.format->write(*this);
+  if (destination)
+    totals.bytes = destination->finish();
+}
+
 Totals write(const Trace &trace, const Request &request, const Listener &listener) {
   const Format &format = *request.format;
   Job job{trace, request, listener};
-  if (!format.isFolder)
-    job.destination.emplace(request.output, listener.print);
-  format.write(job);
-  if (job.destination)
-    job.totals.bytes = job.destination->finish();
+  if (needsThreadFiles(job))
+    writeThreadFiles(job);
+  else
+    job.write();
   if (job.totals.uncertain != 0 && !format.marksUncertain)
     listener.warn(fmt::format("this format cannot mark the {} that may not have happened; `memreel dump` marks them",
                               output::counted(job.totals.uncertain, "access", "accesses")));

@@ -22,9 +22,15 @@ struct Format {
   std::string_view whyNoCache{};  // each of these two starts an error message
   std::string_view whyNoShard{};  // empty if it can be sharded
   bool isFolder = false;
+  /// With these, each thread has a file of its own in a folder, named by its number between the two. Unless the format
+  /// is always a folder, a single thread is written as a plain file.
+  std::string_view threadPrefix{};
+  std::string_view threadSuffix{};
   bool isProfile = false; // it holds sums, not single accesses
   bool hasCycles = false;
+  bool countsInstructions = false;
   bool marksUncertain = false;
+  bool tellsProcessesApart = false; // of those with a record for each access
 };
 
 std::span<const Format *const> allFormats();

@@ -13,6 +13,8 @@ struct Job {
   std::optional<Destination> destination{}; // none for a format that is a folder
   Totals totals{};
 
+  /// Runs the format's `write`, and finishes the destination.
+  void write();
   /// Takes a sentence for each epoch that did not replay. Throws Error, unless the request is to go on.
   void noteFailures(const std::vector<std::string> &failures);
   bool isComplete() const { return trace.gaps().empty() && totals.failedEpochs == 0; }

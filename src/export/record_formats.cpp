@@ -11,8 +11,8 @@ constexpr size_t kMostWaitingBytes = 64 << 20;
 
 void writeParts(Job &job, const std::function<void(Source::Part &, const HandOver &)> &writePart) {
   const bool hasCycles = job.request.format->hasCycles;
-  Source source(job,
-                {.order = hasCycles ? Source::Order::OnePart : Source::Order::Interleaved, .instructions = hasCycles});
+  Source source(job, {.order = hasCycles ? Source::Order::OnePart : Source::Order::Interleaved,
+                      .instructions = hasCycles || job.request.format->countsInstructions});
   if (source.separatesThreads())
     job.listener.warn(
         "a shard holds whole epochs, so its threads are not interleaved as they ran; leave out --shard for that");
@@ -28,7 +28,7 @@ void writeParts(Job &job, const std::function<void(Source::Part &, const HandOve
     });
   });
   source.finish();
-  if (source.hasSeveralProcesses())
+  if (source.hasSeveralProcesses() && !job.request.format->tellsProcessesApart)
     job.listener.warn("this format cannot tell the addresses of different processes apart; choose one with --pid");
 }
 

@@ -1,9 +1,12 @@
 // Writes the formats that have one record for each access, such as a line of text, on all cores. A format gives:
 //
 //   struct Records {
-//     static constexpr uint64_t kMaxSize = 512; // or kBursts if a record has no size
-//     static void append(output::Block &block, const MemoryRequest &request);
+//     static constexpr uint64_t kMaxSize = 512; // or kBursts, to split at every 64 bytes
+//     void append(output::Block &block, const MemoryRequest &request);
+//     void finish(output::Block &block); // if it holds anything back
 //   };
+//
+// Each part gets a copy. A format with cycles or a cache has only one part.
 #pragma once
 
 #include "export/source.h"
@@ -17,9 +20,11 @@ inline constexpr uint64_t kBursts = 0;
 inline constexpr uint64_t kBurstBytes = 64;
 
 struct MemoryRequest {
+  const Access *access = nullptr; // that it is part of, or that caused it
   uint64_t address = 0;
   uint64_t size = 0;
-  uint64_t cycle = 0; // only with Format::hasCycles
+  uint64_t cycle = 0;        // only with Format::hasCycles
+  uint64_t instructions = 0; // with Format::countsInstructions: since the last request, and its own
   bool isWrite = false;
 };
 
@@ -32,26 +37,41 @@ inline constexpr size_t kBlockBytes = 192 << 10;
 void writeParts(Job &job, const std::function<void(Source::Part &, const HandOver &)> &writePart);
 
 template <class Records>
-void writeRecords(Job &job) {
+void writeRecordsLike(Job &job, const Records &first) {
   const double cyclesPerInstruction = job.request.format->hasCycles ? job.request.cyclesPerInstruction : 0;
   writeParts(job, [&](Source::Part &part, const HandOver &handOver) {
+    Records records = first;
     output::Block block;
     std::optional<uint64_t> cycle;
-    part.read([&](const Transfer &transfer) {
+    part.readAsMachine([&](const Transfer &transfer) {
       cycle = static_cast<uint64_t>(static_cast<double>(transfer.clock) * cyclesPerInstruction);
-      MemoryRequest request{transfer.address, 0, *cycle, transfer.isWrite};
+      MemoryRequest request{transfer.access, transfer.address, 0, *cycle, transfer.instructions, transfer.isWrite};
       for (uint64_t left = transfer.size; left != 0; left -= request.size, request.address += request.size) {
         request.size = std::min(left, Records::kMaxSize == kBursts ? kBurstBytes - request.address % kBurstBytes
                                                                    : Records::kMaxSize);
-        Records::append(block, request);
+        records.append(block, request);
+        request.instructions = 0;
       }
       if (block.size() >= kBlockBytes)
         handOver(block);
     });
+    if constexpr (requires { records.finish(block); })
+      records.finish(block);
     handOver(block);
     if (job.request.format->hasCycles)
-      job.totals.lastCycle = cycle; // such a format has one part
+      job.totals.lastCycle = cycle;
   });
+}
+
+template <class Records>
+void writeRecords(Job &job) {
+  writeRecordsLike(job, Records());
+}
+
+/// For binary formats, which are all little-endian.
+template <class Record>
+void appendBytes(output::Block &block, const Record &record) {
+  block.append({reinterpret_cast<const char *>(&record), sizeof record});
 }
 
 } // namespace memreel::exporting

@@ -37,8 +37,9 @@ bool choosesSeveralStreams(const Trace &trace, const scan::FilterOptions &filter
 } // namespace
 
 Source::Source(Job &job, Needs needs)
-    : job_(job), scan_(job.trace, scanOptionsOf(job, needs)), workers_(support::threadsFor(job.request.jobs)) {
-  if (job.request.cache || needs.order == Order::OnePart) {
+    : job_(job), scan_(job.trace, scanOptionsOf(job, needs)),
+      hasTime_(job.request.cache || needs.order == Order::OnePart), workers_(support::threadsFor(job.request.jobs)) {
+  if (hasTime_) {
     parts_.emplace_back();
     return;
   }
@@ -115,19 +116,20 @@ void Source::Part::warmUp() {
   analysis::CacheObserver nobody;
   while (const Access *access = reader.next()) {
     if (access->position.stream != streamId_)
-      switchTo(*access);
-    simulate(*access, nobody);
+      switchTo(reader.running()->stream());
+    if (!stream_->untouched.holds(replay::replaySite(*access->site), access->address, access->value.size()))
+      simulate(*access, nobody);
   }
   source_.stopAtFailure(history);
   source_.warmUpFailures_ = history.failures();
 }
 
-void Source::Part::switchTo(const Access &access) {
-  streamId_ = access.position.stream;
+void Source::Part::switchTo(const Stream &stream) {
+  streamId_ = stream.id;
   stream_ =
-      &streams_.try_emplace(streamId_, StreamState{filter_.matchesThread(access.pid, access.thread), 0}).first->second;
+      &streams_.try_emplace(streamId_, StreamState{filter_.matchesThread(stream.pid, stream.thread), 0}).first->second;
   if (cache_)
-    core_ = &cache_->coreOf(access.thread);
+    core_ = &cache_->coreOf(stream.thread);
 }
 
 } // namespace memreel::exporting

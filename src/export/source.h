@@ -9,7 +9,8 @@
 #include "analysis/cache/cache_model.h"
 #include "analysis/global_address.h"
 #include "export/job.h"
-#include "scan/scan.h"
+#include "scan/machine_traffic.h"
+#include "scan/overlap.h"
 
 #include <atomic>
 #include <map>
@@ -24,7 +25,7 @@ struct Transfer {
   bool isWrite;
   // These two count IR instructions, if Source::Needs asks for that.
   uint64_t instructions; // since the stream's last access or, after a cache, its last transfer
-  uint64_t clock;        // of all chosen threads since the start of the part
+  uint64_t clock;        // since the start of the part; where threads overlap, of the one that is furthest on
 };
 
 class Source {
@@ -53,6 +54,10 @@ public:
     void read(const Visit &visit) {
       read([](scan::Reader &) {}, visit);
     }
+    /// For simulators. It leaves out pages that an allocator only mapped. With a cache or a clock, threads overlap as
+    /// on cores of their own, and the cache also sees the writes to locks and the prefetches.
+    template <class Visit>
+    void readAsMachine(const Visit &visit);
 
     /// Parts count from zero, and start in order.
     size_t index() const { return index_; }
@@ -67,7 +72,11 @@ public:
     struct StreamState {
       bool isChosen;
       uint64_t instructions; // after a cache, those that no transfer has carried yet
+      uint64_t clock = 0;
+      scan::UntouchedPages untouched{};
     };
+    template <class Visit>
+    class StreamRunner;
     template <class Visit>
     struct MemoryTraffic;
 
@@ -76,11 +85,16 @@ public:
     void warmUp();
     template <class Observer>
     void simulate(const Access &access, Observer &observer);
+    /// Returns the tick of what is next, or nothing at the end.
     template <class Visit>
-    void readAll(scan::Reader &reader, const Visit &visit);
+    std::optional<uint64_t> readUntil(scan::Reader &reader, uint64_t endTick, const Visit &visit);
+    template <class Visit>
+    void take(const Access &access, scan::Instant instant, const Visit &visit);
+    template <class Visit>
+    void takeNote(const scan::Walker &walker, const scan::Record &record, const Visit &visit);
     template <class Visit>
     void emit(const Transfer &transfer, const Visit &visit);
-    void switchTo(const Access &access);
+    void switchTo(const Stream &stream);
 
     Source &source_;
     size_t index_;
@@ -92,6 +106,9 @@ public:
     StreamState *stream_ = nullptr;
     uint32_t streamId_ = 0;
     uint64_t clock_ = 0;
+    uint64_t gapCount_ = 0;
+    bool isAsMachine_ = false;
+    bool overlaps_ = false;
     Totals totals_;
     uint32_t lowestProcess_ = UINT32_MAX;
     uint32_t highestProcess_ = 0;
@@ -121,6 +138,7 @@ private:
   std::vector<std::span<const scan::Part>> parts_; // an empty one stands for the whole scan
   std::vector<std::string> warmUpFailures_;
   bool separatesThreads_ = false;
+  bool hasTime_; // it has a cache or a clock, and so one part
   unsigned workers_;
   std::atomic<unsigned> partsBeingRead_ = 0;
   std::mutex mutex_; // for the job's totals, and the two below
@@ -154,39 +172,106 @@ void Source::Part::read(const Prepare &prepare, const Visit &visit) {
   for (size_t i = 0; i < std::max<size_t>(parts.size(), 1); ++i) {
     scan::Reader reader = parts.empty() ? source_.scan_.read() : source_.scan_.read(parts[i]);
     prepare(reader);
-    readAll(reader, visit);
+    readUntil(reader, replay::kNever, visit);
   }
 }
 
 template <class Visit>
-void Source::Part::readAll(scan::Reader &reader, const Visit &visit) {
-  uint64_t gapCount = 0;
-  while (const Access *access = reader.next()) {
-    if (access->position.stream != streamId_) [[unlikely]]
-      switchTo(*access);
-    if (std::exchange(gapCount, reader.gapCount()) != reader.gapCount()) [[unlikely]]
-      source_.stopAtFailure(source_.scan_);
+class Source::Part::StreamRunner final : public scan::Overlap::Runner {
+public:
+  StreamRunner(Part &part, const scan::Part &own, const Visit &visit)
+      : part_(part), reader_(part.source_.scan_.read(own)), visit_(visit),
+        stream_(reader_.trace().contents().stream(reader_.trace().epochs()[own.epochs.front()].stream)) {}
 
-    clock_ += stream_->isChosen ? access->instructions : 0;
-    const bool isWanted = filter_.matches(*access, reader.instant());
-    totals_.accesses += isWanted;
-    totals_.uncertain += isWanted && access->uncertain;
-    if (cache_) {
-      stream_->instructions += access->instructions;
-      MemoryTraffic<Visit> traffic{{}, *this, *access, visit, isWanted};
-      simulate(*access, traffic);
-    } else if (isWanted) {
-      emit({access, access->address, access->value.size(), access->isWrite(), access->instructions, clock_}, visit);
+  std::optional<uint64_t> runUntil(uint64_t endTick, bool hasWaited) override {
+    part_.switchTo(stream_);
+    if (hasWaited)
+      part_.stream_->clock = part_.clock_;
+    return part_.readUntil(reader_, endTick, visit_);
+  }
+
+private:
+  Part &part_;
+  scan::Reader reader_;
+  const Visit &visit_;
+  const Stream &stream_;
+};
+
+template <class Visit>
+void Source::Part::readAsMachine(const Visit &visit) {
+  const Job &job = source_.job_;
+  isAsMachine_ = true;
+  overlaps_ = source_.hasTime_ && scan::Overlap::appliesTo(job.trace);
+  if (!overlaps_)
+    return read(visit);
+  scan::Overlap(job.trace, job.request.jobs).run(source_.scan_, [&](const scan::Part &own) {
+    return std::make_unique<StreamRunner<Visit>>(*this, own, visit);
+  });
+}
+
+template <class Visit>
+std::optional<uint64_t> Source::Part::readUntil(scan::Reader &reader, uint64_t endTick, const Visit &visit) {
+  while (scan::Walker *walker = reader.nextRun()) {
+    if (walker->stream().id != streamId_) [[unlikely]]
+      switchTo(walker->stream());
+    if (std::exchange(gapCount_, reader.gapCount()) != reader.gapCount()) [[unlikely]]
+      source_.stopAtFailure(source_.scan_);
+    while (const scan::Record *record = walker->nextRecord()) {
+      if (walker->tickOf(*record) >= endTick)
+        return walker->tickOf(*record);
+      if (const replay::ReplaySite &site = walker->takeTick(); site.kind <= SiteKind::Write)
+        take(walker->access(), walker->instant(), visit);
+      else if (site.note != format::Note::None && isAsMachine_ && cache_) [[unlikely]]
+        takeNote(*walker, *record, visit);
     }
   }
   source_.stopAtFailure(source_.scan_);
+  return std::nullopt;
+}
+
+template <class Visit>
+void Source::Part::take(const Access &access, scan::Instant instant, const Visit &visit) {
+  stream_->clock = (overlaps_ ? stream_->clock : clock_) + (stream_->isChosen ? access.instructions : 0);
+  clock_ = std::max(clock_, stream_->clock);
+  if ((isAsMachine_ || cache_) &&
+      stream_->untouched.holds(replay::replaySite(*access.site), access.address, access.value.size())) [[unlikely]]
+    return;
+  const bool isWanted = filter_.matches(access, instant);
+  totals_.accesses += isWanted;
+  totals_.uncertain += isWanted && access.uncertain;
+  if (cache_) {
+    stream_->instructions += access.instructions;
+    MemoryTraffic<Visit> traffic{{}, *this, access, visit, isWanted};
+    simulate(access, traffic);
+  } else if (isWanted) {
+    emit({&access, access.address, access.value.size(), access.isWrite(), access.instructions, clock_}, visit);
+  }
+}
+
+template <class Visit>
+void Source::Part::takeNote(const scan::Walker &walker, const scan::Record &record, const Visit &visit) {
+  const bool isLock = scan::writesLock(record.site->note);
+  if (!isLock && record.site->note != format::Note::Prefetch)
+    return;
+  Access access = walker.access();
+  access.site = record.site;
+  access.address = record.address;
+  access.value = {reinterpret_cast<const uint8_t *>(&record.value), isLock ? scan::kLockWordBytes : 1};
+  MemoryTraffic<Visit> traffic{{}, *this, access, visit, filter_.matches(access, walker.instant())};
+  cache_->access(*core_, analysis::globalAddress(access.process, access.address), access.value.size(), isLock, traffic);
 }
 
 template <class Observer>
 void Source::Part::simulate(const Access &access, Observer &observer) {
-  if (!access.value.empty())
-    cache_->access(*core_, analysis::globalAddress(access.process, access.address), access.value.size(),
-                   access.isWrite(), observer);
+  const uint64_t address = analysis::globalAddress(access.process, access.address);
+  const uint32_t lineBytes = source_.job_.request.cache->ll.line;
+  if (access.site->streaming) [[unlikely]] {
+    // Such stores are combined, so the one that covers the start of a line stands for the line's write.
+    for (uint64_t line = address + -address % lineBytes; line < address + access.value.size(); line += lineBytes)
+      observer.writeBack(line);
+  } else if (!access.value.empty()) {
+    cache_->access(*core_, address, access.value.size(), access.isWrite(), observer);
+  }
 }
 
 template <class Visit>

@@ -58,9 +58,10 @@ enum class MemoryOrder : uint8_t { Unknown, Relaxed, Acquire, Release, AcquireRe
 /// What a Tick reports, with an address and a value. The numbers are part of the file format.
 enum class Note : uint8_t {
   None,
-  Fence,  // the value is a MemoryOrder
-  Grants, // the allocator has said that the block at the address has room for `value` bytes
-  Output, // `value` bytes went to the descriptor that stands in the address
+  Fence,    // the value is a MemoryOrder
+  Grants,   // the allocator has said that the block at the address has room for `value` bytes
+  Output,   // `value` bytes went to the descriptor that stands in the address
+  Prefetch, // of the data at the address
 
   // The library may have changed `value` bytes at the address. For all but the first, they are the object used.
   MayWrite = 8,

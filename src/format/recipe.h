@@ -158,6 +158,9 @@ enum InstructionFlags : uint8_t {
   kReloads = 128, // a Predict that gives a register the value which it already had, or would have had
 };
 
+/// The store goes past the caches.
+inline constexpr uint8_t kStreaming = 1;
+
 /// A run of entries in Recipe::lists.
 struct List {
   uint32_t first = 0;
@@ -167,9 +170,9 @@ struct List {
 struct Instruction {
   Opcode opcode = Opcode::Unreachable;
   uint8_t flags = 0;
-  uint8_t bits = 0; // for an atomic access, its MemoryOrder
-  uint8_t fromBits = 0;
-  uint8_t ahead = 0; // ticks left in the segment, this one's included
+  uint8_t bits = 0;     // for an atomic access, its MemoryOrder
+  uint8_t fromBits = 0; // for a Store, kStreaming or zero
+  uint8_t ahead = 0;    // ticks left in the segment, this one's included
   uint16_t lanes = 0;
   uint16_t counted = 0; // IR instructions that a tick, range, jump or branch stands for, with those since the last one
   uint32_t size = 0;    // for a Call, the words of its result

@@ -37,7 +37,11 @@ void transferSymbols(Stream &stream, Symbols &symbols) {
   transferVariables(stream, symbols.threadLocals);
   each(stream, symbols.functions, [&](FunctionSymbols &function) {
     transferVariables(stream, function.variables);
-    each(stream, function.allocations, [&](auto &it) { numbers(stream, it.point, it.type, it.flags, it.wrappers); });
+    each(stream, function.allocations, [&](auto &it) {
+      numbers(stream, it.point, it.type, it.flags, it.wrappers);
+      if (it.flags & kHasHolder)
+        numbers(stream, it.holder);
+    });
   });
 }
 
@@ -67,7 +71,7 @@ bool isSound(const Symbols &symbols) {
   for (const FunctionSymbols &function : symbols.functions) {
     checkVariables(function.variables);
     for (const AllocationSymbol &allocation : function.allocations)
-      sound &= allocation.type <= types;
+      sound &= allocation.type <= types && (!(allocation.flags & kHasHolder) || allocation.holder < strings);
   }
   return sound;
 }

@@ -72,6 +72,7 @@ enum AllocationFlags : uint8_t {
   kAllocates = 1, // the callee is an allocator itself, so the block is what the call yields
   kArray = 2,     // of `type`
   kIndirect = 4,  // through a pointer, so the callee may be one
+  kHasHolder = 8,
 };
 
 /// A call that may yield a new block.
@@ -80,6 +81,7 @@ struct AllocationSymbol {
   uint32_t type = 0;
   uint8_t flags = 0;
   uint32_t wrappers = 0; // how many of its innermost positions lie in functions that only pass the block on
+  uint32_t holder = 0;   // with kHasHolder, a string: the variable or field that gets the block, or its container
 };
 
 struct FunctionSymbols {
@@ -99,6 +101,9 @@ struct Symbols {
 std::vector<uint8_t> encodeSymbols(Symbols symbols);
 /// Every string, file and type that the result refers to exists.
 std::optional<Symbols> decodeSymbols(std::span<const uint8_t> bytes);
+
+/// Follows a function's name in that of the code which OpenMP has moved out of it.
+inline constexpr std::string_view kParallelRegion = " (parallel region)";
 
 /// Whether a source file came with the system, a compiler or a standard library.
 bool isInstalledFile(std::string_view file);

@@ -13,6 +13,7 @@ struct Declaration {
   ObjectKind kind = ObjectKind::Global;
   std::string name;                         // "config", "main::conn", "heap@list.c:12"
   const SourceLocation *location = nullptr; // of the declaration or the allocating call, if known
+  std::string holder{};                     // of blocks: the variable or field that gets them there, if that is known
 };
 
 /// One instance, with its own address and lifetime.

@@ -189,4 +189,12 @@ const format::AllocationSymbol *Program::allocationAt(uint32_t function, uint32_
   return &*found;
 }
 
+std::string_view Program::holderAt(uint32_t function, uint32_t point) const {
+  const Type *type = nullptr;
+  const format::AllocationSymbol *symbol = allocationAt(function, point, type);
+  if (!symbol || !(symbol->flags & format::kHasHolder))
+    return {};
+  return modulesById_.at(contents_.catalog().byId(function)->definition.module)->strings[symbol->holder];
+}
+
 } // namespace memreel::names

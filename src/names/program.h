@@ -43,6 +43,8 @@ public:
   /// Null if the function has no variables in memory.
   const FrameLayout *frameOf(uint32_t function) const;
   const format::AllocationSymbol *allocationAt(uint32_t function, uint32_t point, const Type *&type) const;
+  /// See format::AllocationSymbol::holder.
+  std::string_view holderAt(uint32_t function, uint32_t point) const;
 
 private:
   const Shape &shapeOf(const ModuleSymbols &module, const format::VariableSymbol &symbol, ObjectKind kind,

@@ -18,7 +18,22 @@ bool endsFlexibly(const Type &type) { return !type.fields.empty() && isFlexible(
 
 } // namespace
 
+uint64_t Sites::userKeyOf(const SourceLocation &line) {
+  const auto known = std::ranges::find(chosenLines_, &line);
+  const size_t index = known - chosenLines_.begin();
+  if (known == chosenLines_.end())
+    chosenLines_.push_back(&line);
+  return index + 1; // no call is in function zero
+}
+
+std::string_view Sites::holderOf(const format::HeapNote &note) const {
+  const Call user = callOf(note.user, callOf(note.receiver, {note.function, note.point()}));
+  return program_.holderAt(user.function, user.point);
+}
+
 const SourceLocation *Sites::lineOf(const format::HeapNote &note) const {
+  if (note.user - 1 < chosenLines_.size())
+    return chosenLines_[note.user - 1];
   const Call user = callOf(note.user, callOf(note.receiver, {note.function, note.point()}));
   const SourceLocation *innermost = program_.contents().catalog().locate(user.function, user.point);
   const Type *type = nullptr;
@@ -42,8 +57,13 @@ const Shape &Sites::shapeOf(const format::HeapNote &allocation) {
                                          : at->file.empty() ? std::string(at->function)
                                                             : fmt::format("{}:{}", baseName(at->file), at->line));
   const auto id = static_cast<uint32_t>(program_.variables().size() + declarations_.size() + 1);
-  const Declaration declaration{id, isMapping ? ObjectKind::Mapping : ObjectKind::Heap, name, at};
-  shape.declaration = &declarations_.try_emplace({name, std::string(at ? at->file : "")}, declaration).first->second;
+  const Declaration declaration{id, isMapping ? ObjectKind::Mapping : ObjectKind::Heap, name, at,
+                                std::string(holderOf(allocation))};
+  const SourceLocation place = at ? *at : SourceLocation();
+  shape.declaration =
+      &declarations_
+           .try_emplace({name, std::string(place.file), declaration.holder, std::string(place.function)}, declaration)
+           .first->second;
   shape.site = shapesBySite_.size();
   shapesBySite_.push_back(&shape);
   shape.counter = counters_.try_emplace(name, counters_.size()).first->second;

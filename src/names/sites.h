@@ -19,15 +19,20 @@ public:
   }
   /// The line of the program's own code that led to the note, or null.
   const SourceLocation *lineOf(const format::HeapNote &note) const;
+  /// A value for HeapNote::user that names a block after this line.
+  uint64_t userKeyOf(const SourceLocation &line);
   /// Those that have been asked for.
   std::vector<const Declaration *> declarations();
 
 private:
+  std::string_view holderOf(const format::HeapNote &note) const;
+
   const Program &program_;
   std::mutex mutex_;
   std::map<Key, Shape> shapes_;
   std::vector<const Shape *> shapesBySite_;
-  std::map<std::pair<std::string, std::string>, Declaration> declarations_; // by name and path
+  std::map<std::array<std::string, 4>, Declaration> declarations_; // by name, path, holder and function
+  std::vector<const SourceLocation *> chosenLines_;
   std::map<std::string, uint32_t> counters_;
 };
 

@@ -233,13 +233,14 @@ const std::string &AccessLines::siteText(const Site &site) {
     return text;
   const SourceLocation &at = *site.location;
   if (format_ == LineFormat::Text)
-    text = fmt::format(" in {}{}{}", describe(at), site.atomic ? " (atomic)" : "", site.library ? " (library)" : "");
+    text = fmt::format(" in {}{}{}{}", describe(at), site.atomic ? " (atomic)" : "", site.library ? " (library)" : "",
+                       site.streaming ? " (streaming)" : "");
   else if (format_ == LineFormat::Csv)
     text = fmt::format(",{},{},{},{},{:d},{:d}", csvField(at.function), csvField(at.file), at.line, at.column,
                        site.atomic, site.library);
   else
-    text = fmt::format("\",{}{}{}", jsonLocation(at), site.atomic ? R"(,"atomic":true)" : "",
-                       site.library ? R"(,"library":true)" : "");
+    text = fmt::format("\",{}{}{}{}", jsonLocation(at), site.atomic ? R"(,"atomic":true)" : "",
+                       site.library ? R"(,"library":true)" : "", site.streaming ? R"(,"streaming":true)" : "");
   return text;
 }
 

@@ -115,8 +115,7 @@ std::string crashText(const names::Names &names, const Crash &crash, std::span<c
   if (crash.trail)
     text += fmt::format("\n{}\n{}", trailHeading(crash), trailLines(names, *crash.trail, command));
   text += misuseLines(names, crash.misuses);
-  if (!crash.checkedAll)
-    text += "\nSome writes outside every variable and block were too many or too old to check.\n";
+  text += uncheckedLines(crash.unchecked);
 
   constexpr size_t kMostOthers = 5;
   if (!others.empty())

@@ -43,9 +43,10 @@ std::string freedLines(const names::Names &names, const query::Misuse &misuse) {
 }
 
 std::string overrunLines(const names::Names &names, const query::Misuse &misuse) {
-  std::string text = fmt::format("Overflow: the {} of {} at {} ran {} {}", useOf(misuse), counted(misuse.size, "byte"),
-                                 misuse.position.toString(),
-                                 misuse.victim.address < misuse.own.address ? "below" : "past", extentOf(misuse.own));
+  std::string text =
+      fmt::format("Overflow: the {}{} at {} ran {} {}", useOf(misuse),
+                  misuse.size == 0 ? "" : " of " + counted(misuse.size, "byte"), misuse.position.toString(),
+                  misuse.victim.address < misuse.own.address ? "below" : "past", extentOf(misuse.own));
   text += misuse.victim.name.empty() ? "\n" : fmt::format(" into {}\n", placeName(misuse.victim));
   text += locationLines(names, misuse.location, misuse.stack);
   if (misuse.furthest && *misuse.furthest < misuse.own.address)
@@ -58,11 +59,17 @@ std::string overrunLines(const names::Names &names, const query::Misuse &misuse)
 }
 
 std::string returnedLines(const names::Names &names, const query::Misuse &misuse) {
-  const names::Object &variable = *misuse.own.object;
-  return fmt::format("Use after return: the {} at {} used a pointer into {}\n{}Its function had ended at {}\n{}{}",
-                     useOf(misuse), misuse.position.toString(), extentOf(misuse.own),
-                     locationLines(names, misuse.location, misuse.stack), variable.released->toString(),
-                     locationLines(names, variable.releasedBy), declarationLines(names, misuse));
+  const std::optional<names::Object> &variable = misuse.own.object;
+  std::string text = fmt::format("Use after return: the {} at {} used a pointer into {}\n{}", useOf(misuse),
+                                 misuse.position.toString(), variable ? extentOf(misuse.own) : "a stack variable",
+                                 locationLines(names, misuse.location, misuse.stack));
+  const std::string_view what = misuse.isOutOfScope ? "scope" : "function";
+  if (variable && variable->released)
+    text += fmt::format("Its {} had ended at {}\n{}", what, variable->released->toString(),
+                        locationLines(names, variable->releasedBy));
+  else
+    text += fmt::format("Its {} had ended\n", what);
+  return text + declarationLines(names, misuse);
 }
 
 std::string uninitialisedLines(const names::Names &names, const query::Misuse &misuse) {
@@ -77,8 +84,17 @@ std::string misuseLines(const names::Names &names, std::span<const query::Misuse
   // In the order of MisuseKind.
   constexpr std::array kWriters{freedLines, overrunLines, returnedLines, uninitialisedLines};
   std::string text;
-  for (const query::Misuse &misuse : misuses)
+  for (const query::Misuse &misuse : misuses) {
     text += '\n' + kWriters[static_cast<size_t>(misuse.kind)](names, misuse);
+    text += misuse.doubt.empty() ? "" : fmt::format("That is not certain. {}\n", misuse.doubt);
+  }
+  return text;
+}
+
+std::string uncheckedLines(std::span<const std::string> sentences) {
+  std::string text;
+  for (const std::string &sentence : sentences)
+    text += fmt::format("\nNot all pointers could be checked. {}\n", printable(sentence));
   return text;
 }
 

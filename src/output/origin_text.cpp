@@ -146,8 +146,6 @@ public:
     addRepeats(trail_.repeatsAfter);
     if (trail_.stoppedEarly)
       text_ += "The trail goes on. Give --limit N to follow it for N hops.\n";
-    if (!trail_.checkedAll && trail_.choicesBefore.empty())
-      text_ += "Some pointers on the way were too old to check for overflows and released blocks.\n";
     return std::move(text_);
   }
 
@@ -246,7 +244,8 @@ std::string originText(const names::Names &names, const query::Question &questio
                        const std::vector<std::string> &command) {
   return fmt::format("{} = {}\n{}{}{}{}", placeHeading(question.location.place), hopValue(trail.entries.front().hop),
                      releaseLine(question.location.place), trailLines(names, trail, command),
-                     misuseLines(names, trail.misuses), otherProcessText(names.trace(), question));
+                     misuseLines(names, trail.misuses) + uncheckedLines(trail.unchecked),
+                     otherProcessText(names.trace(), question));
 }
 
 } // namespace memreel::output

@@ -39,6 +39,7 @@ std::string choicesBefore(const query::Trail &trail, size_t entry);
 // For the text of each.
 std::string trailLines(const names::Names &names, const query::Trail &trail, const std::vector<std::string> &command);
 std::string misuseLines(const names::Names &names, std::span<const query::Misuse> misuses);
+std::string uncheckedLines(std::span<const std::string> sentences);
 /// As stackLines, for what need not be an access.
 std::string locationLines(const names::Names &names, const SourceLocation *location, const CallStack &stack = {});
 

@@ -125,7 +125,7 @@ void addTrail(Json &json, const Trace &trace, const Trail &trail) {
   json["origin"] = trail.stoppedEarly ? Json() : hops.back();
   json["hops"] = std::move(hops);
   json["skipped_after"] = trail.repeatsAfter;
-  json["checked_all"] = trail.checkedAll;
+  json["checked_all"] = trail.unchecked.empty();
 }
 
 Json misusesJson(const Trace &trace, std::span<const Misuse> misuses) {
@@ -138,6 +138,8 @@ Json misusesJson(const Trace &trace, std::span<const Misuse> misuses) {
     json["access"] = std::move(access);
     json["object"] = placeJson(trace, misuse.own);
     json["victim"] = placeJson(trace, misuse.victim);
+    if (!misuse.doubt.empty())
+      json["doubt"] = misuse.doubt;
     if (misuse.furthest)
       json["furthest_addr"] = hex(*misuse.furthest);
     if (const std::optional<names::Object> &object = misuse.own.object) {
@@ -217,7 +219,7 @@ std::string crashJson(const Trace &trace, const query::Crash *crash, std::span<c
   json["hops"] = Json::array();
   if (crash->trail)
     addTrail(json, trace, *crash->trail);
-  json["checked_all"] = crash->checkedAll && (!crash->trail || crash->trail->checkedAll);
+  json["checked_all"] = crash->unchecked.empty();
   json["findings"] = misusesJson(trace, crash->misuses);
   json["gaps"] = crash->doubts;
   json["others"] = Json::array();

@@ -67,7 +67,7 @@ std::string bar(uint64_t part, uint64_t whole) {
   return marks;
 }
 
-std::string shortName(std::string_view name) {
+std::string shortName(std::string_view name, int keptDepth) {
   if (name.size() <= kLongName)
     return printable(name);
   std::string bare;
@@ -75,10 +75,10 @@ std::string shortName(std::string_view name) {
   for (char letter : name) {
     const bool isOperator = bare.ends_with("operator") || bare.ends_with("operator<");
     if (letter == '<' && (depth > 0 || !isOperator))
-      bare += depth++ == 0 ? "<...>" : "";
+      bare += ++depth <= keptDepth ? "<" : depth == keptDepth + 1 ? "<...>" : "";
     else if (letter == '>' && depth > 0)
-      --depth;
-    else if (depth == 0)
+      bare += depth-- <= keptDepth ? ">" : "";
+    else if (depth <= keptDepth)
       bare += letter;
   }
   return printable(depth == 0 ? bare : name);

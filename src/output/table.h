@@ -29,7 +29,8 @@ std::string percent(uint64_t part, uint64_t whole);
 /// A bar of up to 20 characters.
 std::string bar(uint64_t part, uint64_t whole);
 /// Printable, and with its template arguments left out if it is long.
-std::string shortName(std::string_view name);
+/// `keptDepth` levels of them stay.
+std::string shortName(std::string_view name, int keptDepth = 0);
 /// The short name of its function, or "(unknown code)".
 std::string functionLabel(const SourceLocation &location);
 /// "demo.c:7 main", printable.

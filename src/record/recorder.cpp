@@ -276,6 +276,7 @@ private:
     Outcome outcome{end.exitStatus, chunks.size(), trace_.otherPath().value_or(options_.output), {}};
     if (!trace_.hasProcesses()) {
       outcome.failure = "nothing was recorded: " + whyNothingWasRecorded(end, gaps);
+      outcome.foundNoInstrumentedCode = gaps.empty() && end.incompatiblePrograms == 0 && !commandIsInstrumented_;
       return outcome;
     }
     if (chunks.error() != 0)

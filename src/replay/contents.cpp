@@ -1,5 +1,7 @@
 #include "replay/contents.h"
 
+#include <set>
+
 #include <algorithm>
 #include <fmt/format.h>
 
@@ -101,6 +103,21 @@ std::optional<const replay::EpochFailure *> Trace::Contents::outcomeOf(const rep
     return std::nullopt;
   const std::optional<replay::EpochFailure> &failure = known->second;
   return failure ? &*failure : nullptr;
+}
+
+void Trace::Contents::forEachFunctionCode(const std::function<void(const replay::FunctionCode &)> &visit) const {
+  std::set<std::pair<uint32_t, uint32_t>> functions; // processes share them
+  for (const auto &[id, function] : index().functions)
+    functions.emplace(function.definition.module, function.definition.index);
+  for (const auto &[module, function] : functions) {
+    const replay::FunctionCode *code = nullptr;
+    try {
+      code = &catalog().module(module).function(function);
+    } catch (const Error &) {
+      continue; // the epochs that run it say so
+    }
+    visit(*code);
+  }
 }
 
 } // namespace memreel

@@ -41,6 +41,10 @@ public:
   /// Nothing if no replay of the epoch has finished yet. Otherwise why it fails, or null.
   std::optional<const replay::EpochFailure *> outcomeOf(const replay::EpochEntry &epoch) const;
 
+  /// Visits each function that ran once, in an order that depends only on the trace. It passes over damaged ones, from
+  /// which no access comes.
+  void forEachFunctionCode(const std::function<void(const replay::FunctionCode &)> &visit) const;
+
 private:
   replay::TraceFile file_;
   replay::Catalog catalog_;

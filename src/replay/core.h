@@ -105,10 +105,14 @@ struct RecordBatch {
 
 class Machine;
 
+/// Which call of a Watcher compiled code asks for. It is added to the address of the operation.
+enum class Shown : uint8_t { Operation, Result, Entry, Call, Return };
+
 struct Core {
-  uint64_t *registers = nullptr;    // of the running function; during a call, where the callee's go
-  uint64_t *registersEnd = nullptr; // leaves room for any arguments beyond a frame that ends here
-  const Op **calls = nullptr;       // past the innermost unfinished call; null stands for one by untraced code
+  std::array<uint64_t, 7> watcherWords{}; // first, where they take the shortest instructions
+  uint64_t *registers = nullptr;          // of the running function; during a call, where the callee's go
+  uint64_t *registersEnd = nullptr;       // leaves room for any arguments beyond a frame that ends here
+  const Op **calls = nullptr;             // past the innermost unfinished call; null stands for one by untraced code
   const Op **callsEnd = nullptr;
 
   Record *out = nullptr;
@@ -138,6 +142,9 @@ struct Core {
   Machine *machine = nullptr;
   /// Runs an access that has no compiled code. Returns false if the interpreter has to go on with it.
   bool (*runAccess)(Core &, const Op &) = nullptr;
+  /// Calls the OrderedWatcher, for an operation's address plus a Shown. Returns false if that failed.
+  bool (*show)(Core &, uintptr_t) = nullptr;
+  const Function *callee = nullptr; // for Shown::Call
   EventWindow events;
   std::array<CachedCallee, 1U << kCalleeCacheBits> callees{};
   std::array<uint64_t, kUncheckedValueBytes + 1> watchedReach{};

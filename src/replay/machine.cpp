@@ -44,6 +44,7 @@ Machine::Machine(const TraceFile &file, std::shared_ptr<Program> program, const 
   nativeUntil_ = carefulFrom_;
   core_.machine = this;
   core_.runAccess = [](Core &core, const Op &op) { return core.machine->runAccessForNative(op); };
+  core_.show = [](Core &core, uintptr_t request) { return core.machine->showForNative(request); };
 
   constexpr size_t kSpareRecords = kBatchCapacity - kBatchRecords;
   const size_t runTicks = onlyCounts_ ? kCountedRunTicks : sifts_ ? kSiftedRunTicks : kBatchRecords;
@@ -194,7 +195,7 @@ void Machine::fillBatch() {
 /// Runs compiled code as far as it gets, and then interprets up to one tick.
 void Machine::runUntilEvent() {
   while (true) {
-    if ((op_->native || orderedWatcher_) && tick() < std::min(nativeUntil_, nextInterruption_))
+    if (op_->native && tick() < std::min(nativeUntil_, nextInterruption_))
       runNative();
     const Op &op = *op_;
     if (isWatched() && (op.opcode < Opcode::Load || format::isControl(op.opcode))) [[unlikely]]
@@ -205,7 +206,7 @@ void Machine::runUntilEvent() {
     }
     if (format::isControl(op.opcode)) {
       core_.instructions += op.counted;
-      op_ = jumpTarget(op);
+      op_ = jumpTarget(op, core_.registers);
     } else if (op.opcode < Opcode::Load) {
       // The accesses before the division that was fatal have happened. The backend may have moved later ones ahead of
       // it.
@@ -261,7 +262,9 @@ void Machine::runNative() {
   core_.stopTick = std::min({now + room, nativeUntil_, nextInterruption_});
   core_.stop = core_.out + (core_.stopTick - now);
   setNativeLimit();
-  op_ = orderedWatcher_ ? orderedWatcher_->runAhead(core_, *op_) : program_->compiler()->run(core_, *op_);
+  if (orderedWatcher_)
+    orderedWatcher_->prepareShortcuts(core_);
+  op_ = program_->compiler()->run(core_, *op_);
   if (nativeFailure_) [[unlikely]]
     std::rethrow_exception(nativeFailure_);
 }
@@ -273,30 +276,74 @@ void Machine::setNativeLimit() {
 
 /// Leaving compiled code would drop its calls from the processor's stack, and each of their returns would mispredict.
 bool Machine::runAccessForNative(const Op &op) noexcept {
-  const bool isRange = format::isRange(op.opcode);
   op_ = &op;
-  if (const uint64_t length = isRange && rangePiecesDone_ == 0 ? *words(op.operands[2]) : 0;
-      length - 1 < format::kRangePieceBytes / 2 && core_.out + 2 <= core_.limit && hasRoomForWideValue()) {
-    wholeRange(op, length);
-    return true;
-  }
   try {
-    do {
-      if (core_.out >= core_.stop || (events_.tick() == tick() && events_.code() > format::EventCode::MissAt) ||
-          !hasRoomForWideValue())
-        return false;
-      if (rangePiecesDone_ == 0)
-        core_.instructions += op.counted;
-      if (isRange && *words(op.operands[2]) == 0)
-        return true;
-      isRange ? rangePiece(op) : access(op);
-    } while (op_ == &op);
+    if (const uint64_t length = format::isRange(op.opcode) && rangePiecesDone_ == 0 ? *words(op.operands[2]) : 0;
+        length - 1 < format::kRangePieceBytes / 2 && core_.out + 2 <= core_.limit && hasRoomForWideValue()) {
+      if (orderedWatcher_)
+        orderedWatcher_->before(op, core_.registers, 0);
+      wholeRange(op, length);
+    } else if (!runPiecesForNative(op)) {
+      return false;
+    }
+    if (orderedWatcher_)
+      orderedWatcher_->prepareShortcuts(core_);
+    return true;
   } catch (...) {
     nativeFailure_ = std::current_exception();
     return false;
   }
+}
+
+bool Machine::runPiecesForNative(const Op &op) {
+  const bool isRange = format::isRange(op.opcode);
+  do {
+    if (core_.out >= core_.stop || (events_.tick() == tick() && events_.code() > format::EventCode::MissAt) ||
+        !hasRoomForWideValue())
+      return false;
+    if (orderedWatcher_)
+      orderedWatcher_->before(op, core_.registers, rangePiecesDone_);
+    if (rangePiecesDone_ == 0)
+      core_.instructions += op.counted;
+    if (isRange && *words(op.operands[2]) == 0)
+      return true;
+    isRange ? rangePiece(op) : access(op);
+  } while (op_ == &op);
   setNativeLimit();
   return true;
+}
+
+bool Machine::showForNative(uintptr_t request) noexcept {
+  const auto shown = static_cast<Shown>(request % alignof(Op));
+  const Op &op = *reinterpret_cast<const Op *>(request - request % alignof(Op));
+  try {
+    switch (shown) {
+    case Shown::Call:
+      if (!orderedWatcher_->callsQuickly(op, *core_.callee))
+        showCall(op, *core_.callee);
+      break;
+    case Shown::Return:
+      if (!orderedWatcher_->returnsQuickly(op, *core_.calls[-1]))
+        showReturn(op, *core_.calls[-1]);
+      break;
+    case Shown::Entry:
+      orderedWatcher_->enters(*op.function, core_.registers, nullptr);
+      break;
+    case Shown::Operation:
+      orderedWatcher_->before(op, core_.registers, 0);
+      if (op.opcode != Opcode::Load && op.opcode != Opcode::Predict)
+        break;
+      previewResult(op);
+      [[fallthrough]];
+    case Shown::Result:
+      orderedWatcher_->after(op, core_.registers);
+    }
+    orderedWatcher_->prepareShortcuts(core_);
+    return true;
+  } catch (...) {
+    nativeFailure_ = std::current_exception();
+    return false;
+  }
 }
 
 /// Wide values have their room reserved, but for large ones.
@@ -305,16 +352,6 @@ bool Machine::hasRoomForWideValue() const {
     return true;
   const size_t reserved = (capacityEnd_ - (sifts_ ? core_.kept : core_.out)) * kUncheckedValueBytes;
   return core_.wide + reserved + format::kRangePieceBytes + 2 * sizeof(uint64_t) <= wideEnd_;
-}
-
-const Op *Machine::jumpTarget(const Op &op) const {
-  const Op *code = op.function->ops.data();
-  if (op.opcode == Opcode::Jump)
-    return code + op.target;
-  const uint64_t value = *words(op.operands[0]);
-  if (op.opcode == Opcode::Branch)
-    return value != 0 ? code + op.target : &op + 1;
-  return switchTarget(op, value);
 }
 
 /// Returns false if something comes before the tick of `op_`.

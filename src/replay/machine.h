@@ -38,7 +38,7 @@ public:
 
   /// Shows `watcher` all that happens from the tick `from` on, which is then interpreted. Call this before a batch.
   void watch(Watcher &watcher, uint64_t from);
-  /// The same for the whole epoch. The program must sift, and keep no access.
+  /// The same for the whole epoch. The program's sieve must keep no access, and have `shortcutsOf`.
   void watchInOrder(OrderedWatcher &watcher);
   /// The batch as far as it has come, for a watcher.
   std::span<const Record> batchSoFar() const { return {records_.get(), core_.out}; }
@@ -71,8 +71,9 @@ private:
   void runNative();
   void setNativeLimit();
   bool runAccessForNative(const Op &op) noexcept;
+  bool runPiecesForNative(const Op &op);
+  bool showForNative(uintptr_t request) noexcept;
   bool hasRoomForWideValue() const;
-  const Op *jumpTarget(const Op &op) const;
   bool beginTick();
   void takeInterruptions();
   void announceStamp(uint64_t stamp);
@@ -106,6 +107,7 @@ private:
   // machine_accesses.cpp
   void access(const Op &op);
   void predict(const Op &op);
+  void previewResult(const Op &op);
   void rangePiece(const Op &op);
   void wholeRange(const Op &op, uint64_t length);
   void emitPiece(uint64_t address, const uint8_t *place, uint64_t size, const ReplaySite *site);
@@ -121,6 +123,8 @@ private:
   void enter(const Function &function);
   void leave(const Op &op);
   void returnTo(const Op &call, const void *result, uint32_t resultWords);
+  void showCall(const Op &call, const Function &callee);
+  void showReturn(const Op &op, const Op &call);
   void pushCall(const Op *call);
   const Op *popCall();
   void reserveRegisters(uint32_t count);

@@ -118,6 +118,15 @@ void Machine::predict(const Op &op) {
   emit(op.function->id, core_.registers[op.result], op.site);
 }
 
+/// Sets the result of a Load or Predict that compiled code is about to do, and whose misses it has applied.
+void Machine::previewResult(const Op &op) {
+  const uint8_t *place =
+      op.opcode == Opcode::Load
+          ? placeOf(core_.mirror, op, *wordsAt(op.operands[0], *op.function, core_.registers)) + op.offset
+          : core_.mirror + op.immediate;
+  loadWords(core_.registers + op.result, place, op.size);
+}
+
 /// A copy reads all of its pieces and then writes them.
 void Machine::rangePiece(const Op &op) {
   const uint64_t length = *words(op.operands[2]);

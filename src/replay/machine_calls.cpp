@@ -144,4 +144,19 @@ void Machine::returnTo(const Op &call, const void *result, uint32_t resultWords)
   state_ = State::Running;
 }
 
+/// Compiled code has put the arguments in place.
+void Machine::showCall(const Op &call, const Function &callee) {
+  watcher_->before(call, core_.registers, 0);
+  watcher_->enters(callee, core_.registers + call.function->registers, nullptr);
+}
+
+void Machine::showReturn(const Op &op, const Op &call) {
+  watcher_->before(op, core_.registers, 0);
+  uint64_t *const caller = core_.registers - call.function->registers;
+  if (const uint32_t count = std::min(call.size, op.size))
+    std::memmove(caller + call.result, wordsAt(op.operands[0], *op.function, core_.registers),
+                 count * sizeof(uint64_t));
+  watcher_->after(call, caller);
+}
+
 } // namespace memreel::replay

@@ -155,7 +155,8 @@ void Module::addSites(FunctionCode &code) const {
                      .kind = SiteKind::Read,
                      .atomic = (in.flags & format::kAtomic) != 0,
                      .range = (in.flags & format::kRange) != 0,
-                     .library = (in.flags & format::kLibrary) != 0}};
+                     .library = (in.flags & format::kLibrary) != 0,
+                     .streaming = in.opcode == Opcode::Store && in.fromBits == format::kStreaming}};
     site.logsFor = logsFor(in);
     site.logs = logCauseOf(in, site.logsFor);
     site.note = in.opcode == Opcode::Tick ? static_cast<format::Note>(in.immediate) : format::Note::None;

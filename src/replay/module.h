@@ -48,8 +48,6 @@ struct ReplaySite : Site {
   std::string_view operationWithoutRule() const;
 };
 
-inline constexpr std::string_view kLogsForCall = "result of a call";
-
 inline const ReplaySite &replaySite(const Site &site) { return static_cast<const ReplaySite &>(site); }
 /// Empty if it is not known.
 inline std::string_view calleeName(const Site &site) {

@@ -50,7 +50,8 @@ void linkOps(Function &function, const FunctionCode &code) {
 
 Program::Program(const Catalog &catalog, uint32_t process, Yield yield, Sieve sieve)
     : catalog_(catalog), process_(process), yield_(yield), sieve_(std::move(sieve)),
-      compiler_(NativeCompiler::create()) {}
+      compiler_(NativeCompiler::create()),
+      shortcuts_(compiler_ && sieve_.shortcutsOf ? sieve_.shortcutsOf(process) : nullptr) {}
 
 Program::~Program() = default;
 
@@ -80,7 +81,7 @@ const Function &Program::link(const FunctionEntry *entry) {
   if (yield_ == Yield::Sifted)
     sift(*function, code);
   if (compiler_)
-    compiler_->compile(*function);
+    compiler_->compile(*function, shortcuts_.get());
   known = std::move(function);
   return *known;
 }

@@ -100,6 +100,7 @@ private:
   std::vector<const ReplaySite *> countedSites_;
   std::unordered_map<const FunctionEntry *, std::unique_ptr<Function>> functions_;
   std::unique_ptr<NativeCompiler> compiler_;
+  std::shared_ptr<Shortcuts> shortcuts_;
 };
 
 /// The programs of a trace's processes, for one kind of replay. Any thread may use it.

@@ -35,11 +35,18 @@ struct SiteTest {
   ValueTest value{}; // an access that is kept must pass this too
 };
 
+class Shortcuts;
+
+/// Makes those of a process.
+using ShortcutsOf = std::function<std::shared_ptr<Shortcuts>(uint32_t process)>;
+
 struct Sieve {
   /// Asked once for each site of every kind, when its function first runs, from any thread.
   std::function<SiteTest(const ReplaySite &)> test;
   /// Also reports the calls and frames under which something is kept, or a stamp is taken.
   bool followsCalls = true;
+  /// For replays that an OrderedWatcher sees.
+  ShortcutsOf shortcutsOf{};
 };
 
 struct WatchedAddresses {

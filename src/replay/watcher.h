@@ -1,4 +1,4 @@
-// Sees a replay operation by operation, which compiled code cannot show.
+// Sees a replay operation by operation.
 #pragma once
 
 #include "replay/core.h"
@@ -23,6 +23,8 @@ public:
 
 /// A watcher of whole epochs, which may share state with those of other streams. The machine ends a batch at each
 /// stamp, so under a scan::Reader such watchers see the operations of all streams in the trace's order.
+///
+/// Compiled code calls it too, wherever it has no Shortcuts, but leaves out `after` for operations that take no tick.
 class OrderedWatcher : public Watcher {
 public:
   virtual void beginsEpoch(const Machine &machine) = 0;
@@ -30,9 +32,12 @@ public:
   virtual void takesStamp(uint64_t stamp) = 0;
   /// What is entered next has no traced caller, whatever the stream was in.
   virtual void losesCallers() = 0;
-  /// Takes the place of compiled code: runs operations from `first` on, but no tick at or past `core.limit`, and
-  /// returns the next one. They are not shown to `before` or `after`, and a tick leaves no record.
-  virtual const Op *runAhead(Core &core, const Op &first) = 0;
+  // Compiled code calls these two in place of `before` and `enters`, and of `before` and `after`, where both functions
+  // are traced. If one returns false it has done nothing, and gets those calls after all.
+  virtual bool callsQuickly(const Op &call, const Function &callee) = 0;
+  virtual bool returnsQuickly(const Op &op, const Op &call) = 0;
+  /// Compiled code is about to run or to go on, so the watcher sets the Core::watcherWords that its Shortcuts read.
+  virtual void prepareShortcuts(Core &core) = 0;
 };
 
 } // namespace memreel::replay

@@ -15,4 +15,4 @@ add_custom_command(
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(memreel-report STATIC ${sources} page.inc)
 target_include_directories(memreel-report PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(memreel-report PUBLIC memreel-analysis)
+target_link_libraries(memreel-report PUBLIC memreel-analysis memreel-errors)

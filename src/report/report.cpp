@@ -95,6 +95,8 @@ std::string filtersText(const analysis::RunOptions &options) {
     add("--address", fmt::format("{:#x}:{}", range.first, range.last - range.first + 1));
   for (const std::string &name : filters.locations)
     add("--address", name);
+  for (const std::string &function : options.allocators)
+    add("--alloc-fn", function);
   if (filters.reads != filters.writes)
     words.emplace_back(filters.reads ? "--reads" : "--writes");
   if (filters.from)
@@ -108,8 +110,8 @@ std::string filtersText(const analysis::RunOptions &options) {
 
 } // namespace
 
-Report::Report(analysis::Run &run, const analysis::HierarchyShape &shape, bool withMissCauses) : run_(run) {
-  const analysis::SectionSetup setup{run, shape, withMissCauses, memoryShareFor(run.trace())};
+Report::Report(analysis::Run &run, const analysis::CacheOptions &cache) : run_(run) {
+  const analysis::SectionSetup setup{run, cache.shape, cache.causes, cache.prefetcher, memoryShareFor(run.trace())};
   for (const SectionKind &kind : kSections)
     sections_.push_back(kind.make(setup));
 }
@@ -126,6 +128,8 @@ void Report::conclude() {
   const analysis::Groupings groupings(run_.contexts());
   for (const auto &section : sections_)
     section->conclude(groupings, overview_);
+  errors_.emplace(run_, overview_);
+  std::ranges::copy(errors_->places(), std::back_inserter(overview_.otherPlaces));
   if (overview_.accesses == 0)
     return;
   auto append = [&](const std::vector<Finding> &more, size_t section) {
@@ -142,6 +146,14 @@ void Report::conclude() {
       findings_.push_back(std::move(finding));
   for (size_t i = 0; i < sections_.size(); ++i)
     append(sections_[i]->closingFindings(findings_), i);
+  // Line 0 stands for code that the optimiser has merged, and is no place to look at.
+  for (Finding &finding : findings_)
+    std::erase_if(finding.places, [](const SourceLocation *place) { return place->line == 0 && !place->file.empty(); });
+}
+
+void Report::compareWith(std::string tracePath, std::vector<analysis::Comparison> comparisons) {
+  earlierPath_ = std::move(tracePath);
+  comparisons_ = std::move(comparisons);
 }
 
 Json Report::headingJson(const std::string &tracePath) const {
@@ -166,6 +178,9 @@ Json Report::tablesJson(size_t rows) {
     for (size_t i = 0; i < sections_.size(); ++i)
       if (kSections[i].ownBytes == 0)
         json[kSections[i].key] = sections_[i]->json({rows, kTablesBytes});
+    json["comparison"] = comparisons_.empty() ? Json() : Json{{"trace", output::commandLine({earlierPath_})}};
+    for (const analysis::Comparison &comparison : comparisons_)
+      json["comparison"]["tables"].push_back(analysis::comparisonJson(comparison, rows));
     analysis::clipTexts(json);
     if (rows == 0 || analysis::sizeInPage(json) <= kTablesBytes)
       return json;
@@ -193,6 +208,7 @@ Json Report::sourcesJson(const Json &data) {
 std::string Report::page(const std::string &tracePath, size_t rows) {
   // Source lines get their room in the order in which the data mentions them, so the findings come first.
   Json json = headingJson(tracePath);
+  json["errors"] = errors_->json(tracePath);
   json["findings"] = rankedJson(findings_);
   analysis::clipTexts(json);
   for (size_t i = 0; i < sections_.size(); ++i)
@@ -204,7 +220,7 @@ std::string Report::page(const std::string &tracePath, size_t rows) {
 }
 
 std::string Report::summaryText(const std::string &pagePath, size_t pageBytes) const {
-  std::string text;
+  std::string text = errors_->text();
   for (const Finding &finding : findings_) {
     text += "- " + output::paragraph(output::printable(finding.title), "  ");
     for (const SourceLocation *place : finding.places)
@@ -215,10 +231,11 @@ std::string Report::summaryText(const std::string &pagePath, size_t pageBytes) c
                      output::printable(pagePath), output::byteSize(pageBytes));
 }
 
-std::string Report::summaryJson(const std::string &pagePath, size_t pageBytes) const {
+std::string Report::summaryJson(const std::string &tracePath, const std::string &pagePath, size_t pageBytes) const {
   return output::toText({{"output", pagePath},
                          {"bytes", pageBytes},
                          {"accesses", run_.summary().counted},
+                         {"errors", errors_->json(tracePath)},
                          {"findings", rankedJson(findings_)},
                          {"notices", noticesOf(run_, overview_)},
                          {"complete", run_.isComplete()}});

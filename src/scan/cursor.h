@@ -1,7 +1,6 @@
 // The public Cursor is a Reader that throws at each failure, and that is set up only when it is first read.
 #pragma once
 
-#include "replay/stream_reader.h"
 #include "scan/scan.h"
 
 namespace memreel {
@@ -21,7 +20,6 @@ public:
   scan::Reader &reader() { return reader_ ? *reader_ : begin(); }
   /// That of the last access, or null.
   scan::Walker *walker() const { return reader_ ? reader_->running() : nullptr; }
-  replay::StreamReader *running() const { return (running_.walker = walker()) ? &running_ : nullptr; }
 
   // Set these before the first access is read.
   bool countsInstructions = false;
@@ -38,7 +36,6 @@ private:
   std::optional<scan::Scan> scan_;
   std::unique_ptr<scan::Reader> reader_;
   size_t failuresThrown_ = 0;
-  mutable replay::StreamReader running_;
 };
 
 } // namespace memreel

@@ -2,6 +2,8 @@
 
 #include "support/numbers.h"
 
+#include "format/symbols.h"
+
 #include <algorithm>
 #include <fnmatch.h>
 
@@ -35,9 +37,16 @@ std::string withoutTemplateArguments(std::string_view name) {
   return bare;
 }
 
+bool matchesName(const std::string &pattern, std::string_view function) {
+  return matchesEnd(pattern, std::string(function), "::") ||
+         matchesEnd(pattern, withoutTemplateArguments(function), "::");
+}
+
 bool matchesFunction(const std::string &pattern, const SourceLocation &location) {
-  return matchesEnd(pattern, std::string(location.function), "::") ||
-         matchesEnd(pattern, withoutTemplateArguments(location.function), "::");
+  const std::string_view name = location.function;
+  return matchesName(pattern, name) ||
+         (name.ends_with(format::kParallelRegion) &&
+          matchesName(pattern, name.substr(0, name.size() - format::kParallelRegion.size())));
 }
 
 bool matchesFile(std::string pattern, const SourceLocation &location) {

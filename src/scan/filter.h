@@ -47,13 +47,13 @@ public:
   /// Whether it matches every access of the threads that it matches.
   bool matchesEveryAccess() const;
   bool matchesThread(uint32_t pid, uint32_t thread) const;
+  bool matchesCode(const SourceLocation &location) const;
   bool matchesSite(const Site &site) const;
   /// For an allocation or release, which is neither a read nor a write.
   bool matchesCall(const SourceLocation *caller) const;
 
 private:
   bool check(const Access &access, Instant now);
-  bool matchesCode(const SourceLocation &location) const;
 
   const FilterOptions &options_;
   bool matchesEvery_;

@@ -103,6 +103,12 @@ const VectorClock &HappensBefore::clockOf(const Stream &stream) { return threadO
 
 ThreadTime HappensBefore::timeOf(const Stream &stream) { return {stream.thread, threadOf(stream).time}; }
 
+void HappensBefore::raiseTime(const Stream &stream, uint64_t time) {
+  Thread &thread = threadOf(stream);
+  thread.time = std::max(thread.time, time);
+  thread.clock.set({thread.id, thread.time});
+}
+
 HappensBefore::Thread &HappensBefore::threadOf(const Stream &stream) {
   if (!recent_ || recent_->id != stream.thread) {
     std::unique_ptr<Thread> &known = threads_[stream.thread];

@@ -69,6 +69,8 @@ public:
   /// A thread that has not been seen yet starts here.
   const VectorClock &clockOf(const Stream &stream);
   ThreadTime timeOf(const Stream &stream);
+  /// Lets a thread's time stand for something other than a count of its releases. It never falls.
+  void raiseTime(const Stream &stream, uint64_t time);
 
 private:
   struct Thread;

@@ -27,6 +27,9 @@ Notes HeapNoteFile::read(uint64_t chunk) const {
     notes->clear();
     noteFailure(chunk, error);
   }
+  for (format::HeapNote &note : users_.empty() ? std::span<format::HeapNote>() : std::span(*notes))
+    if (const auto user = users_.find({note.stamp, note.tick, note.address}); user != users_.end())
+      note.user = user->second;
   return notes;
 }
 

@@ -34,6 +34,9 @@ public:
   explicit HeapNoteFile(const Trace::Contents &contents) : contents_(contents) {}
 
   const Trace::Contents &contents() const { return contents_; }
+  /// Gives allocations another HeapNote::user as they are read. Call it before any other use.
+  using Users = std::map<std::array<uint64_t, 3>, uint64_t>; // by a note's stamp, tick and address
+  void replaceUsers(Users users) { users_ = std::move(users); }
   /// A damaged chunk has no notes, and is named in `failures`.
   Notes read(uint64_t chunk) const;
   std::vector<std::string> failures() const;
@@ -47,6 +50,7 @@ private:
   void noteFailure(uint64_t chunk, const Error &error) const;
 
   const Trace::Contents &contents_;
+  Users users_;
   mutable std::mutex mutex_;
   mutable std::map<uint64_t, std::string> failures_; // by chunk
   mutable std::atomic<bool> hasFailed_ = false;

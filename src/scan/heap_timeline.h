@@ -30,6 +30,8 @@ class HeapTimeline {
 public:
   HeapTimeline(const Timeline &timeline, AllocationSites &sites);
 
+  void replaceUsers(HeapNoteFile::Users users) { file_.replaceUsers(std::move(users)); }
+
   /// The heap as of an instant. It starts from the nearest snapshot, and leaves one for later calls.
   HeapCursor at(Instant instant) const;
 

@@ -46,7 +46,7 @@ struct Reader::Track {
 
 Reader::Reader(const Scan &scan, const Part &part, const Replayer &replayer, unsigned jobs)
     : scan_(scan), replayer_(replayer), range_(part.range), now_(range_.from), filter_(scan.options().filters),
-      followsWholeRange_(!part.isOneEpoch) {
+      followsWholeRange_(!part.isOneStream) {
   std::vector<const EpochEntry *> entries;
   std::map<uint32_t, std::vector<const EpochEntry *>> byStream;
   for (const size_t epoch : part.epochs) {
@@ -59,7 +59,7 @@ Reader::Reader(const Scan &scan, const Part &part, const Replayer &replayer, uns
     turns_.emplace_back(own.front()->stamp, tracks_.size());
     tracks_.push_back({stream, std::move(own), nullptr});
   }
-  if (part.isOneEpoch)
+  if (part.isOneStream)
     now_ = range_.from = std::max(range_.from, startOf(*entries.front()));
   std::ranges::make_heap(turns_, std::greater());
   followsWholeStreams_ = !scan.options().wantsEpoch && scan.options().shard.isWhole();

@@ -52,7 +52,7 @@ public:
   void onEvent(std::function<void(Walker &, Event)> visit) { onEvent_ = std::move(visit); }
 
   const Trace &trace() const;
-  /// For a reader of one epoch, it starts no earlier than that does.
+  /// For a reader of one stream's epochs, it starts no earlier than those do.
   const Range &range() const { return range_; }
   bool sifts() const { return replayer_.sifts(); }
   /// Another stream as its last turn left it, or null if it has no frames. Nothing if this reader does not follow it.
@@ -97,7 +97,7 @@ private:
   Cursor::CallVisitor onCall_;
   std::function<void(Walker &, Event)> onEvent_;
   bool followsWholeStreams_ = false; // no epoch of a stream that it reads is left out
-  bool followsWholeRange_;           // it is not just one epoch of the range
+  bool followsWholeRange_;           // it is not just one stream's share of the range
   bool stopsAtFailures_ = false;     // `next` then gives null at each, for a Cursor to throw it
   bool isFinished_ = false;
 

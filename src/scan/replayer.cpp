@@ -63,6 +63,11 @@ Replayer::Replayer(const Trace &trace, bool countsInstructions)
 Replayer::Replayer(const Trace &trace, Sieve sieve)
     : trace_(trace), programs_(std::make_shared<replay::ProgramCache>(trace.contents().catalog(), std::move(sieve))) {}
 
+Replayer::Replayer(const Trace &trace, const Watchers &watchers)
+    : Replayer(trace, Sieve{[](const replay::ReplaySite &) { return SiteTest(); }, false, watchers.shortcutsOf}) {
+  watcherOf_ = watchers.of;
+}
+
 Replayer Replayer::ofStamps(const Trace &trace) {
   Replayer replayer(trace);
   replayer.programs_ = trace.contents().programs(replay::Yield::Sifted);

@@ -21,12 +21,19 @@ public:
   virtual std::shared_ptr<const void> stacks() const = 0;
 };
 
+struct Watchers {
+  std::function<replay::OrderedWatcher &(const replay::EpochEntry &)> of;
+  replay::ShortcutsOf shortcutsOf;
+};
+
 /// Any thread may use it. One with a sieve compiles its own code, so keep it for as long as the sieve serves.
 class Replayer {
 public:
   /// Reports every tick.
   explicit Replayer(const Trace &trace, bool countsInstructions = false);
   Replayer(const Trace &trace, Sieve sieve);
+  /// Reports no access, and has each epoch shown to a watcher, operation by operation.
+  Replayer(const Trace &trace, const Watchers &watchers);
   /// Reports no access: only stamps, and the calls and frames at each.
   static Replayer ofStamps(const Trace &trace);
 
@@ -34,10 +41,6 @@ public:
   /// to hand out ticks which no checkpoint has confirmed yet first verifies the whole epoch. This saves that time, for
   /// a user who can take the doubt afterwards from EpochFailure::doubtFrom.
   void markDoubtsLate() { marksDoubtsLate_ = true; }
-
-  /// For one that reports no access: has each epoch shown to a watcher, operation by operation.
-  using WatcherOf = std::function<replay::OrderedWatcher &(const replay::EpochEntry &)>;
-  void watchInOrder(WatcherOf watcherOf) { watcherOf_ = std::move(watcherOf); }
 
   const Trace &trace() const { return trace_; }
   bool countsInstructions() const { return programs_->yield() == replay::Yield::RecordsAndInstructions; }
@@ -48,7 +51,7 @@ private:
   const Trace &trace_;
   std::shared_ptr<replay::ProgramCache> programs_;
   bool marksDoubtsLate_ = false;
-  WatcherOf watcherOf_;
+  decltype(Watchers::of) watcherOf_;
 };
 
 struct Verdict {

@@ -44,8 +44,10 @@ Scan::Scan(const Trace &trace, ScanOptions options) : trace_(trace), options_(st
     watched_ = {std::ranges::min(filters.addresses, {}, &AddressRange::first).first,
                 std::ranges::max(filters.addresses, {}, &AddressRange::last).last};
   const bool maySift = !options_.countsInstructions && !options_.seesEveryCall;
-  if (options_.watcherOf)
-    replayer_.emplace(Replayer::ofStamps(trace)).watchInOrder(options_.watcherOf);
+  if (options_.watchers)
+    replayer_.emplace(trace, *options_.watchers);
+  else if (options_.sieve)
+    replayer_.emplace(trace, *options_.sieve);
   else if (maySift && (options_.values || !filter.matchesEveryAccess()))
     replayer_.emplace(trace, sieve(false));
   else
@@ -90,9 +92,15 @@ std::vector<Part> Scan::parts(Split split) const {
   if (split == Split::ByTime)
     return partsByTime();
   std::vector<Part> parts;
-  parts.reserve(epochs_.size());
-  for (const size_t epoch : epochs_)
-    parts.push_back({range_, {epoch}, true});
+  std::map<uint32_t, size_t> partOfStream;
+  for (const size_t epoch : epochs_) {
+    const size_t part = split == Split::ByEpoch
+                            ? parts.size()
+                            : partOfStream.try_emplace(trace_.epochs()[epoch].stream, parts.size()).first->second;
+    if (part == parts.size())
+      parts.push_back({range_, {}, true});
+    parts[part].epochs.push_back(epoch);
+  }
   return parts;
 }
 

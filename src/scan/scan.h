@@ -30,7 +30,9 @@ struct ScanOptions {
   /// Whether an epoch, given by its index, is worth replaying: for what an index can rule out.
   std::function<bool(size_t)> wantsEpoch{};
   /// If given, readers report no access, and each epoch is shown to a watcher instead. It needs `jobs` to be 1.
-  Replayer::WatcherOf watcherOf{};
+  std::optional<Watchers> watchers{};
+  /// Takes the place of the sieve that the filters give.
+  std::optional<Sieve> sieve{};
   Shard shard{};
   bool countsInstructions = false; // fills in Access::instructions
   bool seesEveryCall = false;      // for Reader::onCall, and for the call paths of allocations
@@ -47,12 +49,14 @@ enum class Split : uint8_t {
   /// Each part is a range of the trace's order with every stream in it, so the parts in turn give just what `read`
   /// does. Where one stream runs at a time, these are its epochs too.
   ByTime,
+  /// Each part is all of one stream: see Overlap.
+  ByStream,
 };
 
 struct Part {
   Range range;
   std::vector<size_t> epochs; // the indices of those that have to be replayed, rising
-  bool isOneEpoch = false;    // from Split::ByEpoch
+  bool isOneStream = false;   // it leaves out what other streams did in the range
 };
 
 /// Any thread may use it. It must outlive its readers.

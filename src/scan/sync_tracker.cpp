@@ -8,7 +8,8 @@ namespace {
 using format::Note;
 
 bool synchronises(const replay::ReplaySite &site) {
-  return site.atomic || (site.note != Note::None && site.note != Note::MayWrite && site.note != Note::Output);
+  return site.atomic || (site.note != Note::None && site.note != Note::MayWrite && site.note != Note::Output &&
+                         site.note != Note::Prefetch);
 }
 
 /// The call after which a function goes on at that point, or null.

@@ -59,7 +59,6 @@ public:
   std::map<uint32_t, Instant> lineage(uint32_t process, Instant before) const;
   /// The epochs of that lineage, in the order in which they started.
   std::vector<ScopedEpoch> epochsOf(uint32_t process, Instant before) const;
-  std::vector<ScopedEpoch> stretches(uint32_t process, Instant before) const { return epochsOf(process, before); }
   /// A sentence for each stream of that lineage that has ticks between the two instants which the trace lacks.
   std::vector<std::string> holes(uint32_t process, Instant from, Instant before) const;
   /// Sharpens ScopedEpoch::end for a stream's last epoch. No other thread may use the timeline meanwhile.

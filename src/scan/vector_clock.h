@@ -29,6 +29,14 @@ public:
     return found->surely < earlier.time ? Order::PerhapsOrdered : Order::Ordered;
   }
 
+  /// The greatest time of any other thread that it may follow.
+  uint64_t latestBesides(uint32_t thread) const {
+    uint64_t latest = 0;
+    for (const Entry &entry : entries_)
+      latest = std::max(latest, entry.thread == thread ? 0 : entry.perhaps);
+    return latest;
+  }
+
   bool empty() const { return entries_.empty(); }
   void clear() { entries_.clear(); }
   void set(ThreadTime now) { *entryFor(now.thread, entries_.begin()) = {now.thread, now.time, now.time}; }

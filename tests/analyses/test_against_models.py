@@ -47,7 +47,8 @@ def random_shapes(chance: random.Random) -> tuple[Shape, Shape | None, Shape, Sh
 def flattened(row: Any) -> Counter[str]:
     counts = Counter({key: row[key] for key in ("reads", "writes", "lookups", "write_backs", "used_bytes")})
     for level in ("l1", "l2", "ll", "tlb"):
-        counts.update({f"{level}.{key}": value for key, value in (row[level] or {}).items()})
+        counts.update({f"{level}.{key}": value for key, value in (row[level] or {}).items()
+                       if key != "prefetchable"})
     return +counts
 
 

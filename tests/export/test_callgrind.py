@@ -79,7 +79,7 @@ def test_shards_add_up(threaded: Path, tmp_path: Path) -> None:
     assert tuple(map(sum, zip(*totals))) == costs_of(threaded)
 
 
-def test_after_cache_has_the_totals_of_the_cache_command(threaded: Path, tmp_path: Path) -> None:
-    total = answer("cache", threaded, *SMALL_CACHE)["total"]
-    assert rows(annotate(threaded, tmp_path, "--after-cache", *SMALL_CACHE))["PROGRAM TOTALS"] == \
+def test_after_cache_has_the_totals_of_the_cache_command(alone: Path, tmp_path: Path) -> None:
+    total = answer("cache", alone, *SMALL_CACHE)["total"]
+    assert rows(annotate(alone, tmp_path, "--after-cache", *SMALL_CACHE))["PROGRAM TOTALS"] == \
         (total["ll"]["read_misses"], total["ll"]["write_misses"], total["write_backs"])

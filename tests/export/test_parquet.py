@@ -53,7 +53,8 @@ def test_filters(threaded: Path, tmp_path: Path, filters: tuple[str, ...]) -> No
 
 def test_many_row_groups_and_their_statistics(endless: Path, tmp_path: Path) -> None:
     write(endless, tmp_path, "--from", "1:3500000", "--to", "1:7500000", "--file", "endless.c:14")
-    assert len(list(tmp_path.glob("accesses/*/*.parquet"))) == 2
+    [groups] = sql(tmp_path, f"SELECT max(row_group_id) AS last FROM parquet_metadata('{tmp_path}/accesses/*/*.parquet')")
+    assert groups["last"] > 0
     [whole] = sql(tmp_path, "SELECT count(*) AS rows, count_if(value = 999999) AS ends FROM accesses")
     assert 3_999_900 < whole["rows"] < 4_000_000 and whole["ends"] == 4
     for start in (3_600_000, 4_700_000, 7_400_000):
@@ -70,7 +71,7 @@ def test_more_fields_than_a_byte_can_number(many_fields: Path, tmp_path: Path) -
 
 def test_the_schema_is_the_documented_one(dataset: Path) -> None:
     manual = (ROOT / "docs" / "export.md").read_text()
-    for table in ("accesses", "sites", "objects"):
+    for table in ("accesses", "sites", "objects", "stacks", "blocks"):
         section = manual.split(f"### `{table}")[1].split("\n#")[0]
         documented = [(name, kind) for names, kind in re.findall(r"^\| (`.*?`) \| (\w+) \|", section, re.MULTILINE)
                       for name in re.findall(r"`(\w+)`", names)]
@@ -101,6 +102,28 @@ def test_every_object_joins_and_blocks_are_told_apart(dataset: Path) -> None:
     assert blocks == [{"block": number, "value": number, "at": 0} for number in range(1, 101)]
 
 
+def test_blocks_have_their_sizes_and_lifetimes(dataset: Path) -> None:
+    [found] = sql(dataset, """SELECT count(*) AS rows, count_if(a.addr + a.size <= b.addr + b.size AND a.object_addr = b.addr
+                                     AND born_tick <= tick AND tick <= coalesce(freed_tick, tick)) AS inside
+                              FROM accesses a JOIN blocks b USING (object_id, block) WHERE field = 'Order.price'""")
+    assert found == {"rows": 300, "inside": 300}
+
+
+def test_stacks_are_those_of_top(unoptimised: Path, dataset: Path) -> None:
+    calls = {row["stack_id"]: row for row in sql(dataset, "FROM stacks")}
+
+    def callers(call: int) -> list[tuple[str, int]]:
+        return [(calls[call]["function"], calls[call]["line"]), *callers(calls[call]["caller_id"])] if call else []
+
+    rows = sql(dataset, "SELECT stack_id, count(*) AS count FROM accesses JOIN sites USING (site_id) "
+                        "WHERE outer_function = 'place' GROUP BY stack_id")
+    expected: Counter[tuple[Any, ...]] = Counter()
+    for row in answer("top", unoptimised, "--by", "stack", "--top", "all", "--innermost")["rows"]:
+        if row["function"] == "place":
+            expected[tuple((frame["function"], frame["line"]) for frame in row["stack"][1:])] += row["accesses"]
+    assert {tuple(callers(row["stack_id"])): row["count"] for row in rows} == expected != {}
+
+
 def test_the_other_queries(unoptimised: Path, dataset: Path) -> None:
     hottest = answer("top", unoptimised)["rows"][0]
     assert sql(dataset, "SELECT line, accesses FROM hot_lines LIMIT 1") == \
@@ -123,11 +146,11 @@ def test_instructions_count_from_the_access_before(paced: Path, alone: Path, tmp
     assert list(accumulate(steps(alone, *behind_a_cache))) == cycles
 
 
-def test_after_cache_has_the_totals_of_the_cache_command(threaded: Path, tmp_path: Path) -> None:
-    total = answer("cache", threaded, *SMALL_CACHE)["total"]
+def test_after_cache_has_the_totals_of_the_cache_command(alone: Path, tmp_path: Path) -> None:
+    total = answer("cache", alone, *SMALL_CACHE)["total"]
     query = ("SELECT count(*) AS lines FROM accesses WHERE size = 64 AND addr % 64 = 0 "
              "GROUP BY is_write ORDER BY is_write")
-    assert sql(write(threaded, tmp_path, "--after-cache", *SMALL_CACHE), query) == \
+    assert sql(write(alone, tmp_path, "--after-cache", *SMALL_CACHE), query) == \
         [{"lines": total["ll"]["misses"]}, {"lines": total["write_backs"]}]
 
 

@@ -206,7 +206,7 @@ def test_several_processes_get_a_warning(forked: Path) -> None:
     ("dramsim3", ("--cycles-per-instruction", "nan"), "number"),
     ("din", ("--json",), "-o"),
     ("parquet", (), "folder"),
-    ("champsim", (), "ramulator2"),
+    ("tenet", (), "ramulator2"),
 ])
 def test_bad_usage(threaded: Path, tmp_path: Path, name: str, words: tuple[str, ...], phrase: str) -> None:
     assert_refused(export(threaded, name, *words, status=None, cwd=tmp_path), phrase)

@@ -97,10 +97,14 @@ def test_trace_has_what_the_real_function_did(source: str, name: str, tmp_path: 
     assert outcomes(output) == outcomes(run(*variant.launcher, program, cwd=tmp_path).stdout)
 
 
+RUST_TABLE = ROOT / "src" / "instrument" / "library" / "table_rust.cpp"
+
+
 def modelled_names() -> set[str]:
     """The names of the rows that have a model. A prefix keeps its star."""
     names = set()
-    for table in (ROOT / "src" / "instrument" / "library").glob("table_*.cpp"):
+    # Rust's models have no C names, and tests/rust calls them.
+    for table in set((ROOT / "src" / "instrument" / "library").glob("table_*.cpp")) - {RUST_TABLE}:
         rows = table.read_text().split("kTable[] = {")[1]
         for listed, model in re.findall(r'\n    \{((?:"[^"]*"\s*)+),\s*"[^"]+",\s*[\w |]+,\s*(\S+)', rows):
             if not model.startswith("nullptr"):
@@ -110,7 +114,7 @@ def modelled_names() -> set[str]:
 
 def test_every_model_is_called_by_a_test(tmp_path: Path) -> None:
     called, compiled = set(), tmp_path / "compiled.o"
-    for source in sorted(PROGRAMS.glob("*.c*")):
+    for source in [*sorted(PROGRAMS.glob("*.c*")), ROOT / "tests" / "races" / "programs" / "openmp.c"]:
         for level in ("-O0", "-O2"):
             run(f"clang-{LLVM_VERSIONS[0]}", level, "-fno-builtin", "-w", "-fopenmp", "-c", source, "-o", compiled)
             symbols = run("nm", "--format=just-symbols", compiled).stdout

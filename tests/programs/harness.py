@@ -6,7 +6,7 @@ $OPT and $PLAIN_CC, which does not instrument. The main file's first comment may
     flags: ...    for the compiler, if the case is one file
     record: ...   options of `memreel record`
     status: N     the exit status, as a shell reports it
-    needs: ...    x86_64; native, if it cannot run under an emulator
+    needs: ...    x86_64; clang22; native, if it cannot run under an emulator
     also: ...     static, plain: further variants to run
 """
 

@@ -22,9 +22,9 @@ def variants_of(index: int, case: Case) -> Iterator[tuple[str, Variant]]:
     yield "O0", Variant("-O0")
     yield "O2", Variant("-O2")
     yield "tiny", Variant(alternating, "--memreel-mirror=64", epoch_ticks=1000)
-    if index % 2 == 0:
+    if index % 2 == 0 and "clang22" not in needs:
         yield "clang19", Variant(alternating, clang="clang-19")
-    if not needs:
+    if "x86_64" not in needs and "native" not in needs:
         yield "aarch64", Variant(f"{alternating} {AARCH64}", launcher=QEMU)
     if "static" in also:
         yield "static", Variant("-O2 -static" if index % 2 else "-O2 -static-pie -fuse-ld=lld")

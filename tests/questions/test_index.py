@@ -92,7 +92,7 @@ def test_a_failed_write_leaves_nothing(sample: Shuffle) -> None:
 @pytest.mark.parametrize("index", ["always", "never"])
 def test_a_cut_trace_answers_from_what_is_left_and_says_so(sample: Shuffle, index: str) -> None:
     who(sample, "always")
-    os.truncate(sample.trace, sample.trace.stat().st_size * 2 // 3)
+    os.truncate(sample.trace, sample.trace.stat().st_size * 9 // 10)
     answer = ask("who", sample.trace, sample.whole, "--index", index)
     assert answer["pos"] == dump(sample.trace, "--writes", "--address", sample.whole)[-1]["pos"]
     assert "the trace lacks what thread 1 did" in answer["gaps"][0]

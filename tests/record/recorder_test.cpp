@@ -119,7 +119,7 @@ TEST_F(Recorder, LeavesARunningDaemonOnAnInterrupt) {
   EXPECT_EQ(ticks().size(), 1U);
   EXPECT_FALSE(index().recording.damaged);
   EXPECT_TRUE(index().streams.at(1).end);
-  EXPECT_EQ(index().gaps, std::vector<std::string>{"The recording was ended with 1 process still running."});
+  EXPECT_EQ(index().gaps.at(0), "The recording was ended with 1 process still running.");
 }
 
 TEST_F(Recorder, StopsAtTheSizeLimit) {

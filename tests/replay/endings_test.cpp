@@ -52,10 +52,10 @@ TEST(Endings, UnoptimisedCodeEndsAtItsFaultToo) {
 }
 
 #ifdef __x86_64__
-/// A division is no access, so the compiler may have moved it anywhere in its segment.
-TEST(Endings, ADivisionByZeroLeavesItsSegmentUncertain) {
+/// A division is no access, so the compiler may have moved it down past those that follow it.
+TEST(Endings, ADivisionByZeroLeavesTheRestOfItsSegmentUncertain) {
   const Trace trace = Recorded("endings.c", "-O2").record("", "divide", kSignalled + SIGFPE);
-  EXPECT_EQ(lastAccesses(trace), "1?2?3?w?4?5?");
+  EXPECT_EQ(lastAccesses(trace), "123w?4?5?");
   EXPECT_EQ(trace.streams().front().signal, uint32_t{SIGFPE});
 }
 #endif

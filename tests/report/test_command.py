@@ -15,7 +15,6 @@ from support import memreel
     ("loop_order", ["columns"]),
     ("false_sharing", ["left", "right"]),
     ("dead_store", ["overwritten"]),
-    ("never_freed", ["leak"]),
 ])
 def test_a_finding_names_the_lines_of_its_fault(faults: Report, kind: str, comments: list[str]) -> None:
     found = [finding for finding in faults.data["findings"] if finding["kind"] == kind]

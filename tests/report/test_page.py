@@ -29,7 +29,7 @@ def open_everything(browser: Chrome) -> None:
 def test_every_part_is_there(browser: Chrome, faults: Report) -> None:
     open_page(browser, faults.page)
     assert texts(browser, "h2") == texts(browser, "#links a") == [
-        "Findings", "Heat map", "Cache", "Reuse", "Structs", "Sharing", "Waste", "Heap", "Accesses", "Source",
+        "Errors", "Findings", "Heat map", "Cache", "Reuse", "Structs", "Sharing", "Waste", "Heap", "Accesses", "Source",
     ]
     assert texts(browser, "header .notice") == []
     curve, working_set, heap = browser.execute_script("""
@@ -40,6 +40,24 @@ def test_every_part_is_there(browser: Chrome, faults: Report) -> None:
     assert max(heap) == faults.data["heap"]["total"]["peak"]["bytes"] >= 50 * 4096
     open_everything(browser)
     assert not {"NaN", "undefined", "null", "Infinity"} & set(find(browser, "main").text.replace("%", " ").split())
+
+
+def test_errors_come_first_with_their_lines(browser: Chrome, tmp_path: Path) -> None:
+    source = tmp_path / "stale.c"
+    source.write_text("#include <stdlib.h>\nint main(void) {\n  int *volatile cell = malloc(4);\n  free(cell);\n"
+                      "  *(volatile int *)cell = 1; // too late\n}\n")
+    open_page(browser, report(record_source(tmp_path, source)).page)
+    assert texts(browser, "#errors h3") == ["Use after free in main"]
+    assert "// too late" in find(browser, "#errors").text and "Next: memreel" in find(browser, "#errors").text
+
+
+def test_a_comparison_is_shown(browser: Chrome, faults: Report, tmp_path: Path) -> None:
+    earlier = record_source(tmp_path, HERE / "programs" / "wrapped.c", "-w")
+    compared = report(faults.trace, "--compare", str(earlier), name="compared.html")
+    open_page(browser, compared.page)
+    assert "(gone)" in find(browser, "#compare").text and "(new)" in find(browser, "#compare").text
+    open_everything(browser)
+    assert not {"NaN", "undefined", "null", "Infinity"} & set(find(browser, "#compare").text.replace("%", " ").split())
 
 
 def test_a_finding_leads_to_its_line_by_keyboard(browser: Chrome, faults: Report) -> None:

@@ -1,17 +1,37 @@
 #include "analysis/cache/cache.h"
 
+#include "analysis/cache/cache_accesses.h"
 #include "analysis/cache/miss_causes.h"
+#include "analysis/cache/stream_detector.h"
+#include "analysis/finding.h"
 #include "analysis/modern_cpu.h"
+#include "scan/overlap.h"
 
 namespace memreel::analysis {
+namespace {
+
+/// Processors' prefetchers follow no longer strides.
+constexpr int64_t kLongestPrefetchedStride = 2048;
+/// Marks an owner on its way through the outer levels, if the prefetcher asked for the line.
+constexpr uint32_t kPrefetched = 1U << 31;
+/// An expression that turns back more often than once in so many misses goes over the same rows again and again.
+constexpr uint64_t kMissesInLongSweep = 1024;
+
+} // namespace
+
+double CacheCounts::cost() const {
+  return static_cast<double>(l1().hidden) + kMissCost * static_cast<double>(l1().exposed) +
+         kMemoryCost * static_cast<double>(ll().exposed);
+}
 
 CacheCounts &CacheCounts::operator+=(const CacheCounts &other) {
   reads += other.reads;
   writes += other.writes;
   lookups += other.lookups;
   for (size_t i = 0; i < levels.size(); ++i)
-    for (auto count : {&LevelCounts::readMisses, &LevelCounts::writeMisses, &LevelCounts::compulsory,
-                       &LevelCounts::capacity, &LevelCounts::conflict, &LevelCounts::coherence})
+    for (auto count :
+         {&LevelCounts::readMisses, &LevelCounts::writeMisses, &LevelCounts::hidden, &LevelCounts::exposed,
+          &LevelCounts::compulsory, &LevelCounts::capacity, &LevelCounts::conflict, &LevelCounts::coherence})
       levels[i].*count += other.levels[i].*count;
   tlbLookups += other.tlbLookups;
   tlbMisses += other.tlbMisses;
@@ -20,6 +40,8 @@ CacheCounts &CacheCounts::operator+=(const CacheCounts &other) {
   strides += other.strides;
   sweeps += other.sweeps;
   neighbourSweeps += other.neighbourSweeps;
+  streamedBytes += other.streamedBytes;
+  taken += other.taken;
   return *this;
 }
 
@@ -27,6 +49,10 @@ struct Cache::CoreState {
   CacheModel::Core &caches;
   Tlb tlb;
   std::array<std::optional<MissCauses>, 2> causes{};
+  StreamDetector streams{};
+  std::array<uint64_t, 256> takenLines{}; // by a hash, those that another core's write has lately removed from L1
+
+  uint64_t &takenSlotOf(uint64_t address) { return takenLines[support::hashToBits(address, 8)]; }
 };
 
 /// Adds what the model reports to the counts of the owner whose turn it is.
@@ -35,6 +61,7 @@ struct Cache::Bookkeeper : CacheObserver {
   Cache &cache;
   CoreState *core = nullptr;
   uint32_t owner = 0;
+  bool isPrefetched = false;
   uint64_t touched = 0;
   uint64_t offsetInAccess = 0; // of the address that `turnTo` is given, if that is not the access's own
 
@@ -44,25 +71,36 @@ struct Cache::Bookkeeper : CacheObserver {
   }
 
   void turnTo(uint32_t next, uint64_t address) {
-    owner = next;
+    owner = next & ~kPrefetched;
+    isPrefetched = next & kPrefetched;
     touched = address;
   }
+  uint32_t ownerOfFetch(uint32_t fetcher) const { return fetcher | (isPrefetched ? kPrefetched : 0); }
   void hit(CacheLevel level, uint64_t address) {
     if constexpr (WithCauses)
       causesOf(*core, level).hit(address);
   }
   [[gnu::always_inline]] void miss(CacheLevel level, uint64_t address) {
+    if (level == CacheLevel::First) {
+      if (uint64_t &taken = core->takenSlotOf(address); taken == address) [[unlikely]] {
+        taken = 0;
+        ++counts().taken;
+      }
+      isPrefetched = core->streams.predicts(address, cache.options_.shape.l1.line);
+      isPrefetched |= owner != 0 && cache.followMiss(owner - 1, touched - offsetInAccess, counts());
+    }
     LevelCounts &of = counts().levels[static_cast<size_t>(level)];
-    ++of.readMisses; // `finish` moves those of writes
+    ++(isPrefetched ? of.hidden : of.exposed);
     if constexpr (WithCauses) {
       const std::array<uint64_t *, kMissCauses> byCause = {&of.compulsory, &of.capacity, &of.conflict, &of.coherence};
-      ++*byCause[static_cast<size_t>(causesOf(*core, level).miss(address))];
+      *byCause[static_cast<size_t>(causesOf(*core, level).miss(address))] +=
+          !(isPrefetched && cache.options_.prefetcher);
     }
-    if (level == CacheLevel::First && owner != 0)
-      cache.followMiss(owner - 1, touched - offsetInAccess, counts());
   }
   void writeBack(uint64_t) { ++counts().writeBacks; }
   void invalidated(unsigned number, CacheLevel level, uint64_t address) {
+    if (level == CacheLevel::First)
+      cache.cores_[number]->takenSlotOf(address) = address;
     if constexpr (WithCauses)
       causesOf(*cache.cores_[number], level).invalidate(address);
   }
@@ -111,28 +149,34 @@ Cache::CoreState &Cache::turnTo(uint32_t thread, const Contexts &contexts, uint3
 }
 
 void Cache::see(const Batch &batch) {
-  if (batch.touches.empty())
+  if (batch.stream == 0)
     return;
   CoreState &state = turnTo(batch.thread, *batch.contexts, batch.contextCount);
-  if (options_.causes)
-    simulate<true, false>(batch, state);
-  else if (model_.isUsual() && options_.shape.hasUsualLinesAndPages())
-    runOnModernCpu([&] { simulate<false, true>(batch, state); });
-  else
-    simulate<false, false>(batch, state);
+  const auto look = [&](std::span<const Touch> touches) {
+    if (options_.causes)
+      simulate<true, false>(touches, batch.process, state);
+    else if (model_.isUsual() && options_.shape.hasUsualLinesAndPages())
+      runOnModernCpu([&] { simulate<false, true>(touches, batch.process, state); });
+    else
+      runOnModernCpu([&] { simulate<false, false>(touches, batch.process, state); });
+  };
+  forEachCacheAccess(batch, look, [&](const Touch &store) {
+    accesses_[store.context] += store.counted;
+    counts_[ownerOf(store)].writeBacks += linesStartedBy(store, options_.shape.ll.line);
+  });
 }
 
 template <bool WithCauses, bool IsUsual>
-[[gnu::always_inline]] inline void Cache::simulate(const Batch &batch, CoreState &state) {
+[[gnu::always_inline]] inline void Cache::simulate(std::span<const Touch> touches, uint32_t process, CoreState &state) {
   Bookkeeper<WithCauses> bookkeeper{{}, *this, &state};
   CacheModel::Run<Bookkeeper<WithCauses>, IsUsual> run(model_, state.caches, bookkeeper);
-  const uint64_t processBase = globalAddress(batch.process, 0);
+  const uint64_t processBase = globalAddress(process, 0);
   const uint32_t pageBytes = IsUsual ? kUsualPageBytes : options_.shape.tlb.line;
   const unsigned pageShift = std::countr_zero(pageBytes);
   const uint32_t smallest = std::min(IsUsual ? kUsualLineBytes : options_.shape.l1.line, pageBytes);
   const uint64_t *recentPages = state.tlb.recentPages();
   uint64_t *accesses = accesses_.data();
-  for (const Touch &touch : batch.touches) {
+  for (const Touch &touch : touches) {
     accesses[touch.context] += touch.counted;
     const uint64_t address = processBase | localAddress(touch.address);
     const uint32_t size = touch.size;
@@ -199,7 +243,7 @@ void Cache::takeOverLastLines(const FilterOutput &output, CoreState &state) {
     counts.tlbMisses += state.tlb.use(page);
 }
 
-[[gnu::always_inline]] inline void Cache::followMiss(uint32_t context, uint64_t address, CacheCounts &counts) {
+[[gnu::always_inline]] inline bool Cache::followMiss(uint32_t context, uint64_t address, CacheCounts &counts) {
   Sweep &sweep = *sweepOfContext_[context];
   if (sweep.walk.isNew()) [[unlikely]]
     sweeps_.resume(walkers_.of(context).expression);
@@ -220,6 +264,20 @@ void Cache::takeOverLastLines(const FilterOutput &output, CoreState &state) {
     sweep.start = address;
     sweep.length = 0;
   }
+  return step == Step::Strided && std::abs(stride) <= kLongestPrefetchedStride;
+}
+
+void Cache::findStreams() {
+  std::vector<CacheCounts> byExpression(walkers_.size());
+  for (uint32_t context = 0; context < counts_.size(); ++context)
+    byExpression[walkers_.of(context).expression] += counts_[context];
+  for (uint32_t context = 0; context < counts_.size(); ++context) {
+    const CacheCounts &all = byExpression[walkers_.of(context).expression];
+    const bool usesWholeLines = all.usedBytes > all.l1().fetches() * options_.shape.l1.line / 2;
+    const bool fetchesAllItUses = all.usedBytes >= all.accesses() * (*contexts_)[context].site->size / 2;
+    if (usesWholeLines && fetchesAllItUses && all.sweeps <= all.l1().fetches() / kMissesInLongSweep)
+      counts_[context].streamedBytes = counts_[context].usedBytes;
+  }
 }
 
 void Cache::finish() {
@@ -234,19 +292,20 @@ void Cache::finish() {
       counts.tlbLookups += more.extraTlbLookups;
       counts.tlbMisses += more.tlbMisses;
       counts.usedBytes += more.usedBytes;
+      counts.writeBacks += more.streamedLines;
     }
   }
   counts_.erase(counts_.begin());
   for (uint32_t context = 0; context < counts_.size(); ++context) {
     CacheCounts &counts = counts_[context];
-    const bool writes = (*contexts_)[context].site->kind == SiteKind::Write;
+    const bool writes = (*contexts_)[context].site->kind != SiteKind::Read;
     (writes ? counts.writes : counts.reads) = accesses_[context];
     counts.lookups += counts.accesses();
     counts.tlbLookups += counts.accesses();
     for (LevelCounts &level : counts.levels)
-      if (writes)
-        std::swap(level.readMisses, level.writeMisses);
+      (writes ? level.writeMisses : level.readMisses) = options_.prefetcher ? level.exposed : level.fetches();
   }
+  findStreams();
 }
 
 CacheResult Cache::result(const Grouping &grouping, CacheOrder order) const {
@@ -259,6 +318,7 @@ CacheResult Cache::result(const Grouping &grouping, CacheOrder order) const {
   CacheResult result;
   result.options = options_;
   result.by = grouping.by();
+  result.threadsOverlap = scan::Overlap::appliesTo(trace_);
   result.coresUsed = std::ranges::count_if(cores_, [](const auto &core) { return core != nullptr; });
   result.rows = rank(grouping, order);
   for (const Row<CacheCounts> &row : result.rows)

@@ -12,12 +12,15 @@ class MissCauses;
 
 struct CacheOptions {
   HierarchyShape shape;
-  bool causes = false; // sort misses by cause, which is slower
+  bool causes = false;     // sort misses by cause, which is slower
+  bool prefetcher = false; // count the misses that a prefetcher would hide as hits
 };
 
 struct LevelCounts {
   uint64_t readMisses = 0;
   uint64_t writeMisses = 0;
+  uint64_t hidden = 0;  // by a prefetcher. They are among the misses unless CacheOptions::prefetcher is set
+  uint64_t exposed = 0; // the other misses
   // Only with CacheOptions::causes.
   uint64_t compulsory = 0;
   uint64_t capacity = 0;
@@ -25,6 +28,7 @@ struct LevelCounts {
   uint64_t coherence = 0;
 
   uint64_t misses() const { return readMisses + writeMisses; }
+  uint64_t fetches() const { return hidden + exposed; }
 };
 
 struct CacheCounts {
@@ -41,11 +45,15 @@ struct CacheCounts {
   Strides strides;
   uint64_t sweeps = 0;          // times that they turned back to begin again
   uint64_t neighbourSweeps = 0; // of those, less than a line beside the sweep before
+  uint64_t streamedBytes = 0;   // of `usedBytes`, those of expressions that miss line after line and seldom turn back
+  uint64_t taken = 0;           // misses of lines that another core has just taken; known without the causes too
 
   const LevelCounts &l1() const { return levels[0]; }
   const LevelCounts &l2() const { return levels[1]; }
   const LevelCounts &ll() const { return levels[2]; }
   uint64_t accesses() const { return reads + writes; }
+  /// What its misses may cost, in the unit of Finding::cost. Those that a prefetcher hides cost little.
+  double cost() const;
   CacheCounts &operator+=(const CacheCounts &other);
 };
 
@@ -55,6 +63,7 @@ enum class CacheOrder : uint8_t { L1, L2, Ll, Tlb };
 struct CacheAdvice {
   enum class Kind : uint8_t {
     LoopOrder, // the inner loop takes long steps, and the outer one short steps
+    Tile,      // the same, but the line walks another array the right way round
     Stride,    // long steps that use little of each line
     Scattered, // no stride, and little of each line is used
     Conflict,
@@ -70,9 +79,10 @@ struct CacheResult {
   CacheOptions options;
   GroupBy by = GroupBy::Line;
   unsigned coresUsed = 0;
+  bool threadsOverlap = false;
   CacheCounts total;
   std::vector<Row<CacheCounts>> rows;
-  std::vector<CacheAdvice> advice; // by line, whatever `by` is; the most misses first
+  std::vector<CacheAdvice> advice; // by line, whatever `by` is; the most costly first
 };
 
 class Cache final : public Analysis {
@@ -82,6 +92,7 @@ public:
 
   Needs needs() const override { return {.history = true}; }
   Division division() const override;
+  bool wantsOverlap() const override { return true; }
   void see(const Batch &batch) override;
   Observer *addWorker(Merges &merges) override;
   void finish() override;
@@ -102,11 +113,13 @@ private:
   /// Gets ready for accesses of this thread, with contexts below the count.
   CoreState &turnTo(uint32_t thread, const Contexts &contexts, uint32_t contextCount);
   template <bool WithCauses, bool IsUsual>
-  void simulate(const Batch &batch, CoreState &state);
+  void simulate(std::span<const Touch> touches, uint32_t process, CoreState &state);
   void merge(const FilterOutput &output);
   static void takeOverLastLines(const FilterOutput &output, CoreState &state);
   void translate(CoreState &state, uint64_t address, uint32_t size, uint32_t owner);
-  void followMiss(uint32_t context, uint64_t address, CacheCounts &counts);
+  /// Returns whether it continues a stride that a prefetcher can follow.
+  bool followMiss(uint32_t context, uint64_t address, CacheCounts &counts);
+  void findStreams();
 
   const Trace &trace_;
   CacheOptions options_;
@@ -123,7 +136,7 @@ private:
   std::deque<FirstLevelFilter> filters_; // one for each worker
 };
 
-/// From the rows of a result by line, in the order of their L1 misses.
+/// From the rows of a result by line.
 std::vector<CacheAdvice> adviseOn(const std::vector<Row<CacheCounts>> &lines, const CacheCounts &total,
                                   uint32_t lineBytes);
 

@@ -8,14 +8,14 @@ namespace {
 
 using Kind = CacheAdvice::Kind;
 
-// A line gets advice if it has this many misses, this share of all misses, and this share of its own lookups.
+// A line gets advice if it has this many misses, this share of the cost of all, and this share of its own lookups.
 constexpr uint64_t kFewestMisses = 1000;
 constexpr uint64_t kOneInSoManyMisses = 10;
 constexpr uint64_t kOneInSoManyLookups = 20;
 
 std::optional<CacheAdvice> adviseOn(const Row<CacheCounts> &row, uint32_t lineBytes) {
   const CacheCounts &counts = row.counts;
-  const uint64_t misses = counts.l1().misses();
+  const uint64_t misses = counts.l1().fetches();
   auto isMost = [&](uint64_t part) { return part > misses / 2; };
   auto advice = [&](Kind kind, int64_t stride = 0) { return CacheAdvice{kind, row.group.location, counts, stride}; };
 
@@ -23,13 +23,13 @@ std::optional<CacheAdvice> adviseOn(const Row<CacheCounts> &row, uint32_t lineBy
   const int64_t stride = !strides.empty() && isMost(strides.front().count) ? strides.front().bytes : 0;
   const bool skips = stride >= int64_t{lineBytes} || stride <= -int64_t{lineBytes};
   const bool wastes = counts.usedBytes <= misses * lineBytes / 2;
-  if (isMost(counts.l1().coherence))
+  if (isMost(counts.taken))
     return advice(Kind::Coherence);
   if (wastes && skips && counts.neighbourSweeps > counts.sweeps / 2)
-    return advice(Kind::LoopOrder, stride);
+    return advice(counts.streamedBytes > counts.usedBytes / 4 ? Kind::Tile : Kind::LoopOrder, stride);
   if (isMost(counts.l1().conflict))
     return advice(Kind::Conflict, stride);
-  if (wastes)
+  if (wastes && (skips || isMost(counts.l1().exposed)))
     return skips ? advice(Kind::Stride, stride) : advice(Kind::Scattered);
   return std::nullopt;
 }
@@ -39,7 +39,7 @@ std::string adviceText(const CacheAdvice &advice, const CacheResult &result) {
   const std::string share =
       fmt::format("It has {} of the L1 misses.", percent(l1.misses(), result.total.l1().misses()));
   const std::string use = fmt::format("only {} of each cache line that it fetches is used",
-                                      percent(advice.counts.usedBytes, l1.misses() * result.options.shape.l1.line));
+                                      percent(advice.counts.usedBytes, l1.fetches() * result.options.shape.l1.line));
   const auto stride = static_cast<uint64_t>(advice.stride);
   const std::string step = grouped(std::min(stride, -stride));
   switch (advice.kind) {
@@ -47,6 +47,12 @@ std::string adviceText(const CacheAdvice &advice, const CacheResult &result) {
     return fmt::format("{} Its inner loop steps {} bytes at a time while an outer loop moves on to the neighbouring "
                        "bytes, so {}. Swap the loops, so that the inner one walks through neighbours.",
                        share, step, use);
+  case Kind::Tile:
+    return fmt::format(
+        "{} It steps {} bytes at a time through one array, so {}, while it walks through neighbours in "
+        "another. Swapping the loops would only move the long steps to that one. Tile the loops, so that "
+        "they finish a small square, such as 16 by 16 elements, before the next.",
+        share, step, use);
   case Kind::Stride:
     return fmt::format("{} It steps {} bytes at a time, and {}. Keep the data that it needs together; if that is a few "
                        "fields of a struct, `memreel layout` suggests an order.",
@@ -64,14 +70,15 @@ std::string adviceText(const CacheAdvice &advice, const CacheResult &result) {
   }
   return fmt::format("{} Of those, {} follow another thread's write to the same cache line. `memreel sharing` tells "
                      "whether padding would cure that.",
-                     share, percent(l1.coherence, l1.misses()));
+                     share, percent(advice.counts.taken, l1.fetches()));
 }
 
 } // namespace
 
 Finding findingOf(const CacheAdvice &advice, const CacheResult &result) {
-  constexpr std::array<std::pair<const char *, const char *>, 5> kKindsAndTitles = {{
+  constexpr std::array<std::pair<const char *, const char *>, 6> kKindsAndTitles = {{
       {"loop_order", "The loops in {} are nested the slow way round"},
+      {"tile", "The loops in {} cross one of their arrays the slow way"},
       {"stride", "A loop in {} uses little of each cache line"},
       {"scattered", "Accesses in {} jump about in memory"},
       {"conflict", "Data in {} competes for a few cache sets"},
@@ -85,20 +92,22 @@ Finding findingOf(const CacheAdvice &advice, const CacheResult &result) {
           .places = {advice.line},
           .share = ratio(misses, result.total.l1().misses()),
           .shareOf = "L1 misses",
-          .cost = kMissCost * static_cast<double>(misses)};
+          .cost = advice.counts.cost()};
 }
 
 std::vector<CacheAdvice> adviseOn(const std::vector<Row<CacheCounts>> &lines, const CacheCounts &total,
                                   uint32_t lineBytes) {
   std::vector<CacheAdvice> all;
   for (const Row<CacheCounts> &row : lines) {
-    const uint64_t misses = row.counts.l1().misses();
-    if (misses < std::max(kFewestMisses, total.l1().misses() / kOneInSoManyMisses))
-      break;
+    const uint64_t misses = row.counts.l1().fetches();
+    if (misses < kFewestMisses || row.counts.cost() < total.cost() / kOneInSoManyMisses)
+      continue;
     if (std::optional<CacheAdvice> advice = adviseOn(row, lineBytes);
         advice && misses >= row.counts.lookups / kOneInSoManyLookups)
       all.push_back(std::move(*advice));
   }
+  std::ranges::sort(all, {},
+                    [](const CacheAdvice &advice) { return std::pair(-advice.counts.cost(), advice.line->line); });
   return all;
 }
 

@@ -10,7 +10,7 @@ namespace {
 constexpr size_t kShownAdvice = 3;
 
 uint64_t fetchedBytes(const CacheCounts &counts, const CacheResult &result) {
-  return counts.l1().misses() * result.options.shape.l1.line;
+  return counts.l1().fetches() * result.options.shape.l1.line;
 }
 
 std::string lineUse(const CacheCounts &counts, const CacheResult &result) {
@@ -86,12 +86,19 @@ std::string rowsText(const CacheResult &result, size_t top) {
 std::vector<std::string> caveatsOf(const CacheResult &result) {
   if (result.coresUsed < 2)
     return {};
+  if (result.threadsOverlap)
+    return {
+        "Threads take turns here every few accesses, so on a real machine they may take lines from one another more "
+        "or less often. `memreel sharing` says how often they can."};
   return {"Threads take turns here only where they synchronised, so on a real machine they may take many more lines "
           "from one another. `memreel sharing` says how many."};
 }
 
 Json levelJson(const LevelCounts &level, bool withCauses) {
-  Json json = {{"misses", level.misses()}, {"read_misses", level.readMisses}, {"write_misses", level.writeMisses}};
+  Json json = {{"misses", level.misses()},
+               {"read_misses", level.readMisses},
+               {"write_misses", level.writeMisses},
+               {"prefetchable", level.hidden}};
   if (withCauses)
     json.update({{"compulsory", level.compulsory},
                  {"capacity", level.capacity},
@@ -148,6 +155,11 @@ std::string cacheText(const CacheResult &result, size_t top) {
   std::string text = levelsText(result) + '\n' + rowsText(result, top);
   text += fmt::format("\nUsed is the share of the bytes fetched into L1 that were touched there: {} in all.\n",
                       lineUse(result.total, result));
+  const LevelCounts &l1 = result.total.l1();
+  text += result.options.prefetcher
+              ? fmt::format("The prefetcher hid {} more.\n", counted(l1.hidden, "L1 miss", "L1 misses"))
+              : fmt::format("A prefetcher would hide {} of the L1 misses; --prefetcher leaves those out.\n",
+                            percent(l1.hidden, l1.fetches()));
   for (const CacheAdvice &advice : firstRows(result.advice, kShownAdvice))
     text += findingsText({findingOf(advice, result)});
   return text + caveatsText(caveatsOf(result));
@@ -157,6 +169,7 @@ Json cacheJson(const CacheResult &result, size_t top) {
   Json json = {{"by", nameOf(result.by)}, {"shape", shapeJson(result.options.shape)}, {"cores_used", result.coresUsed},
                {"total", Json::object()}, {"row_count", result.rows.size()},          {"rows", Json::array()},
                {"advice", Json::array()}};
+  json["prefetcher"] = result.options.prefetcher;
   json["caveats"] = caveatsOf(result);
   addCounts(json["total"], result.total, result);
   for (const auto &[group, counts] : firstRows(result.rows, top)) {

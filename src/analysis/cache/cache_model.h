@@ -1,5 +1,5 @@
 // A hierarchy of data caches. Each core has its own L1 and L2, and all share the last level. Writes allocate and are
-// written back; a write removes the line from other cores. No level includes another, and nothing prefetches.
+// written back; a write removes the line from other cores. No level includes another.
 //
 //   struct Traffic : CacheObserver {
 //     void miss(CacheLevel level, uint64_t address) { if (level == CacheLevel::Last) ...; }
@@ -25,6 +25,8 @@ struct CacheObserver {
 
   /// The misses and write-backs that follow are those of this access.
   void turnTo(uint32_t /*owner*/, uint64_t /*address*/) {}
+  /// After a miss in L1: the owner that the outer levels are to give back for it.
+  uint32_t ownerOfFetch(uint32_t owner) { return owner; }
   void hit(CacheLevel, uint64_t /*address*/) {}
   void miss(CacheLevel, uint64_t /*address*/) {}
   /// A dirty line goes to memory. This follows the miss that pushed it out.
@@ -179,7 +181,7 @@ private:
   [[gnu::always_inline]] void fetch(Core &core, uint64_t line, uint64_t address, Observer &observer, uint32_t owner) {
     observer.turnTo(owner, address);
     observer.miss(CacheLevel::First, line << l1Shift_);
-    request(core, line, false, observer, owner);
+    request(core, line, false, observer, observer.ownerOfFetch(owner));
   }
 
   template <class Observer>

@@ -10,23 +10,27 @@ namespace {
 
 class CacheSection final : public Section {
 public:
-  explicit CacheSection(const SectionSetup &setup) : cache_(setup.run.trace(), {setup.shape, setup.withMissCauses}) {}
+  explicit CacheSection(const SectionSetup &setup)
+      : cache_(setup.run.trace(), {setup.shape, setup.withMissCauses, setup.withPrefetcher}) {}
 
   Analysis &analysis() override { return cache_; }
 
   void conclude(const Groupings &groupings, Overview &overview) override {
     for (const Grouping &grouping : groupings.all())
       results_.push_back(cache_.result(grouping));
-    overview.l1Misses = byLine().total.l1().misses();
+    overview.missCost = byLine().total.cost();
     for (const auto &[group, counts] : byLine().rows)
-      overview.missesByLine.push_back(
-          {.line = group.location, .l1Misses = counts.l1().misses(), .llMisses = counts.ll().misses()});
+      overview.missesByLine.push_back({.line = group.location,
+                                       .l1Misses = counts.l1().misses(),
+                                       .llMisses = counts.ll().misses(),
+                                       .missCost = counts.cost()});
   }
 
   std::vector<Finding> findings(const Overview &, const std::vector<Finding> &) const override {
     std::vector<Finding> found;
     for (const CacheAdvice &advice : firstRows(byLine().advice, kMostFindingsOfASection))
-      found.push_back(findingOf(advice, byLine()));
+      if (advice.kind != CacheAdvice::Kind::Coherence) // `sharing` says more of those
+        found.push_back(findingOf(advice, byLine()));
     return found;
   }
 
@@ -44,7 +48,7 @@ public:
              .text = fmt::format("It misses L1 {}, which is {} of its lookups, and {} of the bytes that it fetches are "
                                  "used. The whole run misses in {} of its lookups.",
                                  counted(misses, "time"), percent(misses, counts.lookups),
-                                 percent(counts.usedBytes, misses * result.options.shape.l1.line),
+                                 percent(counts.usedBytes, counts.l1().fetches() * result.options.shape.l1.line),
                                  percent(all, result.total.lookups)),
              .places = {group.location},
              .share = ratio(misses, all),

@@ -1,5 +1,6 @@
 #include "analysis/cache/first_level_filter.h"
 
+#include "analysis/cache/cache_accesses.h"
 #include "analysis/modern_cpu.h"
 
 namespace memreel::analysis {
@@ -16,7 +17,7 @@ FirstLevelFilter::FirstLevelFilter(const HierarchyShape &shape, Merges &merges,
     : shape_(shape), parts_(shape.l1.line), merges_(merges), merge_(std::move(merge)) {}
 
 void FirstLevelFilter::see(const Batch &batch) {
-  if (batch.touches.empty())
+  if (batch.stream == 0)
     return;
   if (!l1_) {
     l1_.emplace(shape_.l1);
@@ -28,24 +29,30 @@ void FirstLevelFilter::see(const Batch &batch) {
   output_.contexts = batch.contexts;
   output_.contextCount = batch.contextCount;
   output_.thread = batch.thread;
-  if (shape_.hasUsualLinesAndPages())
-    runOnModernCpu([&] { filter<true>(batch); });
-  else
-    filter<false>(batch);
+  const auto look = [&](std::span<const Touch> touches) {
+    if (shape_.hasUsualLinesAndPages())
+      runOnModernCpu([&] { filter<true>(touches, batch.process); });
+    else
+      filter<false>(touches, batch.process);
+  };
+  forEachCacheAccess(batch, look, [&](const Touch &store) {
+    accesses_[store.context] += store.counted;
+    counts_[ownerOf(store)].streamedLines += linesStartedBy(store, shape_.ll.line);
+  });
 }
 
 template <bool IsUsual>
-[[gnu::always_inline]] inline void FirstLevelFilter::filter(const Batch &batch) {
+[[gnu::always_inline]] inline void FirstLevelFilter::filter(std::span<const Touch> touches, uint32_t process) {
   const LineParts parts = IsUsual ? LineParts(kUsualLineBytes) : parts_;
   const uint32_t pageBytes = IsUsual ? kUsualPageBytes : shape_.tlb.line;
   const unsigned pageShift = std::countr_zero(pageBytes);
   const uint32_t smallest = std::min(1U << parts.lineShift(), pageBytes);
-  const uint64_t processBase = globalAddress(batch.process, 0);
+  const uint64_t processBase = globalAddress(process, 0);
   const uint64_t *const recentPages = tlb_->recentPages();
   NearLevel::Way *const *const guesses = l1_->guesses();
   uint64_t *const accesses = accesses_.data();
   uint64_t clock = clock_;
-  for (const Touch &touch : batch.touches) {
+  for (const Touch &touch : touches) {
     accesses[touch.context] += touch.counted;
     const uint64_t address = processBase | localAddress(touch.address);
     const uint64_t page = address >> pageShift;

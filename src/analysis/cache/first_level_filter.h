@@ -51,6 +51,7 @@ public:
     uint64_t extraTlbLookups = 0;
     uint64_t tlbMisses = 0;
     uint64_t usedBytes = 0;
+    uint64_t streamedLines = 0;
   };
 
   FirstLevelFilter(const HierarchyShape &shape, Merges &merges, std::function<void(const FilterOutput &)> merge);
@@ -63,7 +64,7 @@ public:
 
 private:
   template <bool IsUsual>
-  void filter(const Batch &batch);
+  void filter(std::span<const Touch> touches, uint32_t process);
   void accessAnyhow(uint64_t address, const Touch &touch);
   NearLevel::Way &lookUp(uint64_t address, uint16_t offset, uint32_t owner);
   void handOver();

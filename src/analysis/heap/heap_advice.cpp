@@ -8,8 +8,6 @@ namespace {
 
 constexpr size_t kRowsOfAKind = 2;
 constexpr uint64_t kFewestShortLived = 1000;
-/// A library keeps a few blocks to the end on purpose, such as the buffer of stdout.
-constexpr uint64_t kMostKeptByLibrary = 100;
 // The report mentions a row only if it has this many blocks, or this many bytes.
 constexpr uint64_t kFewestBlocksInReport = 10;
 constexpr uint64_t kFewestBytesInReport = 16 << 10;
@@ -30,11 +28,8 @@ struct AdviceKind {
 
 constexpr std::array<AdviceKind, 4> kKinds = {{
     {"never_freed", "Blocks from {} are never freed",
-     "Still allocated at the end: {0}. That is a leak unless the program needs it to the last.",
-     [](const HeapRow &row) {
-       const bool isKept = row.pool || (row.library && row.counts.neverFreed.blocks < kMostKeptByLibrary);
-       return isKept ? HeapAmount() : row.counts.neverFreed;
-     },
+     "Still allocated at the end: {0}. `memreel errors --kind leak` tells whether anything still points to it.",
+     [](const HeapRow &row) { return row.pool || row.library ? HeapAmount() : row.counts.neverFreed; },
      [](const HeapCounts &all) { return all.peak.bytes; }, false},
     {"never_used", "Blocks from {} are never used",
      "Never touched: {0}. Allocate on first use, unless an untraced library reaches it through another pointer.",
@@ -100,7 +95,8 @@ std::vector<Finding> heapAdvice(const HeapResult &result) {
 
 std::vector<Finding> mainHeapAdvice(const HeapResult &result, double runCost) {
   std::vector<Finding> findings;
-  for (const AdviceKind &kind : kKinds) {
+  // Most programs leave blocks to the end, and the report lists the real leaks among its errors.
+  for (const AdviceKind &kind : std::span(kKinds).subspan(1)) {
     const std::vector<const HeapRow *> rows = rowsFor(kind, result);
     if (rows.empty() || rows.front()->pool || anyNames(findings, *rows.front()->namedAfter))
       continue;

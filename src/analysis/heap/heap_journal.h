@@ -94,6 +94,7 @@ private:
   void seeEvent(const LibraryWrite &write, const Batch &batch);
   void seeEvent(const Escape &escape, const Batch &batch);
   static void seeEvent(const PhaseChange &, const Batch &) {}
+  static void seeEvent(const CacheHint &, const Batch &) {}
   void turnPage();
 
   Merges &merges_;

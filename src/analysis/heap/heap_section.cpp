@@ -16,6 +16,7 @@ public:
 
   void conclude(const Groupings &, Overview &overview) override {
     result_ = heap_.result();
+    overview.peakHeapBytes = result_.total.peak.bytes;
     for (const HeapRow &row : firstRows(result_.rows, kMostRowsInPage)) {
       overview.otherPlaces.push_back(row.namedAfter);
       overview.otherPlaces.insert(overview.otherPlaces.end(), row.group.frames.begin(), row.group.frames.end());

@@ -1,7 +1,9 @@
 #include "analysis/layout/layout.h"
 
+#include "analysis/caveats.h"
 #include "analysis/layout/layout_counts.h"
 #include "analysis/layout/layout_orders.h"
+#include "analysis/layout/thread_distances.h"
 #include "support/scheduler.h"
 
 #include <cmath>
@@ -116,7 +118,8 @@ private:
 } // namespace
 
 struct Layout::State {
-  explicit State(const HierarchyShape &hierarchy) : shape(hierarchy), counts(shape, maps) {}
+  State(const Trace &itsTrace, const HierarchyShape &hierarchy)
+      : trace(itsTrace), shape(hierarchy), counts(shape, maps, knowsLibraryCalls(trace)) {}
 
   Misses simulate(const HierarchyShape &caches, const StructMap *map = nullptr,
                   const Arrangement &arrangement = {}) const {
@@ -125,8 +128,10 @@ struct Layout::State {
       trial.see(run.accesses);
     return trial.misses();
   }
-  std::optional<LayoutSuggestion> bestOrder(const StructMap &map, const StructRules &rules) const;
+  std::optional<LayoutSuggestion> bestOrder(const StructMap &map, const StructRules &rules,
+                                            bool &keepsThreadsApart) const;
 
+  const Trace &trace;
   HierarchyShape shape;
   StructMaps maps;
   LayoutCounts counts;
@@ -134,11 +139,15 @@ struct Layout::State {
   uint64_t sampleMisses = 0; // in L1, with every field where it is
 };
 
-std::optional<LayoutSuggestion> Layout::State::bestOrder(const StructMap &map, const StructRules &rules) const {
+std::optional<LayoutSuggestion> Layout::State::bestOrder(const StructMap &map, const StructRules &rules,
+                                                         bool &keepsThreadsApart) const {
   std::vector<uint64_t> accesses;
   for (const SlotCounts &slot : counts.slotsOf(map))
     accesses.push_back(slot.reads + slot.writes);
-  const std::vector<Arrangement> proposals = proposeOrders(map, rules, accesses, sample, maps, shape.l1.line);
+  std::vector<Arrangement> proposals = proposeOrders(map, rules, accesses, sample, maps, shape.l1.line);
+  keepsThreadsApart = std::erase_if(proposals, [&](const Arrangement &proposal) {
+                        return bringsThreadsTogether(map, counts.slotsOf(map), proposal, shape.l1.line);
+                      }) != 0;
   if (proposals.empty())
     return std::nullopt;
   std::vector<std::tuple<uint64_t, uint64_t, const Arrangement *>> ranks;
@@ -155,7 +164,7 @@ std::optional<LayoutSuggestion> Layout::State::bestOrder(const StructMap &map, c
       best->order, size, {all}, {static_cast<uint64_t>(std::llround(share * static_cast<double>(all)))}, true};
 }
 
-Layout::Layout(const HierarchyShape &shape) : state_(std::make_unique<State>(shape)) {}
+Layout::Layout(const Trace &trace, const HierarchyShape &shape) : state_(std::make_unique<State>(trace, shape)) {}
 Layout::~Layout() = default;
 
 void Layout::see(const Batch &batch) {
@@ -180,6 +189,9 @@ LayoutResult Layout::result(const Grouping &grouping, const LayoutChoice &choice
   });
   LayoutResult result{state_->shape, grouping.by(), counts.total(), state_->sample.counted(), chosen.size(), {}};
   chosen.resize(std::min(chosen.size(), choice.top));
+  if (!state_->trace.gaps().empty() && !state_->trace.recording().onlyEnd)
+    result.whyNoOrders =
+        "No order is suggested, since the trace has gaps, and what it lacks may use the fields otherwise.";
 
   result.structs.resize(chosen.size());
   support::parallelFor(chosen.size(), choice.jobs, [&](size_t index) {
@@ -193,8 +205,8 @@ LayoutResult Layout::result(const Grouping &grouping, const LayoutChoice &choice
                                   [](const StructCounts &row) { return std::pair(row.l1Misses, row.accesses); });
     const std::optional<StructRules> rules = StructRules::of(*map);
     layout.movable = rules.has_value();
-    if (rules && rules->movable().size() > 1)
-      layout.suggestion = state_->bestOrder(*map, *rules);
+    if (rules && rules->movable().size() > 1 && result.whyNoOrders.empty())
+      layout.suggestion = state_->bestOrder(*map, *rules, layout.keepsThreadsApart);
     if (layout.suggestion && !isWorthwhile(*layout.suggestion, layout))
       layout.suggestion.reset();
   });

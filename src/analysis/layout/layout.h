@@ -17,7 +17,7 @@ struct LayoutChoice {
 
 class Layout : public Analysis {
 public:
-  explicit Layout(const HierarchyShape &shape);
+  Layout(const Trace &trace, const HierarchyShape &shape);
   ~Layout() override;
 
   Needs needs() const override { return {.objects = true, .history = true}; }

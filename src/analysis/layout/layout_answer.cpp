@@ -73,7 +73,8 @@ std::string verdictText(const StructLayout &layout) {
   if (!layout.movable)
     return "No other order was tried, since the types of its fields do not explain their offsets.\n";
   if (!layout.suggestion)
-    return "No better order was found.\n";
+    return layout.keepsThreadsApart ? "No better order was found that keeps the fields of different threads apart.\n"
+                                    : "No better order was found.\n";
   return paragraph(orderText(layout), "  ") + paragraph(adviceText(layout));
 }
 
@@ -87,7 +88,7 @@ std::string structText(const StructLayout &layout, const LayoutResult &result) {
                      padding, counted(layout.counts.accesses, "access", "accesses"),
                      percent(layout.counts.l1Misses, result.total.l1Misses)) +
          indented(fieldsText(layout) + '\n' + (layout.rows.empty() ? "" : usersText(layout, result.by) + '\n') +
-                  verdictText(layout));
+                  (result.whyNoOrders.empty() ? verdictText(layout) : paragraph(result.whyNoOrders)));
 }
 
 void addPlace(Json &json, const FieldUse &use, uint64_t offset, uint32_t bitOffset) {
@@ -151,6 +152,7 @@ Json structJson(const StructLayout &layout, const LayoutResult &result) {
   for (const FieldUse &use : layout.fields)
     json["fields"].push_back(fieldJson(use));
   json["movable"] = layout.movable;
+  json["keeps_threads_apart"] = layout.keepsThreadsApart;
   json["suggestion"] = layout.suggestion ? suggestionJson(layout, result) : Json();
   json["rows"] = Json::array();
   for (const auto &[group, counts] : layout.rows)
@@ -211,6 +213,7 @@ Json layoutJson(const LayoutResult &result) {
   json["shape"] = shapeJson(result.shape);
   addCounts(json["total"], result.total);
   json["sampled_accesses"] = result.sampled;
+  json["caveats"] = result.whyNoOrders.empty() ? Json::array() : Json::array({result.whyNoOrders});
   json["struct_count"] = result.structCount;
   json["structs"] = Json::array();
   for (const StructLayout &layout : result.structs)

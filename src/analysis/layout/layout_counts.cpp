@@ -1,6 +1,7 @@
 #include "analysis/layout/layout_counts.h"
 
 #include "analysis/modern_cpu.h"
+#include "scan/machine_traffic.h"
 
 #include <utility>
 
@@ -17,26 +18,64 @@ struct FirstLevelMisses : CacheObserver {
 } // namespace
 
 void LayoutCounts::see(const Batch &batch) {
-  if (batch.touches.empty())
+  if (batch.stream == 0)
     return;
   contexts_ = batch.contexts;
   streaks_.resize(batch.contextCount);
   users_.resize(batch.contextCount);
   model_.coreOf(batch.thread); // a second core ends what is usual
-  if (model_.isUsual())
-    runOnModernCpu([&] { count<true>(batch); });
-  else
-    count<false>(batch);
+  size_t done = 0;
+  const auto countUpTo = [&](size_t end) {
+    const std::span<const Touch> touches = batch.touches.subspan(done, end - done);
+    if (model_.isUsual())
+      runOnModernCpu([&] { count<true>(batch, touches, batch.placements + done); });
+    else
+      count<false>(batch, touches, batch.placements + done);
+    done = end;
+  };
+  for (const Event &event : batch.events) {
+    if (std::holds_alternative<PhaseChange>(event.what) || std::holds_alternative<LibraryWrite>(event.what)) {
+      countUpTo(event.touchesBefore);
+      seeEvent(batch, event);
+    }
+  }
+  countUpTo(batch.touches.size());
+}
+
+void LayoutCounts::seeEvent(const Batch &batch, const Event &event) {
+  using format::Note;
+  if (const auto *write = std::get_if<LibraryWrite>(&event.what)) {
+    Touch touch = write->touch;
+    touch.size = std::min<uint16_t>(touch.size, scan::kLockWordBytes);
+    if (write->isOfLock)
+      count<false>(batch, {&touch, 1}, &write->placement);
+    return;
+  }
+  const auto &change = std::get<PhaseChange>(event.what);
+  int64_t &running = processes_.at(batch.process).running;
+  running += change.note == Note::Spawning || change.note == Note::TeamFork;
+  running -= (change.note == Note::Joined && change.address != 0) || change.note == Note::TeamJoin;
+}
+
+/// What a process's first thread does while it is alone, such as setting things up, takes lines from nobody.
+uint64_t LayoutCounts::bitsOfThread(const Batch &batch) {
+  const OfProcess &process = processes_.try_emplace(batch.process, batch.thread).first->second;
+  if (batch.thread == process.firstThread)
+    return process.running != 0 || !knowsThreadStarts_ ? 1 : 0;
+  // Later threads have two bits, so that none of them passes for the only user.
+  const uint32_t number = batch.thread - process.firstThread;
+  return number < 62 ? uint64_t{1} << number : uint64_t{3} << 62;
 }
 
 template <bool IsUsual>
-[[gnu::always_inline]] inline void LayoutCounts::count(const Batch &batch) {
+[[gnu::always_inline]] inline void LayoutCounts::count(const Batch &batch, std::span<const Touch> touches,
+                                                       const Placement *placement) {
+  const uint64_t thread = bitsOfThread(batch);
   FirstLevelMisses misses;
   CacheModel::Run<FirstLevelMisses, IsUsual> run(model_, model_.coreOf(batch.thread), misses);
   const uint64_t processBase = globalAddress(batch.process, 0);
   Streak *const streaks = streaks_.data();
-  const Placement *placement = batch.placements;
-  for (const Touch &touch : batch.touches) {
+  for (const Touch &touch : touches) {
     Streak &streak = streaks[touch.context];
     if (const uint32_t offset = placement++->outerOffset; streak.offset != offset || streak.size != touch.size)
         [[unlikely]] {
@@ -44,6 +83,7 @@ template <bool IsUsual>
       streak = {offset, touch.size, {}};
     }
     streak.counts.accesses += touch.counted;
+    streak.threads |= thread;
     if (const uint64_t address = processBase | localAddress(touch.address); !run.hits(address, touch.size, touch.write))
         [[unlikely]] {
       misses.count = 0;
@@ -83,7 +123,9 @@ template <bool IsUsual>
     map.forEachSlot(piece.from, piece.to, [&](size_t index, uint64_t from, uint64_t to) {
       SlotCounts &slot = counted.slots[index];
       slot.l1Misses += std::exchange(misses, 0);
-      const bool isWrite = site.kind == SiteKind::Write;
+      const bool isWrite = site.kind != SiteKind::Read;
+      slot.users |= streak.threads;
+      slot.writers |= isWrite ? streak.threads : 0;
       (isWrite ? slot.writes : slot.reads) += streak.counts.accesses;
       if (site.range && !isWrite && to - from < streak.size)
         slot.copies += streak.counts.accesses;

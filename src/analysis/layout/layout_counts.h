@@ -3,6 +3,8 @@
 
 #include "analysis/layout/layout_trial.h"
 
+#include <map>
+
 namespace memreel::analysis {
 
 struct SlotCounts {
@@ -10,11 +12,15 @@ struct SlotCounts {
   uint64_t writes = 0;
   uint64_t copies = 0;
   uint64_t l1Misses = 0;
+  // A bit for each thread that did so while others may have been running.
+  uint64_t writers = 0;
+  uint64_t users = 0;
 };
 
 class LayoutCounts {
 public:
-  LayoutCounts(const HierarchyShape &shape, StructMaps &maps) : maps_(maps), model_(onlyFirstLevel(shape)) {}
+  LayoutCounts(const HierarchyShape &shape, StructMaps &maps, bool knowsThreadStarts)
+      : maps_(maps), knowsThreadStarts_(knowsThreadStarts), model_(onlyFirstLevel(shape)) {}
 
   void see(const Batch &batch);
   /// After the last batch, and before what follows.
@@ -32,6 +38,7 @@ private:
     uint32_t offset = 0;
     uint32_t size = 0;
     StructCounts counts;
+    uint64_t threads = 0;
   };
   struct OfContext {
     const StructMap *outer = nullptr;
@@ -44,10 +51,13 @@ private:
   };
 
   template <bool IsUsual>
-  void count(const Batch &batch);
+  void count(const Batch &batch, std::span<const Touch> touches, const Placement *placement);
+  void seeEvent(const Batch &batch, const Event &event);
+  uint64_t bitsOfThread(const Batch &batch);
   void endStreak(uint32_t context);
 
   StructMaps &maps_;
+  bool knowsThreadStarts_;
   CacheModel model_;
   const Contexts *contexts_ = nullptr;
   StructCounts total_;
@@ -55,6 +65,11 @@ private:
   std::vector<OfContext> users_;
   std::vector<OfStruct> structs_;
   uint64_t streakCount_ = 0;
+  struct OfProcess {
+    uint32_t firstThread;
+    int64_t running = 0; // threads and teams that it has started and not joined
+  };
+  std::map<uint32_t, OfProcess> processes_;
 };
 
 } // namespace memreel::analysis

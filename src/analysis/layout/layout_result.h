@@ -70,6 +70,7 @@ struct StructLayout {
   std::optional<LayoutSuggestion> suggestion;
   /// False if offsets are not what the fields' types explain, as with a virtual base. No order is tried then.
   bool movable = true;
+  bool keepsThreadsApart = false;      // some order was left out because it could cause false sharing
   std::vector<Row<StructCounts>> rows; // who used it, the most misses first; none if grouped by field
 };
 
@@ -80,6 +81,8 @@ struct LayoutResult {
   uint64_t sampled = 0;              // of those, how many the orders were chosen on
   size_t structCount = 0;            // with those that were not asked for
   std::vector<StructLayout> structs; // the most L1 misses first
+  /// Why no order is suggested at all, as a sentence; else empty.
+  std::string whyNoOrders{};
 };
 
 } // namespace memreel::analysis

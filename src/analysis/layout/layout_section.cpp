@@ -14,7 +14,8 @@ constexpr size_t kStructsInPage = 12;
 
 class LayoutSection final : public Section {
 public:
-  explicit LayoutSection(const SectionSetup &setup) : layout_(setup.shape), jobs_(setup.run.options().jobs) {}
+  explicit LayoutSection(const SectionSetup &setup)
+      : layout_(setup.run.trace(), setup.shape), jobs_(setup.run.options().jobs) {}
 
   Analysis &analysis() override { return layout_; }
 
@@ -31,7 +32,7 @@ public:
         continue;
       const uint64_t before = layout.suggestion->before.l1;
       const uint64_t saved = before - layout.suggestion->after.l1;
-      const double cost = kMissCost * static_cast<double>(saved);
+      const double cost = overview.missCost * ratio(saved, before);
       if (cost >= kLeastCostShare * overview.cost() && found.size() < kMostFindingsOfASection)
         found.push_back(
             {.kind = "field_order",

@@ -6,6 +6,9 @@
 namespace memreel::analysis {
 namespace {
 
+/// Every program with more data than its L1 holds has some far reuses.
+constexpr double kLeastReuseShare = 0.05;
+
 class ReuseSection final : public Section {
 public:
   explicit ReuseSection(const SectionSetup &setup)
@@ -18,9 +21,16 @@ public:
       results_.push_back(reuse_.result(grouping));
   }
 
-  std::vector<Finding> findings(const Overview &, const std::vector<Finding> &earlier) const override {
+  std::vector<Finding> findings(const Overview &overview, const std::vector<Finding> &earlier) const override {
     std::vector<Finding> found = reuseFindings(results_.front());
-    std::erase_if(found, [&](const Finding &finding) { return anyNames(earlier, *finding.places.front(), "cache"); });
+    // Far reuses cost little where a prefetcher hides their misses.
+    for (Finding &finding : found)
+      if (const auto line = std::ranges::find(overview.missesByLine, finding.places.front(), &LineCounts::line);
+          line != overview.missesByLine.end())
+        finding.cost = std::min(finding.cost, line->missCost);
+    std::erase_if(found, [&](const Finding &finding) {
+      return anyNames(earlier, *finding.places.front(), "cache") || finding.cost < kLeastReuseShare * overview.cost();
+    });
     return found;
   }
 

@@ -107,6 +107,7 @@ public:
   }
 
   static void seeEvent(const Escape &, const Batch &) {}
+  static void seeEvent(const CacheHint &, const Batch &) {}
 
   /// A new block has nothing to do with what its bytes were used for before.
   void seeEvent(const HeapChange &event, const Batch &) {

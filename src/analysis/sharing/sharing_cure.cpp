@@ -35,8 +35,9 @@ const names::Field *fieldAt(const names::Type &type, uint64_t offset) {
 }
 
 /// Pads the outermost field that holds the second member but not the first: an atomic, say, and not its inner integer.
-SharingCure cureForFields(const names::Member &first, const names::Member &second, uint32_t lineBytes) {
-  std::string name = second.record->name;
+SharingCure cureForFields(const names::Member &first, const names::Member &second, const std::string &object,
+                          uint32_t lineBytes) {
+  std::string name = second.record->name.starts_with('(') ? object : second.record->name; // "(anonymous)"
   const names::Type *type = second.record;
   uint64_t offset = 0;
   while (const names::Field *field = fieldAt(*type, second.offset - offset)) {
@@ -75,7 +76,7 @@ SharingCure cureFor(const std::array<SharingSide, 2> &sides, const std::array<Pa
     return {Kind::PadStruct, record.name, paddingAfter(record.size, lineBytes)};
   if (first == second)
     return cureForElements(first->name, parties, lineBytes);
-  return cureForFields(*first, *second, lineBytes);
+  return cureForFields(*first, *second, high.object->name, lineBytes);
 }
 
 } // namespace memreel::analysis

@@ -1,5 +1,7 @@
 #include "analysis/top/top.h"
 
+#include "format/limits.h"
+
 namespace memreel::analysis {
 
 Step TopCounts::pattern() const {
@@ -91,7 +93,9 @@ private:
       return;
     tally.bytes += touch.size;
     // The expression has the stride of the source. The instruction helps where a macro gives several one position.
-    if (ofExpression == Step::Strided)
+    if (touch.size == format::kRangePieceBytes) [[unlikely]] // a piece of a long copy or fill, which goes byte by byte
+      tally.strides.add(1);
+    else if (ofExpression == Step::Strided)
       tally.strides.add(expression.stride());
     else if (ofInstruction == Step::Strided)
       tally.strides.add(instruction.stride());

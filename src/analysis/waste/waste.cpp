@@ -59,6 +59,7 @@ private:
   }
 
   static void seeEvent(const PhaseChange &, const Batch &) {}
+  static void seeEvent(const CacheHint &, const Batch &) {}
 
   void seeEvent(const HeapChange &change, const Batch &) {
     const ByteRange range = rangeOf(change.process, change.address, change.size);

@@ -170,7 +170,7 @@ int Subject::show(bool json) const {
   const std::string text = textOf(context, value);
   const std::string name = question_ ? output::placeName(question_->location.place) : printable(options_.location);
   if (json)
-    print(fmt::format(R"({{"location":{{"name":{},"type":{},"addr":null,"size":{},"text":{}}}}})"
+    print(fmt::format(R"({{"name":{},"type":{},"addr":null,"size":{},"text":{}}})"
                       "\n",
                       jsonString(options_.location), jsonString(value.type->name), value.size(), jsonString(text)));
   else if (value.type->kind == names::TypeKind::Struct && !value.type->name.starts_with("std::") &&

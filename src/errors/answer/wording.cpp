@@ -9,7 +9,6 @@ namespace memreel::errors {
 namespace {
 
 constexpr const char *kAccessesToList = "10";
-constexpr uint64_t kTicksToList = 30;
 
 std::string_view defaultPhrase(Role role) {
   switch (role) {
@@ -55,14 +54,9 @@ std::string nextCommand(const Answer &answer, const Finding &finding) {
   if (answer.tracePath.empty() || !stream)
     return {};
   const std::string position = moment.position->toString();
-  if (!finding.place || finding.place->size == 0 || finding.kind == Kind::LockOrder || finding.kind == Kind::Leak) {
-    const Position from{stream->id, moment.position->tick - std::min(moment.position->tick, kTicksToList)};
-    return output::commandLine({"memreel", "dump", answer.tracePath, "--thread", std::to_string(stream->thread),
-                                "--from", from.toString(), "--to", position});
-  }
+  if (!finding.place || finding.place->size == 0 || finding.kind == Kind::LockOrder || finding.kind == Kind::Leak)
+    return output::commandLine({"memreel", "stack", answer.tracePath, "--at", position, "--locals"});
   const std::string bytes = fmt::format("{:#x}:{}", finding.place->address, finding.place->size);
-  if (finding.kind == Kind::Uninitialized)
-    return output::commandLine({"memreel", "origin", answer.tracePath, bytes, "--at", position});
   return output::commandLine(
       {"memreel", "history", answer.tracePath, bytes, "--at", position, "--last", kAccessesToList});
 }

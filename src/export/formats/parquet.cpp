@@ -1,4 +1,5 @@
-// A folder of Parquet tables: the accesses, and the sites and objects that they refer to. See parquet/ for the parts.
+// A folder of Parquet tables: the accesses, and the sites, stacks, objects and blocks that they refer to. See parquet/
+// for the parts.
 #include "export/parquet/access_table.h"
 #include "export/parquet/dataset_folder.h"
 #include "export/parquet/lookup_tables.h"
@@ -62,15 +63,18 @@ void writeParquet(Job &job) {
   if (folder.needsLookupTables()) {
     writeSites(job.trace, folder.sitesPath());
     writeObjects(names, folder.objectsPath());
+    writeBlocks(names, folder.blocksPath());
   }
 
+  StackTable stacks;
   std::vector<std::unique_ptr<AccessTable>> tables(source.workers());
   source.forEachPart([&](Source::Part &part) {
     std::unique_ptr<AccessTable> &table = tables[part.worker()];
     if (!table)
-      table = std::make_unique<AccessTable>(names, request);
+      table = std::make_unique<AccessTable>(names, request, stacks);
     table->write(part, [&](size_t file) { return folder.partPath(part.index(), file); });
   });
+  stacks.write(folder.stacksPath());
   if (!folder.hasParts())
     AccessTable::writeEmpty(folder.partPath(0, 0));
 

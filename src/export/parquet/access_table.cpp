@@ -5,7 +5,7 @@ namespace {
 
 using Spec = ColumnSpec;
 
-constexpr std::array<Spec, 17> kColumns = {{
+constexpr std::array<Spec, 18> kColumns = {{
     {"stream", Spec::Int32, Spec::Differences | Spec::Searched},
     {"tick", Spec::Int64, Spec::Differences | Spec::Searched},
     {"stamp", Spec::Int64, Spec::Differences},
@@ -23,6 +23,7 @@ constexpr std::array<Spec, 17> kColumns = {{
     {"object_addr", Spec::Int64},
     {"block", Spec::Int64, Spec::Differences},
     {"field", Spec::Text, Spec::Coded},
+    {"stack_id", Spec::Int64, Spec::Coded},
 }};
 
 /// What a file's footer will say is held in memory until its end.
@@ -30,8 +31,8 @@ constexpr uint64_t kFileRows = 1U << 28;
 
 } // namespace
 
-AccessTable::AccessTable(const names::Names &names, const Request &request)
-    : scene_(names), afterCache_(request.cache.has_value()) {}
+AccessTable::AccessTable(const names::Names &names, const Request &request, StackTable &stacks)
+    : scene_(names), stacks_(stacks), afterCache_(request.cache.has_value()) {}
 
 void AccessTable::write(Source::Part &part, const std::function<std::string(size_t)> &pathOf) {
   std::optional<TableFile> table;
@@ -48,7 +49,7 @@ void AccessTable::write(Source::Part &part, const std::function<std::string(size
       table.emplace(pathOf(rows / kFileRows), kColumns, [&part] { return part.isCoreSpare(); });
       codes_ = {};
     }
-    addRow(*table, transfer, current->running()->stamp());
+    addRow(*table, transfer, *current->running());
   });
   if (table)
     table->close();
@@ -56,7 +57,7 @@ void AccessTable::write(Source::Part &part, const std::function<std::string(size
 
 void AccessTable::writeEmpty(const std::string &path) { TableFile(path, kColumns).close(); }
 
-void AccessTable::addRow(TableFile &table, const Transfer &transfer, uint64_t stamp) {
+void AccessTable::addRow(TableFile &table, const Transfer &transfer, scan::Walker &walker) {
   const Access &access = *transfer.access;
   const size_t valueBytes = afterCache_ ? 0 : access.value.size();
   const bool isNarrow = valueBytes - 1 < sizeof(uint64_t);
@@ -68,7 +69,7 @@ void AccessTable::addRow(TableFile &table, const Transfer &transfer, uint64_t st
   RowWriter row = table.beginRow();
   row.add(access.position.stream);
   row.add(access.position.tick);
-  row.add(stamp);
+  row.add(walker.stamp());
   row.add(access.pid);
   row.add(access.thread);
   row.add(transfer.isWrite);
@@ -83,6 +84,7 @@ void AccessTable::addRow(TableFile &table, const Transfer &transfer, uint64_t st
   row.add(object ? object->address : 0);
   row.add(object ? object->serial : 0);
   row.addIf(target.member != nullptr, target.member ? codes_.of(*target.member, row) : 0);
+  row.add(codes_.of(walker.calls().path(), stacks_, row));
   table.endRow(wide.size());
 }
 

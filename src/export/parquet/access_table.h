@@ -11,7 +11,7 @@ namespace memreel::exporting {
 /// One thread at a time. It goes fastest if it is given parts in their order.
 class AccessTable {
 public:
-  AccessTable(const names::Names &names, const Request &request);
+  AccessTable(const names::Names &names, const Request &request, StackTable &stacks);
 
   /// Its files count from zero. There is none if the part has no rows.
   void write(Source::Part &part, const std::function<std::string(size_t)> &pathOf);
@@ -19,9 +19,10 @@ public:
   static void writeEmpty(const std::string &path);
 
 private:
-  void addRow(TableFile &table, const Transfer &transfer, uint64_t stamp);
+  void addRow(TableFile &table, const Transfer &transfer, scan::Walker &walker);
 
   names::Scene scene_;
+  StackTable &stacks_;
   bool afterCache_;
   FileCodes codes_;
 };

@@ -16,6 +16,8 @@ constexpr const char *kDescription = "_dataset.json";
 constexpr const char *kAccesses = "accesses";
 constexpr const char *kSites = "sites.parquet";
 constexpr const char *kObjects = "objects.parquet";
+constexpr const char *kBlocks = "blocks.parquet";
+constexpr const char *kStacks = "stacks";
 /// Until a file is published it ends in this, so that no pattern for Parquet files finds it.
 constexpr const char *kUnfinished = ".unfinished";
 constexpr int kRemovalAttempts = 10;
@@ -95,7 +97,8 @@ bool DatasetFolder::checkContents() const {
   const bool hasAccesses = isTaken(folder_ / kAccesses); // first, as it appears last
   const bool isDataset = isTaken(folder_ / kDescription);
   // Shards that end together each put their tables there just before the description.
-  const bool hasTables = shard_.isWhole() && (isTaken(folder_ / kSites) || isTaken(folder_ / kObjects));
+  const bool hasTables = shard_.isWhole() && (isTaken(folder_ / kSites) || isTaken(folder_ / kObjects) ||
+                                              isTaken(folder_ / kBlocks) || isTaken(folder_ / kStacks));
   if (!isDataset && (hasAccesses || hasTables))
     throw Error(fmt::format("{} has files that memreel did not write, under names that a dataset needs; choose another "
                             "folder with -o",
@@ -126,6 +129,8 @@ void DatasetFolder::stage() {
 
 std::string DatasetFolder::sitesPath() const { return (staging_ / kSites) += kUnfinished; }
 std::string DatasetFolder::objectsPath() const { return (staging_ / kObjects) += kUnfinished; }
+std::string DatasetFolder::blocksPath() const { return (staging_ / kBlocks) += kUnfinished; }
+std::string DatasetFolder::stacksPath() const { return (staging_ / kStacks).concat(".parquet") += kUnfinished; }
 
 std::string DatasetFolder::partPath(size_t part, size_t file) const {
   return staging_ / shardName_ / fmt::format("part-{:06}-{:04}.parquet{}", part, file, kUnfinished);
@@ -162,8 +167,12 @@ void DatasetFolder::moveOut() {
   if (const Path earlier = shard_.isWhole() ? accesses : accesses / shardName_; isTaken(earlier))
     fs::rename(earlier, staging_ / "earlier");
   if (!joins_)
-    for (const char *name : {kSites, kObjects, kDescription})
+    for (const char *name : {kSites, kObjects, kBlocks, kDescription})
       fs::rename(staging_ / name, folder_ / name);
+  if (shard_.isWhole() && isTaken(folder_ / kStacks))
+    fs::rename(folder_ / kStacks, staging_ / "earlier-stacks");
+  fs::create_directory(folder_ / kStacks);
+  fs::rename((staging_ / kStacks).concat(".parquet"), (folder_ / kStacks / shardName_).concat(".parquet"));
   fs::create_directory(accesses);
   fs::rename(staging_ / shardName_, accesses / shardName_);
 }

@@ -24,6 +24,9 @@ public:
   bool needsLookupTables() const { return !joins_; }
   std::string sitesPath() const;
   std::string objectsPath() const;
+  std::string blocksPath() const;
+  /// Each shard lists the stacks of its own accesses.
+  std::string stacksPath() const;
   std::string partPath(size_t part, size_t file) const;
   bool hasParts() const;
 

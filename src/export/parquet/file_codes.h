@@ -3,6 +3,7 @@
 
 #include "export/parquet/column.h"
 #include "export/parquet/lookup_tables.h"
+#include "export/parquet/stack_table.h"
 #include "output/text.h"
 #include "support/pointer_map.h"
 
@@ -23,6 +24,9 @@ public:
   }
   uint32_t of(const names::Member &field, RowWriter &row) {
     return fields_.codeOf(field.id, [&] { row.defineCode(output::printable(field.name)); });
+  }
+  uint32_t of(const CallPath &path, StackTable &stacks, RowWriter &row) {
+    return paths_.codeOf(path.id, [&] { row.defineCode(stacks.idOf(path)); });
   }
 
 private:
@@ -48,6 +52,7 @@ private:
   support::PointerMap<Site, uint32_t> sites_;
   Numbering objects_;
   Numbering fields_;
+  Numbering paths_;
 };
 
 } // namespace memreel::exporting

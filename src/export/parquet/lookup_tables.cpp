@@ -2,6 +2,7 @@
 
 #include "export/call_graph.h"
 #include "export/parquet/table_file.h"
+#include "names/parts.h"
 #include "output/text.h"
 #include "replay/contents.h"
 
@@ -30,7 +31,7 @@ constexpr std::array<Spec, 12> kSiteColumns = {{
     {"library", Spec::Bool},
 }};
 
-constexpr std::array<Spec, 7> kObjectColumns = {{
+constexpr std::array<Spec, 8> kObjectColumns = {{
     {"object_id", Spec::Int64},
     {"kind", Spec::Text},
     {"name", Spec::Text},
@@ -38,6 +39,19 @@ constexpr std::array<Spec, 7> kObjectColumns = {{
     {"file", Spec::Text},
     {"directory", Spec::Text},
     {"line", Spec::Int32, Spec::Nullable},
+    {"variable", Spec::Text},
+}};
+
+constexpr std::array<Spec, 9> kBlockColumns = {{
+    {"object_id", Spec::Int64},
+    {"block", Spec::Int64},
+    {"pid", Spec::Int32},
+    {"addr", Spec::Int64},
+    {"size", Spec::Int64},
+    {"born_stream", Spec::Int32},
+    {"born_tick", Spec::Int64},
+    {"freed_stream", Spec::Int32, Spec::Nullable},
+    {"freed_tick", Spec::Int64, Spec::Nullable},
 }};
 
 std::string_view nameOf(names::ObjectKind kind) {
@@ -56,33 +70,25 @@ std::string keyOf(const SourceLocation *location) {
   return key;
 }
 
+/// Those of every function that ran.
+std::map<uint64_t, const Site *> listSites(const Trace &trace) {
+  std::map<uint64_t, const Site *> sites;
+  trace.contents().forEachFunctionCode([&](const replay::FunctionCode &code) {
+    for (const Site &site : code.sites)
+      if (site.kind == SiteKind::Read || site.kind == SiteKind::Write)
+        sites.emplace(idOf(site), &site);
+  });
+  return sites;
+}
+
+} // namespace
+
 void addPosition(RowWriter &row, const SourceLocation &location) {
   // Parquet's readers refuse text that is not UTF-8.
   for (std::string_view name : {location.function, location.file, location.directory})
     row.add(output::printable(name));
   row.addIf(location.line != 0, location.line);
 }
-
-/// Those of every function that ran.
-std::map<uint64_t, const Site *> listSites(const Trace &trace) {
-  std::map<uint64_t, const Site *> sites;
-  support::PointerMap<replay::FunctionCode, bool> seen; // processes share them
-  for (const auto &[id, function] : trace.contents().index().functions) {
-    const replay::FunctionCode *code = nullptr;
-    try {
-      code = &trace.contents().catalog().module(function.definition.module).function(function.definition.index);
-    } catch (const Error &) {
-      continue; // no access comes from it, and the epochs that run it say so
-    }
-    if (seen.try_emplace(code, true).second)
-      for (const Site &site : code->sites)
-        if (site.kind == SiteKind::Read || site.kind == SiteKind::Write)
-          sites.emplace(idOf(site), &site);
-  }
-  return sites;
-}
-
-} // namespace
 
 uint64_t idOf(std::string_view text) { return XXH3_64bits(text.data(), text.size()) >> 1 | 1; }
 
@@ -92,8 +98,8 @@ uint64_t idOf(const Site &site) {
 }
 
 uint64_t idOf(const names::Declaration &declaration) {
-  return idOf(fmt::format("{} {}:{}{}", nameOf(declaration.kind), declaration.name.size(), declaration.name,
-                          keyOf(declaration.location)));
+  return idOf(fmt::format("{} {}:{}{}{}", nameOf(declaration.kind), declaration.name.size(), declaration.name,
+                          keyOf(declaration.location), declaration.holder));
 }
 
 void writeSites(const Trace &trace, const std::string &path) {
@@ -124,8 +130,47 @@ void writeObjects(const names::Names &names, const std::string &path) {
     row.add(id == kNoObject ? "unknown" : nameOf(declaration.kind));
     row.add(output::printable(declaration.name));
     addPosition(row, declaration.location ? *declaration.location : SourceLocation());
+    row.add(output::printable(declaration.holder));
     table.endRow(declaration.name.size());
   }
+  table.close();
+}
+
+void writeBlocks(const names::Names &names, const std::string &path) {
+  TableFile table(path, kBlockColumns);
+  std::map<uint32_t, uint64_t> objectIds; // by site
+  const auto addRow = [&](const scan::Block &block, std::optional<Position> freed) {
+    const auto [object, isNew] = objectIds.try_emplace(block.site);
+    if (isNew)
+      object->second = idOf(*names.parts().sites().shapeOf(block.site).declaration);
+    RowWriter row = table.beginRow();
+    row.add(object->second);
+    row.add(block.serial);
+    row.add(names.trace().contents().stream(block.born.stream).pid);
+    row.add(block.address);
+    row.add(block.size);
+    row.add(block.born.stream);
+    row.add(block.born.tick);
+    row.addIf(freed.has_value(), freed.value_or(Position()).stream);
+    row.addIf(freed.has_value(), freed.value_or(Position()).tick);
+    table.endRow(0);
+  };
+  // By process and slot. A child's release of a block that it inherited is not the end of its parent's.
+  std::map<uint32_t, std::vector<scan::Block>> live;
+  const scan::HeapCursor::Visitor follow = [&](const scan::HeapChange &change, const scan::Block *block) {
+    if (!block)
+      return;
+    std::vector<scan::Block> &blocks = live[change.event.process];
+    blocks.resize(std::max<size_t>(blocks.size(), block->slot + 1));
+    if (const scan::Block before = std::exchange(blocks[block->slot], change.allocates() ? *block : scan::Block());
+        before.slot != 0)
+      addRow(before, change.event.position);
+  };
+  names.heap().at(scan::kStart).advanceTo(scan::kEnd, &follow);
+  for (const auto &[process, blocks] : live)
+    for (const scan::Block &block : blocks)
+      if (block.slot != 0)
+        addRow(block, std::nullopt);
   table.close();
 }
 

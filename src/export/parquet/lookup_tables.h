@@ -16,5 +16,10 @@ uint64_t idOf(std::string_view text);
 // These list all that the trace knows of, whether or not an export touches it. So each shard writes the same.
 void writeSites(const Trace &trace, const std::string &path);
 void writeObjects(const names::Names &names, const std::string &path);
+void writeBlocks(const names::Names &names, const std::string &path);
+
+class RowWriter;
+/// Fills the columns `function`, `file`, `directory` and `line`.
+void addPosition(RowWriter &row, const SourceLocation &location);
 
 } // namespace memreel::exporting

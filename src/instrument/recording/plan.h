@@ -29,6 +29,7 @@ struct Step {
   llvm::WeakTrackingVH value{};   // loaded, stored, predicted, pinned or returned; a range's source or byte
   llvm::WeakTrackingVH extent{};  // whether a lane is active, or a range's length
   bool mayBeNaN = false;          // a stored value whose bits the reader may not know
+  bool isStreaming = false;       // a non-temporal store
   format::MemoryOrder order{};    // of an atomic access
   format::Note note{};            // of a Tick, with `address` and `value`
   /// Of a Library or Announced call, and of the accesses and notes that stand for it. It is in Plan::callees.

@@ -75,6 +75,14 @@ void planFence(Plan &plan, FenceInst &fence) {
     plan.addStep(before, {.value = before.getInt64(static_cast<uint8_t>(order)), .note = format::Note::Fence});
 }
 
+void planPrefetch(Plan &plan, IntrinsicInst &prefetch) {
+  constexpr unsigned kIsOfData = 3;
+  IRBuilder<> before(&prefetch);
+  if (Value *address = prefetch.getArgOperand(0); address->getType()->getPointerAddressSpace() == 0 &&
+                                                  cast<ConstantInt>(prefetch.getArgOperand(kIsOfData))->isOne())
+    plan.addStep(before, {.address = address, .note = format::Note::Prefetch});
+}
+
 /// Accesses are made volatile so that the backend keeps each one, in order: after a fault, those before it happened.
 class AccessPlanner {
 public:
@@ -120,6 +128,7 @@ private:
                            .address = address,
                            .value = value,
                            .extent = extent,
+                           .isStreaming = isStreaming_,
                            .order = order_,
                            .untracedCallee = callee_});
     if (opcode == Opcode::Load && !extent)
@@ -210,6 +219,7 @@ private:
   Plan &plan_;
   Instruction &access_;
   IRBuilder<> after_;
+  bool isStreaming_ = isa<StoreInst>(access_) && access_.hasMetadata(LLVMContext::MD_nontemporal);
   uint8_t flags_ = 0;
   format::MemoryOrder order_{};
   const format::Callee *callee_ = nullptr;
@@ -227,6 +237,8 @@ void planAccesses(Plan &plan) {
   for (Instruction &instruction : instructions(plan.function)) {
     if (auto *fence = dyn_cast<FenceInst>(&instruction))
       planFence(plan, *fence);
+    if (auto *hint = dyn_cast<IntrinsicInst>(&instruction); hint && hint->getIntrinsicID() == Intrinsic::prefetch)
+      planPrefetch(plan, *hint);
     auto *call = dyn_cast<CallBase>(&instruction);
     for (unsigned i = 0; call && plan.stepAt(*call) && i < call->arg_size(); ++i)
       if (call->isByValArgument(i))

@@ -235,6 +235,7 @@ private:
     out.operands[1] = place.inFrame ? constant(place.base) : Operand();
     out.immediate = static_cast<int32_t>(place.offset);
     out.size = plan_.layout.getTypeStoreSize(step.value->getType());
+    out.fromBits = step.isStreaming ? format::kStreaming : 0;
     if (step.opcode == Opcode::Store)
       out.operands[3] = operandOf(step.value);
     else

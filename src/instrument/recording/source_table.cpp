@@ -13,7 +13,28 @@ using namespace llvm;
 
 namespace memreel::instrument {
 
+namespace {
+
+/// The symbol of the function that OpenMP has moved this code out of, or nothing.
+StringRef parentOfRegion(const DISubprogram &subprogram) {
+  const StringRef name = subprogram.getName().empty() ? subprogram.getLinkageName() : subprogram.getName();
+  const size_t suffix = name.find(".omp_outlined");
+  return suffix == StringRef::npos ? "" : name.take_front(suffix);
+}
+
+std::string withoutParameters(const std::string &symbol) {
+  ItaniumPartialDemangler demangler;
+  if (demangler.partialDemangle(symbol.c_str()) || !demangler.isFunction())
+    return symbol;
+  const std::unique_ptr<char, decltype(&free)> text(demangler.getFunctionName(nullptr, nullptr), free);
+  return text.get();
+}
+
+} // namespace
+
 std::string qualifiedName(const DISubprogram &subprogram) {
+  if (const StringRef parent = parentOfRegion(subprogram); !parent.empty())
+    return withStringsShortened(withoutParameters(parent.str()));
   std::string name = subprogram.getName().str();
   if (name.empty())
     return demangle(subprogram.getLinkageName());
@@ -77,7 +98,8 @@ uint32_t SourceTable::add(const format::Location &at) {
 uint32_t SourceTable::nameIndex(const DISubprogram &subprogram) {
   const auto [entry, isNew] = names_.try_emplace(&subprogram);
   if (isNew)
-    entry->second = stringIndex(qualifiedName(subprogram));
+    entry->second = stringIndex(
+        qualifiedName(subprogram).append(parentOfRegion(subprogram).empty() ? "" : format::kParallelRegion));
   return entry->second;
 }
 

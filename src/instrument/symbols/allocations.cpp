@@ -158,6 +158,7 @@ bool callsAllocator(const CallBase &call) {
 void noteAllocations(Module &module, bool isOptimised) {
   if (module.getNamedMetadata(kNotes) || module.debug_compile_units().empty())
     return;
+  noteHolders(module);
   NamedMDNode *notes = module.getOrInsertNamedMetadata(kNotes);
   const DenseSet<uint64_t> indexed = indexedSizes(module);
   for (Function &function : module) {
@@ -176,7 +177,7 @@ void noteAllocations(Module &module, bool isOptimised) {
   }
 }
 
-AllocationNotes::AllocationNotes(const Module &module) {
+AllocationNotes::AllocationNotes(const Module &module) : holders(module) {
   const NamedMDNode *notes = module.getNamedMetadata(kNotes);
   for (unsigned index = 0; notes && index < notes->getNumOperands(); ++index) {
     const MDNode &note = *notes->getOperand(index);

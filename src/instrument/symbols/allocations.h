@@ -1,11 +1,7 @@
 // Works out the type of a new block from what the code does with its address.
 #pragma once
 
-#include "instrument/symbols/debug_info.h"
-
-namespace llvm {
-class CallBase;
-} // namespace llvm
+#include "instrument/symbols/block_holders.h"
 
 namespace memreel::instrument {
 
@@ -31,6 +27,8 @@ public:
   /// Follows the block out through the wrappers that were inlined, and counts them. `isReturned` is for the function
   /// that the call is in now. None if the call does not look as if it could yield a block.
   std::optional<Allocation> find(const llvm::CallBase &call, uint32_t &wrappers) const;
+
+  const BlockHolders holders;
 
 private:
   using Key = std::tuple<const llvm::DISubprogram *, unsigned, unsigned, uint32_t>;

@@ -139,6 +139,7 @@ format::FunctionSymbols describeFunction(Plan &plan, const FunctionVariables &va
       continue;
     format::AllocationSymbol symbol{.point = static_cast<uint32_t>(index)};
     const std::optional<Allocation> found = allocations.find(*call, symbol.wrappers);
+    const StringRef holder = allocations.holders.find(*call, symbol.wrappers);
     uint32_t &flags = plan.steps[call].pointFlags;
     if (found && found->isReturned && !found->type)
       flags |= abi::kPointReturnsBlock;
@@ -149,7 +150,9 @@ format::FunctionSymbols describeFunction(Plan &plan, const FunctionVariables &va
           found->headerBytes ? table.countedArrayOf(found->type, found->headerBytes) : table.typeNumber(found->type);
     symbol.flags = (callsAllocator(*call) ? format::kAllocates : 0) |
                    (found && found->isArray && !found->headerBytes ? format::kArray : 0) |
-                   (call->isIndirectCall() && call->getType()->isPointerTy() ? format::kIndirect : 0);
+                   (call->isIndirectCall() && call->getType()->isPointerTy() ? format::kIndirect : 0) |
+                   (holder.empty() ? 0 : format::kHasHolder);
+    symbol.holder = holder.empty() ? 0 : table.stringIndex(holder);
     if (symbol.type != 0 || symbol.flags != 0 || symbol.wrappers != 0)
       symbols.allocations.push_back(symbol);
   }

@@ -124,6 +124,40 @@ PointerUses::Spot PointerUses::spotAt(const Value &address, const DataLayout &la
   return spot;
 }
 
+StringRef PointerUses::nameAt(const Value &address, const DataLayout &layout) const {
+  if (const DIVariable *variable = variables_.at(&address).variable)
+    return variable->getName() == "this" ? "" : variable->getName();
+  if (const auto *global = dyn_cast<GlobalVariable>(&address)) {
+    SmallVector<DIGlobalVariableExpression *, 1> sources;
+    global->getDebugInfo(sources);
+    return sources.empty() ? "" : sources[0]->getVariable()->getName();
+  }
+  if (const auto *load = dyn_cast<LoadInst>(&address))
+    return nameAt(*load->getPointerOperand(), layout);
+  const auto *step = dyn_cast<GEPOperator>(&address);
+  if (!step)
+    return {};
+  const Spot base = spotAt(*step->getPointerOperand(), layout);
+  const Spot spot = spotAt(address, layout);
+  // Goes down to the struct that the step starts from, and takes its field.
+  const uint64_t stepped = layout.getTypeAllocSize(step->getSourceElementType()).getKnownMinValue();
+  uint64_t start = 0;
+  for (const auto *whole = dyn_cast_or_null<DICompositeType>(bareType(spot.type)); whole;) {
+    const auto found = find_if(whole->getElements(), [&](const DINode *element) {
+      const DIDerivedType *field = asField(element);
+      return field && spot.offset - start - field->getOffsetInBits() / 8 < bytesOf(field->getBaseType());
+    });
+    if (found == whole->getElements().end())
+      break;
+    const DIDerivedType &field = *asField(*found);
+    if (!field.getName().empty() && start == base.offset && (bytesOf(whole) <= stepped || stepped == 1))
+      return field.getName();
+    start += field.getOffsetInBits() / 8;
+    whole = dyn_cast_or_null<DICompositeType>(bareType(field.getBaseType()));
+  }
+  return step->getSourceElementType()->isStructTy() ? "" : nameAt(*step->getPointerOperand(), layout);
+}
+
 void PointerUses::followStoredAt(const Value &address) {
   const auto *instruction = dyn_cast<Instruction>(&address);
   const auto *global = dyn_cast<GlobalValue>(address.stripInBoundsOffsets());

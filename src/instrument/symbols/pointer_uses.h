@@ -22,6 +22,8 @@ public:
   /// Null if no use tells, or if they disagree. Bytes count only if nothing else does.
   const llvm::DIType *pointee() const { return disagree_ ? nullptr : pointee_ ? pointee_ : bytes_; }
   bool isReturned() const { return isReturned_; }
+  /// The name of the variable or the innermost field that the source spells at this address, or nothing.
+  llvm::StringRef nameAt(const llvm::Value &address, const llvm::DataLayout &layout) const;
 
 private:
   /// Somewhere in a value of that type.

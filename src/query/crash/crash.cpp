@@ -1,7 +1,6 @@
 #include "query/crash/crash.h"
 
 #include "query/crash/deciding_branch.h"
-#include "query/crash/stray_writes.h"
 #include "replay/control_flow.h"
 #include "scan/stacks.h"
 
@@ -22,7 +21,6 @@ constexpr uint64_t kNearFrameBytes = 256U << 10;
 constexpr size_t kDeepStack = 1000;
 constexpr uint64_t kBelowStackPointer = 4096; // a push, the red zone or a probe
 constexpr uint64_t kLowestStack = 1U << 24;
-constexpr size_t kMostStrayWritesJudged = 64;
 constexpr size_t kMostStrayWritesShown = 5;
 
 /// What a call says about the crash, if it is one that ends the program on purpose.
@@ -63,10 +61,9 @@ public:
       examineRest(*last);
     if (!crash_.trail && !options_.choices.empty())
       throw Error("this crash has no trail to follow; leave out --follow");
-    if (!hasSoughtCorruption_)
-      crash_.misuses = misuses_.found();
-    if (!hasSoughtCorruption_ && crash_.misuses.empty() && mayComeFromCorruption())
-      seekCorruption();
+    if (!hasChecked_ && crash_.kind != FaultKind::StackOverflow)
+      check();
+    crash_.unchecked = misuses_.unchecked();
     crash_.doubts = slicer_.failures();
     return std::move(crash_);
   }
@@ -167,7 +164,6 @@ private:
     crash_.callee = replay::calleeName(*op.site);
     if (isMemoryFault_ && op.operands[0] && (stream_.faultInstruction == call.word(0) || !isCanonical(call.word(0)))) {
       crash_.kind = FaultKind::Call;
-      misuses_.inspect(call, 0, names_.describe(stream_.process, call.word(0), 1, crash_.position));
       followPointer(call, 0);
     } else if (overflowsStack()) {
       crash_.kind = FaultKind::StackOverflow;
@@ -210,9 +206,9 @@ private:
 
   /// An overflow of a variable only counts while the variable's frame is there to be broken.
   bool mayHaveCaused(const Misuse &misuse) const {
-    const names::Object &object = *misuse.own.object;
-    if (object.declaration->kind != names::ObjectKind::Stack)
-      return object.declaration->kind == names::ObjectKind::Heap && crash_.kind != FaultKind::Return;
+    const names::Place &object = misuse.own;
+    if (!misuse.isOnStack)
+      return crash_.kind != FaultKind::Return;
     if (misuse.kind != MisuseKind::Overrun || misuse.position.stream != stream_.id)
       return false;
     const std::vector<replay::Frame> then = stackAt(misuse.position, nullptr).frames;
@@ -225,29 +221,16 @@ private:
            });
   }
 
-  void seekCorruption() {
-    hasSoughtCorruption_ = true;
-    Memory &memory = slicer_.memory();
-    const std::vector<StrayWrites> runs =
-        findStrayWrites(names_, memory, stream_.process, memory.timeline().after(crash_.position));
-    crash_.checkedAll = runs.size() <= kMostStrayWritesJudged;
-    for (const StrayWrites &run : std::span(runs).first(std::min(runs.size(), kMostStrayWritesJudged))) {
-      const std::optional<StepRef> write = slicer_.stepper().at(run.first.position());
-      const size_t known = misuses_.found().size();
-      if (write)
-        misuses_.inspect(*write, 0, names_.describe(stream_.process, run.firstAddress, 1, run.first.position()));
-      if (misuses_.found().size() == known || !mayHaveCaused(misuses_.found().back()))
-        continue;
-      crash_.misuses.emplace_back(misuses_.found().back()).furthest =
-          run.lowest < misuses_.found().back().own.address ? run.lowest : run.highest;
-      if (crash_.misuses.size() == kMostStrayWritesShown)
-        break;
-    }
-    crash_.checkedAll &= misuses_.checkedAll();
+  void check() {
+    hasChecked_ = true;
+    crash_.misuses = misuses_.check(crash_.position);
+    if (!crash_.misuses.empty() || !mayComeFromCorruption())
+      return;
+    crash_.misuses =
+        misuses_.badWrites([this](const Misuse &misuse) { return mayHaveCaused(misuse); }, kMostStrayWritesShown);
     if (crash_.misuses.empty())
       return;
-    const bool isOnStack = crash_.misuses.front().own.object->declaration->kind == names::ObjectKind::Stack;
-    crash_.cause = isOnStack ? CrashCause::SmashedStack : CrashCause::BrokenHeap;
+    crash_.cause = crash_.misuses.front().isOnStack ? CrashCause::SmashedStack : CrashCause::BrokenHeap;
     if (crash_.trail && crash_.trail->entries.front().hop.kind == HopKind::Call && options_.choices.empty())
       crash_.trail.reset();
   }
@@ -261,9 +244,7 @@ private:
     for (uint32_t input = replay::kFirstArgument; input < replay::inputCount(*call); ++input) {
       const uint64_t value = call.word(input);
       const names::Place place = names_.describe(stream_.process, value, 1, crash_.position);
-      const size_t known = misuses_.found().size();
-      if (place.object)
-        misuses_.inspect(call, input, place);
+      misuses_.inspect(call, input, place);
       if (input == replay::kFirstArgument && (allocatorRolesOf(op) & format::kReleasesBlock) && value != 0 &&
           !startsBlock(place)) {
         crash_.cause = CrashCause::InvalidFree;
@@ -271,7 +252,8 @@ private:
         crash_.argument = 1;
         return followPointer(call, input);
       }
-      if (misuses_.found().size() > known || (isMemoryFault_ && faultsIn(value, kNearArgumentBytes, kVectorBytes)))
+      if ((place.object && place.object->released) ||
+          (isMemoryFault_ && faultsIn(value, kNearArgumentBytes, kVectorBytes)))
         suspects.push_back(input);
       if (!replay::inputOperand(op, input).isConstant() && (listsOnlyPointers || place.object))
         pointers.push_back(input);
@@ -305,7 +287,7 @@ private:
     // The stack protector's check comes after the tick of the return has been counted.
     if (stream_.signal == SIGABRT && step->runs(Opcode::Return)) {
       settle(FaultKind::Untraced, step);
-      seekCorruption();
+      check();
       if (crash_.cause == CrashCause::SmashedStack)
         return;
     }
@@ -329,7 +311,7 @@ private:
   MisuseFinder misuses_;
   Crash crash_;
   bool isMemoryFault_;
-  bool hasSoughtCorruption_ = false;
+  bool hasChecked_ = false;
   std::vector<replay::Frame> frames_; // of the stack at the crash
   uint64_t frame_ = 0;                // the address of the innermost
 };

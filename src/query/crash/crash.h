@@ -40,8 +40,8 @@ struct Crash {
   std::optional<uint32_t> argument{};  // from 1: the one of an untraced call that the trail follows
   std::optional<Trail> trail{};        // of the pointer, the divisor or the condition
   std::vector<Misuse> misuses{};
-  std::vector<std::string> doubts{}; // damage that the work met
-  bool checkedAll = true;            // false if the search for a write that broke the heap or the stack was cut short
+  std::vector<std::string> doubts{};    // damage that the work met
+  std::vector<std::string> unchecked{}; // what the checker could not judge
 };
 
 /// Each is zero for any.

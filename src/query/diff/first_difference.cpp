@@ -1,7 +1,7 @@
 // Finds the first difference at the speed of compiled replay, and interprets only the branches that led to it.
 #include "query/diff/comparer.h"
 #include "replay/path_reader.h"
-#include "replay/whereabouts.h"
+#include "replay/source_locations.h"
 #include "scan/stacks.h"
 
 namespace memreel::query {

@@ -2,7 +2,7 @@
 #include "query/diff/comparer.h"
 #include "replay/control_flow.h"
 #include "replay/path_reader.h"
-#include "replay/whereabouts.h"
+#include "replay/source_locations.h"
 
 #include <algorithm>
 #include <unordered_map>

@@ -265,9 +265,7 @@ std::optional<uint64_t> takeFootprint(const scan::Replayer &replayer, size_t epo
     const replay::Record *first = walker.nextRecord();
     walker.takeTicks(kGroup, [&](const replay::Record &record) { accesses[count++] = &record; });
     for (const replay::Record &record : std::span(first, walker.instant().tick + 1 - walker.tickOf(*first))) {
-      if (record.site->note == format::Note::Grants)
-        addUnseen(record.address, 1);
-      else if (record.site->callee) [[unlikely]]
+      if (record.site->callee) [[unlikely]]
         forEachUnseenWrite(record, addUnseen);
     }
     shadow->add(std::span(accesses).first(count));

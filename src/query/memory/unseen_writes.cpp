@@ -150,21 +150,4 @@ std::vector<UntracedCall> findUntracedCalls(Memory &memory, const names::Place &
   return calls;
 }
 
-uint64_t grantedBytes(Memory &memory, const names::Object &block, Instant from, Instant before) {
-  const scan::Replayer replayer =
-      replayerFor(memory.trace(), [](const ReplaySite &site) { return site.note == format::Note::Grants; });
-  uint64_t most = 0;
-  for (const SearchedEpoch &epoch :
-       memory.epochsTouching(footprintOfUnseenWrites({block.process, block.address, 1}), from, before, true)) {
-    scan::Walker walker(replayer, epoch.epoch);
-    for (Event event; (event = walker.advance()) != Event::EpochEnd;)
-      if (event == Event::Tick)
-        if (const replay::Record &record = walker.takeRecord(); record.site->note == format::Note::Grants &&
-                                                                record.address == block.address &&
-                                                                !(walker.instant() < from) && walker.instant() < before)
-          most = std::max(most, record.value);
-  }
-  return most;
-}
-
 } // namespace memreel::query

@@ -26,7 +26,4 @@ std::vector<UntracedCall> findUntracedCalls(Memory &memory, const names::Place &
 std::vector<UntracedCall> findUntracedCalls(Memory &memory, const names::Place &place, const MemoryState &state,
                                             Instant from, Instant before);
 
-/// The most that malloc_usable_size has granted a block in [from, before), or zero.
-uint64_t grantedBytes(Memory &memory, const names::Object &block, Instant from, Instant before);
-
 } // namespace memreel::query

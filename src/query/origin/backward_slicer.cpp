@@ -2,7 +2,7 @@
 #include "query/origin/backward_slicer.h"
 
 #include "format/limits.h"
-#include "replay/whereabouts.h"
+#include "replay/source_locations.h"
 
 #include <algorithm>
 

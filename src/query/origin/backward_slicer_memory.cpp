@@ -2,7 +2,7 @@
 #include "format/limits.h"
 #include "query/memory/memory.h"
 #include "query/origin/provenance.h"
-#include "replay/whereabouts.h"
+#include "replay/source_locations.h"
 
 #include <fmt/core.h>
 

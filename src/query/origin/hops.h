@@ -62,8 +62,11 @@ struct Misuse {
   CallStack stack{};
   uint64_t address = 0;
   uint64_t size = 0;
-  names::Place own{};    // the object that was gone or not yet written, or the object or array that was left
-  names::Place victim{}; // what lay at the bytes in question by then
+  bool isOnStack = false;
+  bool isOutOfScope = false; // the variable's function had not yet returned
+  std::string doubt{};       // a sentence, if it rests on a guess
+  names::Place own{};        // the object that was gone or not yet written, or the object or array that was left
+  names::Place victim{};     // what lay at the bytes in question by then
   std::optional<uint64_t> furthest{}; // the byte furthest from `own` that a run of such writes reached
   CallStack allocationStack{};
   CallStack releaseStack{}; // of the call that freed the block, or of the function's return
@@ -87,8 +90,8 @@ struct Trail {
   std::vector<Trail> inputTrails;
   std::vector<size_t> choicesBefore; // that lead to the first entry of such a trail, from 1
   std::vector<Misuse> misuses;
-  std::vector<std::string> doubts; // damage that the work met; only from findOrigin
-  bool checkedAll = true;          // false if looking for misuses was cut short, to save time
+  std::vector<std::string> doubts;    // damage that the work met; only from findOrigin
+  std::vector<std::string> unchecked; // what the checker could not judge; likewise
 };
 
 } // namespace memreel::query

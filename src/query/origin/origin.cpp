@@ -79,7 +79,7 @@ public:
         name(node, source);
       const std::optional<size_t> next = isRepeat ? choiceFor(node) : enter(node);
       if (!next && options_.isBadPointer && isUnset(node.hop) && lastRead)
-        misuses_.addUninitialised(*lastRead, *node.hop.place);
+        misuses_.suspectUninitialised(*lastRead, *node.hop.place);
       if (node.hop.kind == HopKind::Read || node.hop.kind == HopKind::Copy)
         lastRead = node.step;
       trail_.repeatsAfter += isRepeat;
@@ -101,8 +101,6 @@ public:
       followEachInput(node);
     spreadTypes();
     findOwnCallers(names_.trace(), trail_);
-    trail_.misuses = misuses_.found();
-    trail_.checkedAll = misuses_.checkedAll();
     return std::move(trail_);
   }
 
@@ -371,6 +369,8 @@ Trail findOrigin(BackwardSlicer &slicer, const names::Names &names, const Locati
       misuses.inspect(*read, (*read)->runs(Opcode::Copy) ? 1 : 0,
                       names.describe(place.process, place.address, place.size, first.lastRead));
   Trail trail = TrailFollower(slicer, misuses, names, options).run(std::move(first), stored);
+  trail.misuses = misuses.check();
+  trail.unchecked = misuses.unchecked();
   trail.doubts = slicer.failures();
   return trail;
 }

@@ -1,7 +1,5 @@
 #include "query/origin/provenance.h"
 
-#include <set>
-
 namespace memreel::query {
 namespace {
 
@@ -18,15 +16,13 @@ public:
   Provenance run(const StepRef &use, uint32_t input, uint64_t effortLimit) {
     const Op &op = *use->op;
     const bool isAccess = op.opcode == Opcode::Load || op.opcode == Opcode::Store;
-    offset_ = isAccess ? op.offset : 0;
     if (isAccess && op.operands[1]) {
       takeRoot(use, use.word(0) + use.word(1));
       return found_;
     }
     ReverseStepper &stepper = slicer_.stepper();
     for (std::optional<SliceInput> source = OperandBits{use, input, kWord}; source; stepper.addEffort(kEffortOfHop)) {
-      found_.gaveUp = stepper.effort() >= effortLimit;
-      if (found_.gaveUp)
+      if (stepper.effort() >= effortLimit)
         break;
       const auto *operandBits = std::get_if<OperandBits>(&*source);
       source = operandBits ? follow(*operandBits) : follow(std::get<MemoryBits>(*source));
@@ -56,10 +52,8 @@ private:
     const bool isOwnStep = link.step.position() != operandBits.use.position() || link.op != operandBits.use->op;
     const bool adds = isOwnStep && link.step->kind == replay::StepKind::Run && op.lanes == 1 && op.bits == 64 &&
                       (op.opcode == Opcode::AddScaled || (op.opcode == Opcode::Add && op.operands[1].isConstant()));
-    if (adds && op.operands[0] != format::Operand(format::Operand::Register, 0)) {
-      noteOffset(link.step);
+    if (adds && op.operands[0] != format::Operand(format::Operand::Register, 0))
       return OperandBits{link.step, 0, kWord};
-    }
     switch (link.kind) {
     case LinkKind::Address:
     case LinkKind::UntracedResult: {
@@ -78,22 +72,8 @@ private:
     }
   }
 
-  void noteOffset(const StepRef &step) {
-    const Op &op = *step->op;
-    if (found_.stride != 0)
-      return;
-    if (op.opcode == Opcode::AddScaled && !found_.start) {
-      found_.start = step.word(0) + offset_;
-      found_.stride = std::abs(int64_t{op.immediate});
-    } else if (op.opcode == Opcode::Add && !added_.insert(&op).second) {
-      found_.start = step.word(0) + offset_;
-    }
-  }
-
   BackwardSlicer &slicer_;
   Provenance found_;
-  int64_t offset_ = 0;
-  std::set<const Op *> added_;
 };
 
 } // namespace

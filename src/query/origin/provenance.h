@@ -9,10 +9,6 @@ struct Provenance {
   /// The address of a variable, or a result of untraced code such as malloc, and the step that gave it.
   uint64_t root = 0;
   std::optional<StepRef> rootStep;
-  /// Where the last index was counted from, or a loop began to move the pointer, and in steps of what size.
-  std::optional<uint64_t> start;
-  uint64_t stride = 0; // zero for a loop
-  bool gaveUp = false; // for the time that it took
 };
 
 /// For an input of a step that is an address. Stops once the stepper's effort has reached `effortLimit`.

@@ -27,15 +27,15 @@ void noteSlowdown(const char *cause) {
 }
 
 /// Well above what any one operation or case takes, with its rare paths.
-constexpr size_t kMaxBytesPerOp = 2048;
+constexpr size_t kMaxBytesPerOp = 4096;
 
 class X86Compiler : public NativeCompiler {
 public:
   explicit X86Compiler(std::unique_ptr<x86::CodeMemory> memory) : memory_(std::move(memory)), assembler_(*memory_) {}
 
-  void compile(Function &function) override {
+  void compile(Function &function, Shortcuts *shortcuts) override {
     if ((function.ops.size() + function.cases.size() + 1) * kMaxBytesPerOp <= assembler_.room())
-      x86::FunctionCompiler(assembler_, function).compile();
+      x86::FunctionCompiler(assembler_, function, shortcuts).compile();
     else
       noteSlowdown("a function is too large to compile");
   }

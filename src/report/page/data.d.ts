@@ -12,7 +12,9 @@ interface Group {
   line?: number;
   function?: string;
   object?: string | null;
+  variable?: string;
   field?: string | null;
+  template_depth?: number;
 }
 interface Table<Row> {
   by: string;
@@ -209,6 +211,18 @@ interface SourceFile {
   lines: [line: number, text: string, ...counts: number[]][];
 }
 
+interface Errors {
+  checked: boolean;
+  rows: { kind: string; title: string; count: number; description: string; place: CodeLine; next: string }[];
+  row_count: number;
+  possible: number;
+  gaps: string[];
+}
+
+type Metric = "accesses" | "l1_misses" | "l2_misses" | "ll_misses" | "allocations" | "peak_heap" | "false_transfers";
+type Changes = Record<Metric, { old: number; new: number; change: number }>;
+type ComparedRow = Group & Changes & { status: "new" | "gone" | "changed" };
+
 interface Report {
   trace: string;
   command: string;
@@ -218,6 +232,8 @@ interface Report {
   threads: number;
   processes: number;
   notices: string[];
+  errors: Errors;
+  comparison: { trace: string; tables: (Table<ComparedRow> & { total: Changes })[] } | null;
   findings: Finding[];
   top: Table<TopRow>[];
   cache: CacheTable[];

@@ -2,17 +2,18 @@
 
 /** @param {Group} row */
 function groupName(row) {
-  if (row.function === undefined) return row.field || row.object || "Memory without a name";
+  if (row.function === undefined) return row.field || row.variable || row.object || "Memory without a name";
   return row.line === undefined || !row.file ? row.function : `${row.file}:${row.line} ${row.function}`;
 }
 
 /** @param {Group} row @param {Sources} sources @returns {Child[]} */
 function groupLabel(row, sources) {
   const place = { file: row.file, line: row.line || 0 };
-  if (row.function !== undefined && row.line !== undefined) return sources.label({ ...place, function: row.function });
+  if (row.function !== undefined && row.line !== undefined)
+    return sources.label({ ...place, function: row.function }, row.template_depth);
   if (row.function !== undefined)
-    return [code(shortName(row.function)), " ", element("code", { class: "faint" }, lineName(place))];
-  const name = row.field || row.object;
+    return [code(shortName(row.function, row.template_depth)), " ", element("code", { class: "faint" }, lineName(place))];
+  const name = row.field || row.variable || row.object;
   if (!name) return [element("span", { class: "faint" }, groupName(row))];
   return [code(shortName(name)), " ", element("span", { class: "faint" }, sources.link(place))];
 }

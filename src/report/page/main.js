@@ -2,9 +2,12 @@
 
 /** @typedef {(report: Report, sources: Sources) => (Child | Child[])[]} SectionBuilder */
 
-/** @returns {[id: string, title: string, build: SectionBuilder][]} */
-function sectionList() {
-  return [
+/** @param {Report} report */
+function sectionList(report) {
+  /** @type {[id: string, title: string, build: SectionBuilder][]} */
+  const all = [
+    ["errors", "Errors", errorsSection],
+    ["compare", "Changes", compareSection],
     ["findings", "Findings", findingsSection],
     ["map", "Heat map", heatMapSection],
     ["cache", "Cache", cacheSection],
@@ -16,6 +19,7 @@ function sectionList() {
     ["top", "Accesses", topSection],
     ["source", "Source", (_, sources) => sources.build()],
   ];
+  return all.filter(([id]) => id !== "compare" || report.comparison);
 }
 
 /** @param {Report} report */
@@ -73,11 +77,11 @@ function start() {
   if (!report.accesses) return;
 
   const sources = new Sources(report.sources);
-  const sections = sectionList().map(([id, title, build]) => {
+  const sections = sectionList(report).map(([id, title, build]) => {
     const attributes = { id, tabindex: "-1", "aria-labelledby": `${id}-title` };
     return element("section", attributes, element("h2", { id: `${id}-title` }, title), ...build(report, sources));
   });
-  const links = sectionList().map(([id, title]) => link(`#${id}`, title));
+  const links = sectionList(report).map(([id, title]) => link(`#${id}`, title));
   byId("main").append(...sections);
   byId("links").append(...links);
   followScrolling(sections, links);

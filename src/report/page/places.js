@@ -3,17 +3,18 @@
 const LONG_NAME = 60;
 
 /**
- * Leaves out the template arguments of a long name.
+ * Leaves out the template arguments of a long name, but for so many levels.
  * @param {string} name
  */
-function shortName(name) {
+function shortName(name, keptDepth = 0) {
   if (name.length <= LONG_NAME) return name || "unknown code";
   let bare = "";
   let depth = 0;
   for (const letter of name) {
-    if (letter === "<" && (depth > 0 || !/operator<?$/.test(bare.slice(-9)))) bare += depth++ ? "" : "<…>";
-    else if (letter === ">" && depth > 0) depth--;
-    else if (depth === 0) bare += letter;
+    if (letter === "<" && (depth > 0 || !/operator<?$/.test(bare.slice(-9))))
+      bare += ++depth <= keptDepth ? "<" : depth === keptDepth + 1 ? "<…>" : "";
+    else if (letter === ">" && depth > 0) bare += depth-- <= keptDepth ? ">" : "";
+    else if (depth <= keptDepth) bare += letter;
   }
   return depth === 0 ? bare : name;
 }

@@ -41,9 +41,10 @@ class Sources {
    * "list.c:12 push"
    * @param {CodeLine} place
    */
-  label(place) {
+  label(place, templateDepth = 0) {
     const kind = place.file ? "faint" : "";
-    return [this.link(place), " ", element("code", { class: kind, title: place.function }, shortName(place.function))];
+    const name = shortName(place.function, templateDepth);
+    return [this.link(place), " ", element("code", { class: kind, title: place.function }, name)];
   }
 
   /** @param {Line} place */

@@ -1,5 +1,6 @@
 // Random accesses of many sizes, from threads that take turns. The arguments are a seed and the number of threads.
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,9 +9,8 @@ enum { kBytes = 12 << 10, kTurns = 24, kAccessesInTurn = 150, kMaxThreads = 4 };
 typedef uint64_t Unaligned __attribute__((aligned(1)));
 
 static _Alignas(4096) char memory[kBytes + 1024];
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
-static long turn, threadCount;
+static sem_t mayGo[kMaxThreads];
+static long threadCount;
 static uint64_t seed;
 
 static uint32_t below(uint64_t *state, uint32_t limit) {
@@ -49,15 +49,14 @@ static void takeTurn(uint64_t state) {
   }
 }
 
+// Threads access memory only in their turns, so there is one order in which a cache can see it.
 static void *work(void *number) {
-  for (long mine = (long)number; mine < kTurns; mine += threadCount) {
-    pthread_mutex_lock(&mutex);
-    while (turn != mine)
-      pthread_cond_wait(&changed, &mutex);
+  for (long mine = (long)number; mine < kTurns;) {
+    sem_wait(&mayGo[(long)number]);
     takeTurn(seed * 1000 + mine);
-    turn++;
-    pthread_cond_broadcast(&changed);
-    pthread_mutex_unlock(&mutex);
+    const long next = (mine + 1) % threadCount;
+    mine += threadCount;
+    sem_post(&mayGo[next]);
   }
   return NULL;
 }
@@ -67,11 +66,12 @@ int main(int argc, char **argv) {
     return 2;
   seed = strtol(argv[1], NULL, 10);
   threadCount = strtol(argv[2], NULL, 10);
-  pthread_t threads[kMaxThreads];
+  for (long i = 0; i < threadCount; i++)
+    sem_init(&mayGo[i], 0, 0);
+  pthread_t thread;
   for (long i = 1; i < threadCount; i++)
-    pthread_create(&threads[i], NULL, work, (void *)i);
+    pthread_create(&thread, NULL, work, (void *)i);
+  sem_post(&mayGo[0]);
   work(NULL);
-  for (long i = 1; i < threadCount; i++)
-    pthread_join(threads[i], NULL);
-  return 0;
+  pthread_exit(NULL);
 }

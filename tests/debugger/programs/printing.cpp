@@ -12,7 +12,8 @@ __attribute__((noinline)) void report(std::ostream &out, const std::string &name
 int main(int argc, char **) {
   std::setvbuf(stdout, nullptr, _IONBF, 0);
   std::printf("total=%d\n", argc * 41); // prints the total
-  std::printf("%5.2f|%-4s|%03x|%c|%ld|%%|%.*s|%hhu\n", argc / 3.0, "ab", argc + 9, 'x', -5L * argc, 2, "abcdef", 257 * argc);
+  std::printf("%5.2f|%-4s|%03x|%c|%ld|%%|%.*s|%hhu\n", argc / 3.0, "ab", argc + 9, 'x', -5L * argc, 2, "abcdef",
+              257 * argc);
   std::puts("plain");
   std::fputs("in ", stdout);
   std::putchar('2');

@@ -58,7 +58,7 @@ static void print(void) {
   print_list("%d", 123);
   swprintf(wide, five, L"%d", 12), EXPECT_LIBRARY(wide, 12);
   strftime(out, twenty, "%Y", &(struct tm){.tm_year = 99}), EXPECT_LIBRARY(out, 5);
-  char *made = 0;
+  static char *made;
   REQUIRE(asprintf(&made, "%d", 7) == 1);
   expect_last_bytes(made, 2, "7");
   EXPECT_LAST(made, ADDRESS(made));
@@ -77,8 +77,8 @@ static void input(void) {
   FILE *file = tmpfile();
   fputs("one\nsecond\nthe rest of it", file);
   REQUIRE(fseek(file, 0, SEEK_SET) == 0);
-  char *line = 0;
-  size_t room = 0;
+  size_t room = twenty;
+  char *line = malloc(room);
   REQUIRE(pread(fileno(file), out, five, 2) == 5), EXPECT_LIBRARY(out, 5);
   REQUIRE(fgets(out, (int)twenty, file)), EXPECT_LIBRARY(out, 5);
   REQUIRE(getline(&line, &room, file) == 7), EXPECT_LIBRARY(line, 8);

@@ -128,6 +128,15 @@ static void many_tasks(void) {
       cells[i] += cells[i - 1] + usleep(10);
     }
   }
+#pragma omp parallel for ordered(1) num_threads(4) schedule(static, 1)
+  for (int i = 1; i < 64; ++i) {
+#pragma omp ordered depend(sink : i - 1)
+    cells[i] += cells[i - 1];
+#pragma omp ordered depend(source)
+  }
+#pragma omp target nowait map(tofrom : cells)
+  cells[63] += 1;
+#pragma omp taskwait
   sink = cells[63];
 }
 

@@ -36,6 +36,8 @@ Assembler::Assembler(const CodeMemory &memory) : CodeGenerator(CodeMemory::kByte
   emitEntryAndExit();
   emitInterpret();
   emitRunAccess();
+  emitShow(false);
+  emitShow(true);
   emitTakeShortEvent();
   for (unsigned sizeLog2 = 0; sizeLog2 < applyMiss.size(); ++sizeLog2)
     emitApplyMiss(sizeLog2);
@@ -101,6 +103,33 @@ void Assembler::emitRunAccess() {
   emitCallOut();
   mov(kOut, coreField(offsetof(Core, out)));
   mov(kLimit, coreField(offsetof(Core, limit)));
+  ret();
+}
+
+void Assembler::emitShow(bool keepsVectors) {
+  const std::array kept{rcx, rdx, rsi, rdi, r8, r9, r10, r11};
+  const int vectors = keepsVectors ? 16 : 0;
+  align(16);
+  show[keepsVectors] = getCurr();
+  for (const Xbyak::Reg64 &reg : kept)
+    push(reg);
+  sub(rsp, 16 * vectors);
+  for (int i = 0; i < vectors; ++i)
+    vmovups(ptr[rsp + 16 * i], Xbyak::Xmm(i));
+  mov(rdi, kCore);
+  mov(rsi, rax);
+  mov(coreField(offsetof(Core, registers)), kRegisters);
+  mov(coreField(offsetof(Core, out)), kOut);
+  mov(coreField(offsetof(Core, calls)), kCalls);
+  mov(rcx, coreField(offsetof(Core, show)));
+  emitCallOut();
+  test(al, al);
+  jz(exit);
+  for (int i = 0; i < vectors; ++i)
+    vmovups(Xbyak::Xmm(i), ptr[rsp + 16 * i]);
+  add(rsp, 16 * vectors);
+  for (size_t i = kept.size(); i-- > 0;)
+    pop(kept[i]);
   ret();
 }
 

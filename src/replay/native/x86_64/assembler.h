@@ -57,6 +57,8 @@ public:
   const uint8_t *interpret = nullptr;
   /// Likewise for Core::runAccess, whose answer is in al.
   const uint8_t *runAccess = nullptr;
+  /// Call with a request for Core::show in rax. Keeps the other general registers, and the second also the vectors.
+  std::array<const uint8_t *, 2> show{};
   /// Call with a place in the mirror in rcx. If the tick's only event is a miss of 1 << index bytes, applies it, moves
   /// kLimit on, and clears the carry flag. Changes rax and rdx.
   std::array<const uint8_t *, 6> applyMiss{};
@@ -69,6 +71,7 @@ private:
   void emitCallOut();
   void emitInterpret();
   void emitRunAccess();
+  void emitShow(bool keepsVectors);
   void emitStepToNextKey(Xbyak::Label &refuse);
   void emitAdvance(Xbyak::Label &refuse);
   void emitTakeShortEvent();

@@ -17,8 +17,8 @@ constexpr size_t kFewCases = 4;
 
 } // namespace
 
-FunctionCompiler::FunctionCompiler(Assembler &assembler, Function &function)
-    : a_(assembler), function_(function), cache_(assembler, function) {}
+FunctionCompiler::FunctionCompiler(Assembler &assembler, Function &function, Shortcuts *shortcuts)
+    : a_(assembler), function_(function), shortcuts_(shortcuts), cache_(assembler, function, shortcuts != nullptr) {}
 
 void FunctionCompiler::findTargets() {
   targets_[0].ways = 2;
@@ -54,6 +54,8 @@ void FunctionCompiler::arriveAt(Op &op, Target &target) {
 
 void FunctionCompiler::compile() {
   findTargets();
+  if (shortcuts_)
+    shortcuts_->begin(function_, a_);
   a_.align(16);
   for (Op &op : function_.ops) {
     cache_.moveTo(positionOf(op));
@@ -95,6 +97,9 @@ void FunctionCompiler::offerEntry(Op &op) {
 }
 
 void FunctionCompiler::compileOp(Op &op) {
+  const bool isFedBranch = positionOf(op) != 0 && feedsBranch((&op)[-1]);
+  if (op.opcode < Opcode::Load || (format::isControl(op.opcode) && op.opcode != Opcode::Unreachable && !isFedBranch))
+    showOperation(op);
   if (op.opcode < Opcode::Load)
     return compilePure(op);
   if (format::isControl(op.opcode))
@@ -187,7 +192,8 @@ bool FunctionCompiler::feedsBranch(const Op &op) const {
   const Op *next = &op + 1;
   return isIntegerComparison(op) && next->opcode == Opcode::Branch && !targets_.contains(positionOf(*next)) &&
          next->operands[0] == format::Operand(format::Operand::Register, op.result) &&
-         op.result >= function_.recipe->firstLocal;
+         op.result >= function_.recipe->firstLocal &&
+         (!shortcuts_ || (shortcuts_->covers(op) && shortcuts_->covers(*next)));
 }
 
 void FunctionCompiler::branch(const Op &op) {

@@ -1,6 +1,7 @@
 // Compiles one function. Its rare paths follow the rest, and most of them hand over to the interpreter.
 #pragma once
 
+#include "replay/native/compiler.h"
 #include "replay/native/x86_64/value_cache.h"
 
 #include <deque>
@@ -10,7 +11,7 @@ namespace memreel::replay::x86 {
 
 class FunctionCompiler {
 public:
-  FunctionCompiler(Assembler &assembler, Function &function);
+  FunctionCompiler(Assembler &assembler, Function &function, Shortcuts *shortcuts);
 
   void compile();
 
@@ -42,13 +43,14 @@ private:
   bool writesRecords() const { return function_.yield != Yield::Counts && !sifts(); }
   void awaitTick(const Op &op, std::optional<Xbyak::RegExp> loadedPlace = std::nullopt);
   void emitRecord(const Op &op, const ReplaySite *site);
-  void takeWords(format::EventCode code, uint32_t words, uint32_t into, uint32_t skipped, Xbyak::Label &otherwise);
+  void takeEvent(format::EventCode code, uint32_t words, Xbyak::Label &otherwise);
+  void copyFromEvent(uint32_t words, uint32_t into, uint32_t skipped);
   bool reports(const ReplaySite *site) const;
   Xbyak::Reg64 nextRecord();
   void note(const Op &op);
   void recordPointers(const Op &op, const ValueCache::Contents &contents);
   void callUntraced(const Op &op, const ValueCache::Contents &contents, Xbyak::Label &otherwise);
-  void enterAgain(const Op &op, Xbyak::Label &otherwise);
+  void enterAgain(const Op &op, const ValueCache::Contents &contents, Xbyak::Label &otherwise);
   void access(const Op &op);
   void interpretAccess(Op &op);
   void predict(const Op &op);
@@ -72,8 +74,16 @@ private:
   void beforeSiftedCall(const Op &op);
   void afterSiftedCall(const Op &op);
 
+  // watcher_compiler.cpp; these emit nothing without a watcher
+  /// Changes rax and the flags.
+  void callWatcher(const Op &op, Shown shown, const ValueCache::Contents &contents = {});
+  /// Keeps rax, which points at the words of the event that follows.
+  void showBeforeEvent(const Op &op, const ValueCache::Contents &contents);
+  void showOperation(const Op &op, const Xbyak::RegExp &place = {});
+
   Assembler &a_;
   Function &function_;
+  Shortcuts *shortcuts_;
   ValueCache cache_;
   struct Target {
     Xbyak::Label label;
@@ -82,6 +92,7 @@ private:
   };
   std::unordered_map<uint32_t, Target> targets_;
   std::deque<std::pair<Xbyak::Label, std::function<void()>>> rarePaths_;
+  std::deque<Xbyak::Label> labels_;
   unsigned ticksSinceEntry_ = 0;
 };
 

@@ -163,7 +163,11 @@ void FunctionCompiler::access(const Op &op) {
       a_.mov(recordField(offsetof(Record, address)), op.offset != 0 ? rax : address);
   }
   awaitTick(op, loads ? std::optional(place) : std::nullopt);
+  if (loads)
+    showOperation(op, place);
   moveBytes(op, place, loads ? Operand() : op.operands[3], writesRecords());
+  if (!loads)
+    showOperation(op, place);
   if (sifts())
     siftAccess(op, fullAddress, place);
   emitRecord(op, op.site);
@@ -184,6 +188,7 @@ void FunctionCompiler::predict(const Op &op) {
   const RegExp place = kMirror + (int64_t{op.immediate} - format::kMirrorOrigin);
   const bool loads = op.opcode == Opcode::Predict;
   awaitTick(op, loads ? std::optional(place) : std::nullopt);
+  showOperation(op);
   const bool recordsFrame = op.site->givesFrame && writesRecords();
   moveBytes(op, place, loads ? Operand() : Operand(Operand::Register, op.result), recordsFrame);
   if (recordsFrame) {
@@ -193,15 +198,18 @@ void FunctionCompiler::predict(const Op &op) {
   emitRecord(op, op.site);
 }
 
-/// Copies the words of a short event, but for the first `skipped`, to the frame.
-void FunctionCompiler::takeWords(format::EventCode code, uint32_t words, uint32_t into, uint32_t skipped,
-                                 Label &otherwise) {
-  if (skipped + words > format::kMaxShortWords)
+/// Takes a short event that comes straight after this tick, and points rax at its words.
+void FunctionCompiler::takeEvent(format::EventCode code, uint32_t words, Label &otherwise) {
+  if (words > format::kMaxShortWords)
     return a_.jmp(otherwise);
-  a_.mov(ecx, format::shortCodeByte(code, skipped + words));
+  a_.mov(ecx, format::shortCodeByte(code, words));
   a_.call(a_.takeShortEvent);
   a_.jc(otherwise);
-  for (uint32_t word = 0; word < words; ++word) {
+}
+
+/// Copies those words, but for the first `skipped`, to the frame.
+void FunctionCompiler::copyFromEvent(uint32_t words, uint32_t into, uint32_t skipped) {
+  for (uint32_t word = 0; word < std::min<uint32_t>(words, format::kMaxShortWords); ++word) {
     a_.mov(rcx, qword[rax + size_t{8} * (skipped + word)]);
     a_.mov(qword[frameWord(into + word)], rcx);
   }
@@ -221,6 +229,7 @@ Reg64 FunctionCompiler::nextRecord() {
 void FunctionCompiler::note(const Op &op) {
   static_assert(offsetof(Record, address) == 0 && offsetof(Record, value) == 8);
   awaitTick(op);
+  showOperation(op);
   for (size_t i = 0; i < 2 && op.site->note != format::Note::None && reports(op.site); ++i) {
     op.operands[i] ? a_.mov(rax, cache_.word(op.operands[i])) : a_.mov(eax, 0);
     a_.mov(qword[nextRecord() + 8 * i], rax);
@@ -255,22 +264,28 @@ void FunctionCompiler::callUntraced(const Op &op, const ValueCache::Contents &co
   const ReplaySite *site = op.site + kPassedUntraced;
   if (reports(site) && pointerBytes(op) != 0)
     recordPointers(op, contents);
-  takeWords(format::EventCode::Return, op.size, op.result, 0, otherwise);
+  takeEvent(format::EventCode::Return, op.size, otherwise);
+  showBeforeEvent(op, contents);
+  copyFromEvent(op.size, op.result, 0);
   if (reports(site) && hasWidePointers(op))
     a_.add(coreField(offsetof(Core, wide)), pointerBytes(op));
   emitRecord(op, site);
+  callWatcher(op, Shown::Result);
 }
 
 /// A callback is mostly followed by another of itself, which leaves the call stack as it is.
-void FunctionCompiler::enterAgain(const Op &op, Label &otherwise) {
+void FunctionCompiler::enterAgain(const Op &op, const ValueCache::Contents &contents, Label &otherwise) {
   a_.mov(rax, eventField(offsetof(EventWindow, payload)));
   a_.add(rax, sizeof(uint64_t));
   a_.cmp(rax, eventField(offsetof(EventWindow, payloadEnd)));
   a_.ja(otherwise);
   a_.cmp(dword[rax - sizeof(uint64_t)], function_.id);
   a_.jne(otherwise);
-  takeWords(format::EventCode::Enter, function_.parameterWords, 1, 1, otherwise);
+  takeEvent(format::EventCode::Enter, 1 + function_.parameterWords, otherwise);
+  showBeforeEvent(op, contents);
+  copyFromEvent(function_.parameterWords, 1, 1);
   emitRecord(op, op.site + kCalledAgain);
+  callWatcher(function_.ops.front(), Shown::Entry);
   a_.jmp(jumpTo(0));
 }
 
@@ -307,6 +322,8 @@ void FunctionCompiler::call(Op &op) {
   }
   a_.test(rdx, rdx);
   a_.jz(exit);
+  if (shortcuts_)
+    a_.mov(coreField(offsetof(Core, callee)), rdx);
   a_.mov(eax, dword[rdx + offsetof(FunctionHead, registers)]);
   a_.lea(rax, ptr[frameWord(frameWords) + rax * 8]);
   a_.cmp(rax, coreField(offsetof(Core, registersEnd)));
@@ -320,6 +337,7 @@ void FunctionCompiler::call(Op &op) {
   uint32_t parameter = frameWords;
   for (const uint32_t argument : function_.entries(op.list))
     a_.mov(qword[frameWord(++parameter)], cache_.word(function_.linked(Operand::decode(argument))));
+  callWatcher(op, Shown::Call, cache_.contents());
   if (!isTail)
     beforeSiftedCall(op);
   emitRecord(op, op.site);
@@ -356,7 +374,7 @@ void FunctionCompiler::leave(const Op &op) {
   a_.cmp(rsp, coreField(offsetof(Core, nativeStack)));
   const auto nativeReturn =
       reinterpret_cast<const uint8_t *>(&op.nativeReturn) - reinterpret_cast<const uint8_t *>(&op);
-  a_.je(rarely([this, &op, &exit, nativeReturn, back = a_.getCurr() + kJumpBytes] {
+  a_.je(rarely([this, &op, &exit, nativeReturn, contents = cache_.contents(), back = a_.getCurr() + kJumpBytes] {
     a_.mov(rax, qword[kCalls - 8]);
     Label toUntracedCode;
     a_.test(rax, rax);
@@ -367,8 +385,9 @@ void FunctionCompiler::leave(const Op &op) {
     a_.push(rax);
     a_.jmp(back);
     a_.L(toUntracedCode);
-    enterAgain(op, exit);
+    enterAgain(op, contents, exit);
   }));
+  callWatcher(op, Shown::Return, cache_.contents());
   emitRecord(op, op.site);
   if (op.size > 1) {
     // A late write-back could land on the result.

@@ -11,15 +11,20 @@ using namespace Xbyak::util;
 using Xbyak::Reg64;
 using Xbyak::Xmm;
 
-ValueCache::ValueCache(Assembler &assembler, const Function &function) : a_(assembler), function_(function) {
+ValueCache::ValueCache(Assembler &assembler, const Function &function, bool isWatched)
+    : a_(assembler), function_(function) {
   for (size_t i = 0; i < contents_.words.size(); ++i)
     contents_.words[i].reg = rsi.getIdx() + static_cast<int>(i);
   for (size_t i = 0; i < contents_.vectors.size(); ++i)
     contents_.vectors[i].reg = xmm2.getIdx() + static_cast<int>(i);
-  findLastReads();
+  findLastReads(isWatched);
 }
 
-void ValueCache::findLastReads() {
+void ValueCache::findLastReads(bool isWatched) {
+  std::multimap<uint32_t, format::Operand> hinted;
+  for (const format::Hint &hint : function_.recipe->hints)
+    if (isWatched && hint.hasOperand())
+      hinted.emplace(hint.instruction, format::Operand::decode(hint.a));
   std::vector<uint32_t> untilByRegister(function_.registers);
   const auto registersOf = [&](uint32_t first, uint32_t words) {
     return std::span(untilByRegister)
@@ -38,6 +43,8 @@ void ValueCache::findLastReads() {
     };
     for (unsigned i = 0; i < op.operands.size(); ++i)
       reads(op.operands[i], wordsRead(op, i));
+    for (auto [hint, end] = hinted.equal_range(position); hint != end; ++hint)
+      reads(hint->second, 1);
     if (op.opcode == format::Opcode::Pin)
       reads({format::Operand::Register, op.result}, format::wordsFor(op.size));
     if (op.opcode == format::Opcode::Call)

@@ -10,7 +10,8 @@ inline Xbyak::RegExp frameWord(uint32_t index) { return kRegisters + size_t{8} *
 
 class ValueCache {
 public:
-  ValueCache(Assembler &assembler, const Function &function);
+  /// With `isWatched`, the operands of hints count as read too.
+  ValueCache(Assembler &assembler, const Function &function, bool isWatched);
 
   /// Call before each operation.
   void moveTo(uint32_t position) { position_ = position; }
@@ -50,7 +51,7 @@ public:
   void emitPool();
 
 private:
-  void findLastReads();
+  void findLastReads(bool isWatched);
   void store(const Entry &entry, bool isVector);
   void saveOverlapping(uint32_t index, uint32_t words, bool overwritten);
   void defineIn(std::span<Entry> entries, int reg, uint32_t index, uint32_t words);

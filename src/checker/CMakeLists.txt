@@ -1,0 +1,6 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  list(FILTER sources EXCLUDE REGEX /x86_64/)
+endif()
+add_library(memreel-checker STATIC ${sources})
+target_link_libraries(memreel-checker PUBLIC memreel-names)
