@@ -1,6 +1,7 @@
 # memreel is developed and tested with clang, which a plugin's users have anyway.
 
-set(MEMREEL_LLVM_VERSIONS "22;19" CACHE STRING "LLVM versions to build for, newest first; missing ones are left out")
+set(MEMREEL_LLVM_VERSIONS "22;21;20;19;18"
+    CACHE STRING "LLVM versions to build for, newest first; missing ones are left out")
 
 # Sets MEMREEL_C_COMPILER and MEMREEL_CXX_COMPILER, if a clang of those versions is installed.
 function(memreel_find_clang)

@@ -23,6 +23,8 @@ MEMREEL = BIN / "memreel"
 CONDA_TOOLS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "memreel"
 # Those that have a tracer plugin, newest first.
 LLVM_VERSIONS = sorted((int(path.stem.removeprefix("tracer-")) for path in PARTS.glob("tracer-*.so")), reverse=True)
+# What the tests of an older LLVM use, unless MEMREEL_TEST_LLVM names another.
+OLDER_LLVM = int(os.environ.get("MEMREEL_TEST_LLVM", LLVM_VERSIONS[-1]))
 TIMEOUT = 300
 
 Word = str | bytes | int | Path
@@ -101,6 +103,8 @@ def require(*programs: str) -> None:
 def require_llvm(version: int) -> None:
     if version not in LLVM_VERSIONS:
         pytest.skip(f"memreel was not built for LLVM {version}")
+    if not shutil.which(f"clang-{version}"):
+        os.environ["PATH"] += f":{CONDA_TOOLS / 'bin'}"
     require(f"clang-{version}")
 
 

@@ -5,6 +5,7 @@
 #include "output/json.h"
 #include "output/text.h"
 #include "support/numbers.h"
+#include "support/text.h"
 
 #include <fmt/core.h>
 
@@ -66,9 +67,7 @@ void addWarmUp(Arguments &arguments, AnalysisOptions &options) {
 }
 
 void addSorting(Arguments &arguments, std::vector<std::string> names, const std::function<void(size_t)> &take) {
-  std::string choices;
-  for (const std::string &name : names)
-    choices += (choices.empty() ? "" : &name == &names.back() ? " or " : ", ") + name;
+  const std::string choices = support::inWords(names, "or");
   const std::string help = fmt::format("Rank by {} (default: {})", choices, names.front());
   arguments.option("--sort", "WHAT", help, choices, [names = std::move(names), take](const std::string &text) {
     const auto found = std::ranges::find(names, text);

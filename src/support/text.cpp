@@ -45,6 +45,12 @@ std::string join(const Words &words, std::string_view separator) {
   return result;
 }
 
+std::string inWords(const Words &words, std::string_view last) {
+  if (words.size() < 2)
+    return join(words, "");
+  return join({words.begin(), words.end() - 1}, ", ").append(" ").append(last).append(" ").append(words.back());
+}
+
 Words operator+(Words first, const Words &second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;

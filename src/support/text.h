@@ -17,6 +17,8 @@ std::string_view trim(std::string_view text);
 std::vector<std::string_view> splitLines(std::string_view text);
 std::string replaceAll(std::string_view text, std::string_view from, std::string_view to);
 std::string join(const Words &words, std::string_view separator);
+// "a, b or c", if `last` is "or".
+std::string inWords(const Words &words, std::string_view last);
 Words operator+(Words first, const Words &second);
 
 // The number that `text` starts with, or 0.

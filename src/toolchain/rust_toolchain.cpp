@@ -5,6 +5,7 @@
 #include "support/subprocess.h"
 #include "toolchain/compiler/clang.h"
 
+#include <array>
 #include <fmt/core.h>
 
 namespace memreel::toolchain {
@@ -14,7 +15,10 @@ using namespace support;
 namespace {
 
 /// The first stable release of Rust with each LLVM.
-std::string_view firstReleaseWith(unsigned llvm) { return llvm == 22 ? "1.95" : llvm == 19 ? "1.82" : ""; }
+std::string_view firstReleaseWith(unsigned llvm) {
+  constexpr std::array<std::string_view, 5> kFromLlvm18 = {"1.78", "1.82", "1.87", "1.91", "1.95"};
+  return llvm - 18 < kFromLlvm18.size() ? kFromLlvm18[llvm - 18] : "";
+}
 
 } // namespace
 
@@ -27,7 +31,7 @@ std::optional<std::string> RustToolchain::mismatch() const {
     versions.push_back(std::to_string(version));
   const std::string_view suitable = firstReleaseWith(supported.front());
   return fmt::format("Rust {} uses LLVM {}, but memreel was built for LLVM {}; use a Rust with that LLVM{}", release,
-                     llvm, join(versions, " and "),
+                     llvm, inWords(versions, "and"),
                      suitable.empty() ? "" : fmt::format(", as in `memreel cargo +{} build`", suitable));
 }
 

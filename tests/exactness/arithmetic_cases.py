@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator
 
+from check_mode import LLVM
 from ir_program import FLOATS, I1, I64, PTR, Case, Type, edge_constant, edge_lane, float_bits, types
 
 INTEGERS = types("i1 i7 i8 i16 i24 i32 i48 i64 i65 i128")
@@ -12,6 +13,11 @@ INTEGER_VECTORS = types(
 FLOAT_VECTORS = types("2xfloat 3xfloat 4xfloat 8xfloat 1xdouble 2xdouble 4xdouble 5xdouble")
 INTEGER_PREDICATES = "eq ne ult ule ugt uge slt sle sgt sge".split()
 FLOAT_PREDICATES = "false oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une true".split()
+
+
+def since(version: int, flag: str) -> str:
+    """For a flag that older LLVMs cannot read."""
+    return f" {flag}" if LLVM >= version else ""
 
 
 class ArithmeticCases:
@@ -92,6 +98,8 @@ class ArithmeticCases:
     def overflows(self) -> Iterator[Case]:
         for name in ("uadd", "sadd", "usub", "ssub", "umul", "smul"):
             for type in self.integers():
+                if name == "smul" and type.bits > 64 and LLVM < 19:
+                    continue  # for AArch64 it becomes a call that libgcc lacks
                 case = Case(f"{name}.overflow.{type.name}", [type, type], replayed=type.bits <= 64)
                 pair = f"{{{type}, {type.of('i1')}}}"
                 for left, right in self.pairs(type)[:2]:
@@ -107,7 +115,7 @@ class ArithmeticCases:
             case = Case(f"compare.{type.name}", [type, type])
             for predicate in FLOAT_PREDICATES if type.is_float else INTEGER_PREDICATES:
                 for left, right in self.pairs(type)[:2]:
-                    operation = "fcmp nnan" if type.is_float else "icmp samesign"
+                    operation = "fcmp nnan" if type.is_float else "icmp" + since(20, "samesign")
                     case.compute(type.of("i1"), f"{operation} {predicate} {type} {left}, {right}")
             yield case
             case = Case(f"select.{type.name}", [type, type, type.of("i1")])
@@ -119,7 +127,7 @@ class ArithmeticCases:
         for type in self.integers():
             case = Case(f"order.{type.name}", [type, type])
             result = type.of("i8")
-            for name in ("scmp", "ucmp"):
+            for name in ("scmp", "ucmp") if LLVM >= 19 else ():
                 case.keep(result, case.call(f"{name}.{result.name}.{type.name}", result, (type, "%a"), (type, "%b")))
             yield case
 
@@ -128,7 +136,7 @@ class ArithmeticCases:
             case = Case(f"resize.{type.name}", [type])
             for other in (type.of(scalar.scalar) for scalar in INTEGERS if scalar.bits != type.bits):
                 if other.all_bits <= 512 and (not other.lanes or other.bits.bit_count() == 1):
-                    for operation in ("trunc nuw",) if other.bits < type.bits else ("zext nneg", "sext"):
+                    for operation in ("trunc" + since(19, "nuw"),) if other.bits < type.bits else ("zext nneg", "sext"):
                         case.compute(other, f"{operation} {type} %a to {other}")
             pointer = case.let(f"inttoptr {type} %a to {type.of('ptr')}")
             case.keep(type.of("ptr"), pointer)
@@ -195,7 +203,7 @@ class ArithmeticCases:
         for real in self.floats():
             for integer in map(real.of, ("i1 i8 i16 i32 i64" + " i7 i24 i48" * (not real.lanes)).split()):
                 case = Case(f"to.float.{integer.name}.{real.name}", [integer])
-                for operation in ("sitofp", "uitofp", "uitofp nneg"):
+                for operation in ("sitofp", "uitofp", "uitofp" + since(19, "nneg")):
                     case.compute(real, f"{operation} {integer} %a to {real}")
                 yield case
                 for operation in ("fptosi", "fptoui"):
@@ -246,7 +254,8 @@ class ArithmeticCases:
             case = Case(f"address.{index.name}", [PTR, index, I64])
             for element in ("i8", "i16", "i32", "i64", "[3 x i8]", "[1000003 x i64]", "[0 x i8]"):
                 case.compute(PTR, f"getelementptr inbounds {element}, ptr %a, {index} %b")
-            case.compute(PTR, f"getelementptr nuw {nested}, ptr %a, i64 %c, i32 1, {index} %b, i32 1, i64 -2")
+            case.compute(PTR, f"getelementptr{since(19, 'nuw')} {nested}, ptr %a, i64 %c, i32 1, {index} %b, i32 1, "
+                              "i64 -2")
             case.compute(PTR, f"getelementptr i32, ptr %a, {index} {edge_lane(self.rng, index)}")
             case.compute(PTR, f"getelementptr i16, ptr getelementptr (i8, ptr @cases, i64 5), {index} %b")
             case.keep(PTR, case.call("ptrmask.p0.i64", PTR, (PTR, "%a"), (I64, "%c")))

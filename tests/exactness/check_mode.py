@@ -3,6 +3,7 @@
 import filecmp
 import itertools
 import json
+import os
 import re
 import shutil
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from support import BUILD, LLVM_VERSIONS, MEMREEL, PARTS, ROOT, Result, Word
 HERE = Path(__file__).resolve().parent
 PROGRAMS = HERE / "programs"
 RECIPE_TOOL = BUILD / "tests" / "exactness" / "recipe-tool"
-LLVM = LLVM_VERSIONS[0]
+LLVM = int(os.environ.get("MEMREEL_TEST_LLVM", LLVM_VERSIONS[0]))
 TRACER = PARTS / f"tracer-{LLVM}.so"
 LOG = "memory-traces.log"
 READERS = {"native": {}, "interpreting": {"MEMREEL_INTERPRET": "1"}}

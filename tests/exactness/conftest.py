@@ -1,5 +1,13 @@
 import pytest
 
+from check_mode import LLVM
+from support import require_llvm
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiler() -> None:
+    require_llvm(LLVM)
+
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--seed", type=int, default=1, help="of generated operations, and of the first random program")

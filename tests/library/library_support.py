@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support import PARTS, Word, dump, memreel, require, require_llvm
+from support import OLDER_LLVM, PARTS, Word, dump, memreel, require, require_llvm
 
 PROGRAMS = Path(__file__).resolve().parent / "programs"
 QEMU = ("qemu-aarch64", "-L", "/usr/aarch64-linux-gnu")
@@ -41,7 +41,7 @@ VARIANTS = {
     "O0": Variant(("-O0",)),
     "O2": Variant(("-O2",)),
     "fortified": Variant(("-O2", "-D_FORTIFY_SOURCE=1", "--memreel-mirror=64"), recording=("--epoch-ticks", "1000")),
-    "clang19": Variant(("-O2",), llvm=19),
+    "older": Variant(("-O2",), llvm=OLDER_LLVM),
     "aarch64": Variant(("-O2", "--target=aarch64-linux-gnu"), launcher=QEMU),
 }
 

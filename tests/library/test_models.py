@@ -124,7 +124,7 @@ def test_every_model_is_called_by_a_test(tmp_path: Path) -> None:
     assert sorted(name for name in names if not fnmatch.filter(called, name)) == []
 
 
-@pytest.mark.parametrize("name", ["O0", "O2", "clang19", "aarch64"])
+@pytest.mark.parametrize("name", ["O0", "O2", "older", "aarch64"])
 def test_containers_are_linked_as_the_library_does(name: str, tmp_path: Path) -> None:
     variant = VARIANTS[name].required()
     program = compile_program(PROGRAMS / "node_links.cpp", tmp_path / "links", *variant.flags, "--memreel-skip=*Pool()",

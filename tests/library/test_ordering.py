@@ -13,7 +13,7 @@ LIBRARIES = {
     "libcxx_threads.c": ["-l:libc++.so.1"],
     "openmp.c": ["-Xclang", "-fopenmp", "-l:libomp.so.5"],
 }
-RUNS = [(source, name) for source in LIBRARIES for name in ("O0", "O2", "clang19")]
+RUNS = [(source, name) for source in LIBRARIES for name in ("O0", "O2", "older")]
 
 
 @pytest.mark.parametrize("source, name", [*RUNS, ("threads.c", "aarch64"), ("cxx_threads.cpp", "aarch64")])

@@ -5,7 +5,7 @@ add_executable(check-trace check_trace.cpp expectations.cpp)
 target_link_libraries(check-trace PRIVATE memreel-reader)
 
 # One test for each part, so that they run side by side.
-foreach(part O0 O2 tiny clang19 aarch64 static plain tools)
+foreach(part O0 O2 tiny older aarch64 static plain tools)
   memreel_add_pytest(programs-${part} -m ${part})
 endforeach()
 

@@ -8,7 +8,7 @@ from typing import Any
 import pytest
 
 from harness import Case, Variant, all_cases, check_case
-from support import PARTS, require
+from support import OLDER_LLVM, PARTS, require, require_llvm
 
 QEMU = ("qemu-aarch64", "-L", "/usr/aarch64-linux-gnu")
 AARCH64 = "--target=aarch64-linux-gnu"
@@ -23,7 +23,7 @@ def variants_of(index: int, case: Case) -> Iterator[tuple[str, Variant]]:
     yield "O2", Variant("-O2")
     yield "tiny", Variant(alternating, "--memreel-mirror=64", epoch_ticks=1000)
     if index % 2 == 0 and "clang22" not in needs:
-        yield "clang19", Variant(alternating, clang="clang-19")
+        yield "older", Variant(alternating, clang=f"clang-{OLDER_LLVM}")
     if "x86_64" not in needs and "native" not in needs:
         yield "aarch64", Variant(f"{alternating} {AARCH64}", launcher=QEMU)
     if "static" in also:
@@ -40,8 +40,8 @@ def all_runs() -> Iterator[Any]:
 
 @pytest.mark.parametrize("case, variant", list(all_runs()))
 def test_case(case: Case, variant: Variant, tmp_path: Path) -> None:
-    if variant.clang and not (PARTS / "tracer-19.so").exists():
-        pytest.skip("the tracer for LLVM 19 is not built")
+    if variant.clang:
+        require_llvm(OLDER_LLVM)
     if variant.launcher:
         require(variant.launcher[0])
         if not (PARTS / "aarch64").exists():

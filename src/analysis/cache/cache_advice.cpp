@@ -9,6 +9,7 @@ namespace {
 using Kind = CacheAdvice::Kind;
 
 // A line gets advice if it has this many misses, this share of the cost of all, and this share of its own lookups.
+// How often threads take a line from one another depends on the simulation's turns, so that needs no such share.
 constexpr uint64_t kFewestMisses = 1000;
 constexpr uint64_t kOneInSoManyMisses = 10;
 constexpr uint64_t kOneInSoManyLookups = 20;
@@ -103,7 +104,7 @@ std::vector<CacheAdvice> adviseOn(const std::vector<Row<CacheCounts>> &lines, co
     if (misses < kFewestMisses || row.counts.cost() < total.cost() / kOneInSoManyMisses)
       continue;
     if (std::optional<CacheAdvice> advice = adviseOn(row, lineBytes);
-        advice && misses >= row.counts.lookups / kOneInSoManyLookups)
+        advice && (advice->kind == Kind::Coherence || misses >= row.counts.lookups / kOneInSoManyLookups))
       all.push_back(std::move(*advice));
   }
   std::ranges::sort(all, {},

@@ -1,6 +1,7 @@
 #include "guard/worker/backend.h"
 
 #include "guard/sink_hook.h"
+#include "guard/worker/failure.h"
 
 #include <llvm-c/Core.h>
 #include <llvm-c/Target.h>
@@ -85,7 +86,7 @@ std::string dataLayoutOf(const std::string &triple) {
 Expected<std::vector<FunctionHit>> findHits(Module &module, const BackendSettings &settings) {
   const std::unique_ptr<TargetMachine> machine = createMachine(settings);
   if (!machine || !hookMachineSink(recordHits))
-    return createStringError("cannot run the backend for " + settings.triple);
+    return failure("cannot run the backend for " + settings.triple);
   retarget(module, *machine);
   if (settings.optimizeFirst)
     if (Error error = optimize(module, *machine, settings.level))
@@ -96,7 +97,7 @@ Expected<std::vector<FunctionHit>> findHits(Module &module, const BackendSetting
   legacy::PassManager passes;
   raw_null_ostream nowhere;
   if (machine->addPassesToEmitFile(passes, nowhere, nullptr, CodeGenFileType::Null))
-    return createStringError("cannot build the pipeline for " + settings.triple);
+    return failure("cannot build the pipeline for " + settings.triple);
   passes.run(module);
   return std::move(hits);
 }

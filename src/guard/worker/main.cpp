@@ -2,6 +2,7 @@
 // serve one command and a backend that crashes takes nothing with it. Takes a JSON request; prints a JSON reply.
 #include "guard/ir_passes.h"
 #include "guard/worker/backend.h"
+#include "guard/worker/failure.h"
 #include "guard/worker/module_file.h"
 
 #include <llvm/Demangle/Demangle.h>
@@ -107,10 +108,10 @@ Error perform(Module &module, const Triple &target, const Request &request, json
   } else if (action == "isolate" || action == "optnone") {
     Function *function = module.getFunction(request.text("function"));
     if (!function || function->isDeclaration())
-      return createStringError("no such function");
+      return failure("no such function");
     action == "isolate" ? keepOnlyBodyOf(*function) : markOptNone(*function);
   } else if (action != "read") {
-    return createStringError("unknown action " + action);
+    return failure("unknown action " + action);
   }
   return Error::success();
 }
@@ -137,7 +138,7 @@ Error serve(const Request &request, ArrayRef<char *> paths, json::Object &reply)
   if (paths.size() < 3)
     return Error::success();
   if (verifyModule(module, &errs()))
-    return createStringError("the change would make the IR invalid");
+    return failure("the change would make the IR invalid");
   return writeModule(*file, paths[2], request.flag("bitcode"));
 }
 

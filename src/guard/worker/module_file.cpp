@@ -1,5 +1,6 @@
 #include "guard/worker/module_file.h"
 
+#include "guard/worker/failure.h"
 #include "guard/worker/respell.h"
 
 #include <llvm/AsmParser/Parser.h>
@@ -31,12 +32,12 @@ Expected<std::unique_ptr<Module>> parseBitcode(MemoryBufferRef buffer, LLVMConte
   const StringRef name = buffer.getBufferIdentifier();
   const std::string producer = expectedToOptional(getBitcodeProducerString(buffer)).value_or("");
   if (const unsigned major = versionAfter(producer, "LLVM"); major > LLVM_VERSION_MAJOR)
-    return createStringError(name + " is bitcode from LLVM " + Twine(major) + ", which is newer than LLVM " +
+    return failure(name + " is bitcode from LLVM " + Twine(major) + ", which is newer than LLVM " +
                              Twine(LLVM_VERSION_MAJOR) +
                              ". Give it as text instead (clang -S -emit-llvm, or llvm-dis)");
   auto module = parseBitcodeFile(buffer, context, ParserCallbacks(layout));
   if (!module)
-    return createStringError(name + " is damaged bitcode (" + toString(module.takeError()) + "). Generate it again");
+    return failure(name + " is damaged bitcode (" + toString(module.takeError()) + "). Generate it again");
   return module;
 }
 
@@ -53,10 +54,10 @@ Expected<std::unique_ptr<Module>> parseText(MemoryBufferRef buffer, LLVMContext 
 
   const std::string place = (name + ":" + Twine(problem.getLineNo()) + ": " + problem.getMessage()).str();
   if (const unsigned major = versionAfter(text, "clang version "); major > LLVM_VERSION_MAJOR)
-    return createStringError(place + ". This IR comes from LLVM " + Twine(major) +
+    return failure(place + ". This IR comes from LLVM " + Twine(major) +
                              " and has syntax that is newer than LLVM " + Twine(LLVM_VERSION_MAJOR) +
                              ". Compile it with -mllvm -aarch64-enable-sink-fold=false instead");
-  return createStringError("invalid IR: " + place + ". Give LLVM IR or bitcode, as from clang -S -emit-llvm");
+  return failure("invalid IR: " + place + ". Give LLVM IR or bitcode, as from clang -S -emit-llvm");
 }
 
 } // namespace
@@ -64,7 +65,7 @@ Expected<std::unique_ptr<Module>> parseText(MemoryBufferRef buffer, LLVMContext 
 Expected<ModuleFile> readModule(StringRef path, StringRef name, StringRef defaultLayout, LLVMContext &context) {
   auto contents = MemoryBuffer::getFile(path);
   if (!contents)
-    return createStringError("cannot read " + name + ": " + contents.getError().message());
+    return failure("cannot read " + name + ": " + contents.getError().message());
   const MemoryBufferRef buffer((*contents)->getBuffer(), name);
 
   // LLVM's upgrade of debug info aborts on an invalid module, so its work is done below, after verifying.
@@ -73,7 +74,7 @@ Expected<ModuleFile> readModule(StringRef path, StringRef name, StringRef defaul
   ModuleFile file;
   file.isBitcode = identify_magic(buffer.getBuffer()) == file_magic::bitcode;
   if (!file.isBitcode && buffer.getBuffer().contains('\0'))
-    return createStringError("invalid IR: " + name + " is a binary file but not LLVM bitcode. Compile with -emit-llvm");
+    return failure("invalid IR: " + name + " is a binary file but not LLVM bitcode. Compile with -emit-llvm");
   file.usesDebugIntrinsics = !file.isBitcode && buffer.getBuffer().contains("call void @llvm.dbg.");
   const DataLayoutCallbackFuncTy layout = [&](StringRef, StringRef stated) -> std::optional<std::string> {
     file.statedLayout = stated;
@@ -88,7 +89,7 @@ Expected<ModuleFile> readModule(StringRef path, StringRef name, StringRef defaul
   raw_string_ostream complaints(complaint);
   bool debugInfoIsBroken = false;
   if (verifyModule(*file.module, &complaints, &debugInfoIsBroken))
-    return createStringError("invalid IR: " + name + " fails LLVM's verifier; mend what generated it:\n" +
+    return failure("invalid IR: " + name + " fails LLVM's verifier; mend what generated it:\n" +
                              StringRef(complaint).take_front(2000).rtrim());
   if (debugInfoIsBroken || getDebugMetadataVersionFromModule(*file.module) != DEBUG_METADATA_VERSION)
     StripDebugInfo(*file.module);
@@ -101,7 +102,7 @@ Error writeModule(ModuleFile &file, StringRef path, bool asBitcode) {
   if (error)
     return createFileError(path, error);
   file.module->setDataLayout(file.statedLayout);
-#if LLVM_VERSION_MAJOR < 21
+#if LLVM_VERSION_MAJOR == 19 || LLVM_VERSION_MAJOR == 20
   // LLVM 18 and older cannot read debug records.
   if (file.usesDebugIntrinsics)
     file.module->setIsNewDbgInfoFormat(false);

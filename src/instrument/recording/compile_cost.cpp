@@ -1,5 +1,6 @@
 #include "instrument/recording/compile_cost.h"
 
+#include "instrument/llvm_versions.h"
 #include "instrument/recording/operations.h"
 
 #include <llvm/Analysis/LoopInfo.h>
@@ -20,10 +21,10 @@ constexpr uint64_t kMostVariablesTimesBlocks = 20'000;
 /// The backend's work on where variables live grows with variables times blocks, and recording multiplies the blocks.
 /// The trace has its own description of the variables, and the plain body keeps a debugger's.
 void dropVariableLocationsIfCostly(Function &function) {
-  SmallVector<DbgVariableRecord *> records;
+  SmallVector<VariableRecord *> records;
   DenseSet<const DILocalVariable *> variables;
   for (Instruction &instruction : instructions(function)) {
-    for (DbgVariableRecord &record : filterDbgVars(instruction.getDbgRecordRange())) {
+    for (VariableRecord &record : recordsAt(instruction)) {
       if (record.isDbgDeclare())
         continue;
       records.push_back(&record);
@@ -31,7 +32,7 @@ void dropVariableLocationsIfCostly(Function &function) {
     }
   }
   if (variables.size() * function.size() > kMostVariablesTimesBlocks)
-    for (DbgVariableRecord *record : records)
+    for (VariableRecord *record : records)
       record->eraseFromParent();
 }
 

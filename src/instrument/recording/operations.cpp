@@ -131,7 +131,7 @@ bool isBasicFloat(const Instruction &instruction, Type *type) {
 
 class Rules {
 public:
-  explicit Rules(Instruction &instruction) : in_(instruction), layout_(instruction.getDataLayout()) {}
+  explicit Rules(Instruction &instruction) : in_(instruction), layout_(instruction.getModule()->getDataLayout()) {}
 
   Operations find() {
     if (const auto opcode = lookUp(kInstructions, in_.getOpcode()))
@@ -353,7 +353,7 @@ bool isWord(Type *type, const DataLayout &layout) {
 } // namespace
 
 Operations operationsFor(Instruction &instruction) {
-  const DataLayout &layout = instruction.getDataLayout();
+  const DataLayout &layout = instruction.getModule()->getDataLayout();
   const auto fits = [&](const Value *value) { return wordsOf(value->getType(), layout) > 0; };
   const auto *call = dyn_cast<CallBase>(&instruction);
   if (!fits(&instruction) || !all_of(call ? call->args() : instruction.operands(), fits))

@@ -1,5 +1,6 @@
 #include "instrument/recording/pin_down.h"
 
+#include "instrument/llvm_versions.h"
 #include "instrument/recording/machine.h"
 
 #include <llvm/IR/IRBuilder.h>
@@ -60,10 +61,9 @@ void dropPromises(Instruction &instruction) {
     instruction.copyFastMathFlags(FastMathFlags());
   instruction.dropPoisonGeneratingMetadata();
   instruction.setMetadata(LLVMContext::MD_invariant_load, nullptr);
-  if (auto *call = dyn_cast<CallBase>(&instruction)) {
-    call->removeRetAttr(Attribute::Range);
-    call->removeRetAttr(Attribute::NoFPClass);
-  }
+  if (auto *call = dyn_cast<CallBase>(&instruction))
+    for (const Attribute::AttrKind promise : kValuePromises)
+      call->removeRetAttr(promise);
 }
 
 Value *keptBelow(IRBuilderBase &builder, Value *value, uint64_t bound) {
@@ -200,12 +200,14 @@ Value *definedIntrinsic(IRBuilderBase &builder, IntrinsicInst &call, const Machi
     if (machine.hasFma)
       return builder.CreateIntrinsic(Intrinsic::fma, {type}, {argument(0), argument(1), argument(2)});
     return builder.CreateFAdd(builder.CreateFMul(argument(0), argument(1)), argument(2));
+#if LLVM_VERSION_MAJOR >= 19
   case Intrinsic::scmp:
   case Intrinsic::ucmp: {
     const auto less = call.getIntrinsicID() == Intrinsic::scmp ? CmpInst::ICMP_SLT : CmpInst::ICMP_ULT;
     return builder.CreateSub(builder.CreateZExt(builder.CreateICmp(less, argument(1), argument(0)), type),
                              builder.CreateZExt(builder.CreateICmp(less, argument(0), argument(1)), type));
   }
+#endif
   default:
     return nullptr;
   }
@@ -254,10 +256,9 @@ bool mayBeReached(const UnreachableInst &end) {
 } // namespace
 
 void pinDown(Function &function) {
-  for (Argument &argument : function.args()) {
-    argument.removeAttr(Attribute::Range);
-    argument.removeAttr(Attribute::NoFPClass);
-  }
+  for (Argument &argument : function.args())
+    for (const Attribute::AttrKind promise : kValuePromises)
+      argument.removeAttr(promise);
   const Machine machine(function);
   for (Instruction &instruction : make_early_inc_range(instructions(function))) {
     if (isa<AssumeInst>(instruction)) {

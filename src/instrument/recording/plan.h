@@ -8,6 +8,7 @@
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/MapVector.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/Module.h>
 #include <llvm/IR/ValueHandle.h>
 
 #include <deque>
@@ -72,7 +73,7 @@ struct Role {
 };
 
 struct Plan {
-  Plan(llvm::Function &planned, Role itsRole) : function(planned), layout(planned.getDataLayout()), role(itsRole) {}
+  Plan(llvm::Function &planned, Role itsRole) : function(planned), layout(planned.getParent()->getDataLayout()), role(itsRole) {}
 
   llvm::Function &function;
   const llvm::DataLayout &layout;

@@ -2,6 +2,7 @@
 
 #include "format/abi.h"
 #include "instrument/library/openmp.h"
+#include "instrument/llvm_versions.h"
 
 #include <llvm/ADT/SCCIterator.h>
 #include <llvm/Analysis/CFG.h>
@@ -36,11 +37,11 @@ bool hasLoop(const Function &function) {
 /// The return that follows `call` with nothing to do in between, or null. Gives the call one of its own if need be.
 ReturnInst *returnAfter(CallInst &call) {
   Instruction *next = call.getNextNode();
-  while (next->isLifetimeStartOrEnd())
+  while (next->isLifetimeStartOrEnd() || next->isDebugOrPseudoInst())
     next = next->getNextNode();
   if (auto *jump = dyn_cast<BranchInst>(next); jump && jump->isUnconditional()) {
     BasicBlock *target = jump->getSuccessor(0);
-    auto *shared = dyn_cast<ReturnInst>(&*target->getFirstNonPHIIt());
+    auto *shared = dyn_cast<ReturnInst>(&*target->getFirstNonPHIOrDbg());
     if (!shared)
       return nullptr;
     Value *result = shared->getReturnValue();
@@ -185,7 +186,8 @@ void CallPlanner::planCalls(Plan &plan) const {
     if (Function *callee = call->getCalledFunction(); callee && !callee->isIntrinsic()) {
       callee->removeFnAttr(Attribute::Memory);
       callee->removeFnAttr(Attribute::Speculatable);
-      callee->removeRetAttr(Attribute::Range);
+      for (const Attribute::AttrKind promise : kValuePromises)
+        callee->removeRetAttr(promise);
     }
   }
 
@@ -203,7 +205,7 @@ void CallPlanner::planCalls(Plan &plan) const {
 
 bool isListedPointer(const CallBase &call, unsigned position) {
   Type *type = call.getArgOperand(position)->getType();
-  return type->isPointerTy() && call.getDataLayout().getTypeSizeInBits(type) == 64 && !isa<IntrinsicInst>(call) &&
+  return type->isPointerTy() && call.getModule()->getDataLayout().getTypeSizeInBits(type) == 64 && !isa<IntrinsicInst>(call) &&
          !call.isInlineAsm() && !call.paramHasAttr(position, Attribute::SwiftError);
 }
 

@@ -91,7 +91,7 @@ Value *announcedTarget(CallBase &call) {
 
 void enterColdPath(IRBuilderBase &builder, Value *condition) {
   const DebugLoc location = builder.getCurrentDebugLocation();
-  MDNode *weights = MDBuilder(builder.getContext()).createUnlikelyBranchWeights();
+  MDNode *weights = MDBuilder(builder.getContext()).createBranchWeights(1, (1U << 20) - 1);
   builder.SetInsertPoint(SplitBlockAndInsertIfThen(condition, builder.GetInsertPoint(), false, weights));
   builder.SetCurrentDebugLocation(location);
 }

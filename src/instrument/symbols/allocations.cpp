@@ -105,7 +105,7 @@ Allocation infer(CallBase &call, const FunctionVariables &variables, const Dense
     uses.followStoredAt(*read->getPointerOperand());
   else
     uses.follow(call);
-  const bool isReturned = uses.isReturned() && isWrapper(*call.getFunction());
+  const bool isReturned = uses.isReturnedUntyped() && isWrapper(*call.getFunction());
   // A wrapper's `char *` says nothing of what its callers keep there, unless it copies a string.
   const DIType *type = uses.pointee();
   if (isReturned && isByte(type) && !call.getFunction()->getName().contains_insensitive("dup"))

@@ -1,6 +1,7 @@
 #include "instrument/symbols/block_holders.h"
 
 #include "format/symbols.h"
+#include "instrument/symbols/allocations.h"
 #include "instrument/symbols/pointer_uses.h"
 
 #include <llvm/ADT/SmallString.h>
@@ -14,6 +15,7 @@ namespace memreel::instrument {
 namespace {
 
 constexpr StringLiteral kNotes = "memreel.holders";
+constexpr StringLiteral kHelperNotes = "memreel.helpers";
 
 auto keyOf(const DILocation &at) { return std::tuple(at.getScope()->getSubprogram(), at.getLine(), at.getColumn()); }
 
@@ -36,17 +38,30 @@ bool isMethodOfContainer(const DISubprogram &function) {
          (hasMethod(*type, "operator[]") || (hasMethod(*type, "begin") && hasMethod(*type, "end")));
 }
 
-/// Such as `template <class T> T *allocate(size_t)`, or `double *alloc_vector(int)`.
-bool isTypedAllocator(const DISubprogram &function) {
+/// Such as `template <class T> T *make(size_t)`, or `double *new_vector(int)`.
+bool hasAllocatorsSignature(const DISubprogram &function) {
   const DIDerivedType *result = asPointer(resultOf(function));
   if (!result || none_of(drop_begin(function.getType()->getTypeArray()), [](const DIType *parameter) {
         return isa_and_nonnull<DIBasicType>(bareType(parameter)) && bytesOf(parameter) >= 4;
       }))
     return false;
-  const bool isGeneric =
-      !function.getTemplateParams().empty() || isa_and_nonnull<DIBasicType>(bareType(result->getBaseType()));
-  return isGeneric &&
-         function.getName().take_until([](char letter) { return letter == '<'; }).contains_insensitive("alloc");
+  const DIType *item = result->getBaseType();
+  return !function.getTemplateParams().empty() || (isa_and_nonnull<DIBasicType>(bareType(item)) && !isByte(item));
+}
+
+bool isNamedLikeAllocator(const DISubprogram &function) {
+  return function.getName().take_until([](char letter) { return letter == '<'; }).contains_insensitive("alloc");
+}
+
+bool returnsNewBlock(Function &function, const FunctionVariables &variables) {
+  return any_of(instructions(function), [&](Instruction &instruction) {
+    auto *call = dyn_cast<CallBase>(&instruction);
+    if (!call || !callsAllocator(*call))
+      return false;
+    PointerUses uses(variables);
+    uses.follow(*call);
+    return uses.isReturned();
+  });
 }
 
 StringRef holderOf(const CallBase &call, const FunctionVariables &variables) {
@@ -77,6 +92,9 @@ void noteHolders(Module &module) {
     if (!function.getSubprogram() || isInLibrary(*function.getSubprogram()))
       continue;
     const FunctionVariables variables(function);
+    if (DISubprogram *source = function.getSubprogram();
+        hasAllocatorsSignature(*source) && (isNamedLikeAllocator(*source) || returnsNewBlock(function, variables)))
+      module.getOrInsertNamedMetadata(kHelperNotes)->addOperand(MDTuple::get(context, source));
     for (Instruction &instruction : instructions(function))
       if (auto *call = dyn_cast<CallBase>(&instruction); call && call->getDebugLoc() && !isa<IntrinsicInst>(call))
         if (const StringRef name = holderOf(*call, variables); !name.empty())
@@ -85,6 +103,9 @@ void noteHolders(Module &module) {
 }
 
 BlockHolders::BlockHolders(const Module &module) {
+  if (const NamedMDNode *helpers = module.getNamedMetadata(kHelperNotes))
+    for (const MDNode *note : helpers->operands())
+      helpers_[dyn_cast_or_null<DISubprogram>(note->getOperand(0))] = true;
   const NamedMDNode *notes = module.getNamedMetadata(kNotes);
   for (unsigned index = 0; notes && index < notes->getNumOperands(); ++index) {
     const MDNode &note = *notes->getOperand(index);
@@ -99,7 +120,7 @@ BlockHolders::BlockHolders(const Module &module) {
 bool BlockHolders::allocatesForCaller(const DISubprogram &function) const {
   const auto [known, isNew] = helpers_.try_emplace(&function);
   if (isNew)
-    known->second = isMethodOfContainer(function) || isTypedAllocator(function);
+    known->second = isMethodOfContainer(function);
   return known->second;
 }
 

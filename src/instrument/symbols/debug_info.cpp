@@ -1,5 +1,7 @@
 #include "instrument/symbols/debug_info.h"
 
+#include "instrument/llvm_versions.h"
+
 #include "format/symbols.h"
 
 #include <llvm/BinaryFormat/Dwarf.h>
@@ -19,7 +21,7 @@ bool isAlias(const DIType &type) {
 }
 
 /// The part of its variable that the record's address holds, from its first byte on.
-std::optional<uint64_t> offsetInMemory(DbgVariableRecord &record, const Value &address) {
+std::optional<uint64_t> offsetInMemory(VariableRecord &record, const Value &address) {
   const DIExpression &expression = *record.getExpression();
   if (record.isDbgDeclare())
     return partOffset(expression);
@@ -41,11 +43,11 @@ const DIType *wholePointee(const Value &address, const DIVariable &pointer) {
   const DIDerivedType *type = slot ? asPointer(pointer.getType()) : nullptr;
   if (!type || !isa_and_nonnull<DICompositeType>(bareType(type->getBaseType())))
     return nullptr;
-  const std::optional<TypeSize> size = slot->getAllocationSize(slot->getDataLayout());
+  const std::optional<TypeSize> size = slot->getAllocationSize(slot->getModule()->getDataLayout());
   return size && size->getKnownMinValue() == bytesOf(type->getBaseType()) ? type->getBaseType() : nullptr;
 }
 
-unsigned inliningDepth(const DbgVariableRecord &record) {
+unsigned inliningDepth(const VariableRecord &record) {
   unsigned depth = 0;
   for (const DILocation *at = record.getDebugLoc().get(); at; at = at->getInlinedAt())
     ++depth;
@@ -112,7 +114,7 @@ FunctionVariables::FunctionVariables(Function &function) {
   // Where an inlined function's variable was merged with its caller's, the caller's is the better name.
   DenseMap<const Value *, unsigned> depths;
   for (Instruction &instruction : instructions(function)) {
-    for (DbgVariableRecord &record : filterDbgVars(instruction.getDbgRecordRange())) {
+    for (VariableRecord &record : recordsAt(instruction)) {
       const DILocalVariable *variable = record.getVariable();
       const Value *value = record.isDbgAssign()                      ? record.getAddress()
                            : record.getNumVariableLocationOps() == 1 ? record.getVariableLocationOp(0)

@@ -45,7 +45,7 @@ constexpr BinaryRule kBinaryRules[] = {
 /// for, since the optimiser writes an expression as if the arithmetic had that width.
 class DebugValues::Expression {
 public:
-  Expression(DebugValues &values, const DbgVariableRecord &record) : values_(values), record_(record) {}
+  Expression(DebugValues &values, const VariableRecord &record) : values_(values), record_(record) {}
 
   Binding evaluate() {
     bool isValue = false;
@@ -144,7 +144,7 @@ private:
   }
 
   DebugValues &values_;
-  const DbgVariableRecord &record_;
+  const VariableRecord &record_;
   SmallVector<Entry, 4> stack_;
   Binding failure_;
 };
@@ -158,7 +158,7 @@ DebugValues::DebugValues(const Plan &plan, const BuiltRecipe &built, format::Fun
 
   SmallVector<Value *> pending;
   for (Instruction &instruction : instructions(plan.function)) {
-    for (const DbgVariableRecord &record : filterDbgVars(instruction.getDbgRecordRange()))
+    for (const VariableRecord &record : recordsAt(instruction))
       if (!record.isKillLocation())
         for (Value *value : record.location_ops())
           need(value, pending);
@@ -333,7 +333,7 @@ void DebugValues::describePrinting(Instruction &instruction) {
   info_.flags |= format::kPrints;
 }
 
-DebugValues::Binding DebugValues::evaluate(const DbgVariableRecord &record) {
+DebugValues::Binding DebugValues::evaluate(const VariableRecord &record) {
   if (record.isKillLocation())
     return {};
   const DIExpression &expression = *record.getExpression();

@@ -3,16 +3,10 @@
 #pragma once
 
 #include "format/debug_info.h"
+#include "instrument/llvm_versions.h"
 #include "instrument/recording/recipe_builder.h"
 
-#include <llvm/IR/DebugProgramInstruction.h>
-
 namespace memreel::instrument {
-
-/// LLVM 19's own test cannot be asked of a constant record.
-inline bool isDeclaration(const llvm::DbgVariableRecord &record) {
-  return record.getType() == llvm::DbgVariableRecord::LocationType::Declare;
-}
 
 class DebugValues {
 public:
@@ -43,7 +37,7 @@ public:
     uint32_t bytes = 0;
   };
   /// Adds what computes the record's expression.
-  Binding evaluate(const llvm::DbgVariableRecord &record);
+  Binding evaluate(const VariableRecord &record);
 
 private:
   class Expression;

@@ -19,7 +19,7 @@ using format::ActionKind;
 using format::Opcode;
 
 /// The stack slot in which the record's variable, or its fragment, has its place from the slot's first byte on.
-const Value *slotOf(const DbgVariableRecord &record) {
+const Value *slotOf(const VariableRecord &record) {
   if (isDeclaration(record))
     return partOffset(*record.getExpression()) ? record.getVariableLocationOp(0) : nullptr;
   const auto *slot = record.isDbgAssign() ? dyn_cast_or_null<AllocaInst>(record.getAddress()) : nullptr;
@@ -84,7 +84,7 @@ private:
   }
 
   /// A fragment that starts or ends inside a byte covers that whole byte.
-  format::DebugPiece bytesOf(const DbgVariableRecord &record) {
+  format::DebugPiece bytesOf(const VariableRecord &record) {
     const uint32_t variable = variableOf(record.getVariable(), record.getDebugLoc().getInlinedAt());
     const auto fragment = record.getExpression()->getFragmentInfo();
     if (!fragment)
@@ -104,7 +104,7 @@ private:
 
   void findHomes() {
     for (Instruction &instruction : instructions(plan_.function)) {
-      for (const DbgVariableRecord &record : filterDbgVars(instruction.getDbgRecordRange())) {
+      for (const VariableRecord &record : recordsAt(instruction)) {
         const Value *slot = slotOf(record);
         const std::optional<uint32_t> home = slot ? values_.homeOf(slot) : std::nullopt;
         if (!home)
@@ -118,12 +118,12 @@ private:
   }
 
   /// Whether the record's store has only just run, so that memory has the value.
-  bool followsItsStore(const DbgVariableRecord &record) const {
+  bool followsItsStore(const VariableRecord &record) const {
     return record.isDbgAssign() && !record.isKillAddress() && stored_.contains(record.getRawAssignID()) &&
            residents_.contains(getUnderlyingObject(record.getAddress()));
   }
 
-  void bind(const DbgVariableRecord &record) {
+  void bind(const VariableRecord &record) {
     if (const Value *slot = slotOf(record); slot && residents_.contains(slot))
       return;
     const uint32_t index = pieceOf(bytesOf(record));
@@ -146,7 +146,7 @@ private:
   void noteWrites(Instruction &instruction) {
     if (const MDNode *id = instruction.getMetadata(LLVMContext::MD_DIAssignID); id && !isa<AllocaInst>(instruction)) {
       stored_.insert(id);
-      for (const DbgVariableRecord *record : at::getDVRAssignmentMarkers(&instruction))
+      for (const VariableRecord *record : assignmentsBy(instruction))
         if (record->getFunction() == &plan_.function && followsItsStore(*record))
           values_.addAction(ActionKind::BindHome, pieceOf(bytesOf(*record)));
     } else if (isa<CallBase>(instruction) && !instruction.isLifetimeStartOrEnd()) {
@@ -165,7 +165,7 @@ private:
     if (!jump || jump->isConditional() || jump->getSuccessor(0) != block->getNextNode())
       return false;
     const auto wasSplitFrom = [&](const BasicBlock *before) { return !original_.contains(before->getTerminator()); };
-    return jump->getPrevNode() || any_of(predecessors(block), wasSplitFrom);
+    return block->sizeWithoutDebug() > 1 || any_of(predecessors(block), wasSplitFrom);
   }
 
   void addStatement(const Instruction &instruction) {
@@ -193,10 +193,12 @@ private:
     stored_.clear();
     values_.moveTo(built_.starts.lookup(&block));
     for (Instruction &instruction : block) {
-      for (const DbgVariableRecord &record : filterDbgVars(instruction.getDbgRecordRange()))
+      for (const VariableRecord &record : recordsAt(instruction))
         waiting_.push_back(&record);
+      if (instruction.isDebugOrPseudoInst())
+        continue;
       if (!block.isEntryBlock() && !completesEarlierInstruction(instruction) && !isa<PHINode>(instruction)) {
-        for (const DbgVariableRecord *record : waiting_)
+        for (const VariableRecord *record : waiting_)
           bind(*record);
         waiting_.clear();
         addStatement(instruction);
@@ -243,7 +245,7 @@ private:
   // Of the block that is being described.
   std::pair<uint32_t, uint32_t> statement_; // its line and scope
   SmallPtrSet<const Metadata *, 8> stored_; // the assignments so far
-  SmallVector<const DbgVariableRecord *> waiting_;
+  SmallVector<const VariableRecord *> waiting_;
 };
 
 } // namespace

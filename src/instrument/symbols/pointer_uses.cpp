@@ -190,7 +190,8 @@ void PointerUses::follow(const Value &pointer) {
       note(parameterType(*call, call->getArgOperandNo(&use)));
     } else if (const auto *leave = dyn_cast<ReturnInst>(user)) {
       const DISubprogram *function = leave->getFunction()->getSubprogram();
-      isReturned_ |= !function || !note(resultOf(*function));
+      isReturned_ = true;
+      isReturnedUntyped_ |= !function || !note(resultOf(*function));
     } else if (isa<PHINode, SelectInst>(user)) {
       follow(*user);
     }

@@ -22,6 +22,8 @@ public:
   /// Null if no use tells, or if they disagree. Bytes count only if nothing else does.
   const llvm::DIType *pointee() const { return disagree_ ? nullptr : pointee_ ? pointee_ : bytes_; }
   bool isReturned() const { return isReturned_; }
+  /// Whether it is returned as a type of pointer that does not tell what it points at.
+  bool isReturnedUntyped() const { return isReturnedUntyped_; }
   /// The name of the variable or the innermost field that the source spells at this address, or nothing.
   llvm::StringRef nameAt(const llvm::Value &address, const llvm::DataLayout &layout) const;
 
@@ -42,6 +44,7 @@ private:
   const llvm::DIType *bytes_ = nullptr;
   bool disagree_ = false;
   bool isReturned_ = false;
+  bool isReturnedUntyped_ = false;
 };
 
 } // namespace memreel::instrument

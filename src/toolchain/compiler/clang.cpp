@@ -78,10 +78,10 @@ std::vector<unsigned> supportedVersions() {
 }
 
 std::string nameClangs(const std::vector<unsigned> &versions) {
-  std::string names;
+  Words names;
   for (const unsigned version : versions)
-    names += (names.empty() ? "clang-" : " or clang-") + std::to_string(version);
-  return names;
+    names.push_back("clang-" + std::to_string(version));
+  return inWords(names, "or");
 }
 
 std::optional<Clang> asSupportedClang(const std::string &name) {

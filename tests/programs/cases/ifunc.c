@@ -14,7 +14,7 @@ static NOINLINE int probe(void) {
   return probed == 0x7e01;
 }
 
-static void (*resolve(void))(void) { return probe() ? chosen : rejected; }
+__attribute__((used)) static void (*resolve(void))(void) { return probe() ? chosen : rejected; }
 
 void dispatch(void) __attribute__((ifunc("resolve")));
 

@@ -1,0 +1,1 @@
+memreel_add_pytest(advice)
