@@ -36,9 +36,13 @@ SINGLE_THREADED = [
     Program("virtual", "virtual.cpp", 180, 13),
     Program("graph", "graph.cpp", 230_000, 25_000),
     Program("matmul", "matmul.c", 700, 300),
+    Program("stencil", "stencil.c", 3000, 200),
     Program("stb-O0", "stb.c", 500, 32, optimisation="-O0"),
 ]
 QUEUE = Program("queue", "queue.cpp", 3_500_000, 350_000)
+CHURN = Program("churn", "churn.c", 10_000_000, 1_000_000)
+# Debian has one OpenMP runtime for all its clangs, which each of them finds by this name.
+OPENMP = Program("openmp", "openmp.c", 900, 90, ("-fopenmp=libiomp5",))
 THREADS = Program("threads", "threads.c", 250_000_000, 25_000_000)
 SHARED_TABLE = Program("shared-table", "shared_table.c", 8 << 20, 1 << 20)
 NOTHING = Program("nothing", "nothing.c", 1, 1)

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from catalog import NOTHING, QUEUE, THREADS, Program
+from catalog import CHURN, NOTHING, OPENMP, QUEUE, THREADS, Program
 from measure import Command, Cost, accounted, interleave, measure, read_account
 from table import Row, print_table
 from workshop import Workshop, require_same_output
 
 MIB = 1 << 20
-FULL_INPUT_PEERS = ("tsan", "cachegrind")
+FULL_INPUT_PEERS = ("asan", "tsan", "cachegrind")
 SMALL_INPUT_PEERS = ("log", "drmemtrace")
 CHECKING_PEERS = ("memcheck", "sanitizers")
 
@@ -89,9 +89,11 @@ def building(plan: Plan) -> None:
             "compile CPU": traced_time / plain_time,
             "ordinary code KiB": plain[0] / 1024,
             "code": traced[0] / plain[0],
+            "traced bodies": traced[0] / plain[0] - 1,
             "code, data and recipes": traced[1] / plain[1],
         }
-    print_table("Building", "Times the ordinary build with debug information, from one build of each.", rows)
+    note = "Times the ordinary build with debug information, from one build of each."
+    print_table("Building", f"{note} The traced bodies are the code that it does not have.", rows)
 
 
 def record_apart(shop: Workshop, command: Command) -> tuple[Cost, Cost]:
@@ -102,12 +104,17 @@ def record_apart(shop: Workshop, command: Command) -> tuple[Cost, Cost]:
     return whole, read_account(account)
 
 
+def runtime_heavy(plan: Plan) -> None:
+    shop = plan.shop
+    rows: dict[str, Row] = {}
+    for program in (QUEUE, CHURN, OPENMP):
+        row = ratios(shop.compare(program, [*({"asan"} & set(plan.peers)), "record"], [plan.size(program)]))
+        rows[program.name] = row | {"bytes per access": shop.trace.stat().st_size / shop.accesses()}
+    print_table("Atomics, allocations and OpenMP", "Times the untraced run.", rows, summarise=False)
+
+
 def threads(plan: Plan) -> None:
     shop = plan.shop
-    row = ratios(shop.compare(QUEUE, ["record"], [plan.size(QUEUE)]))
-    row["bytes per access"] = shop.trace.stat().st_size / shop.accesses()
-    print_table("Threads that share a queue", "Times the untraced run.", {QUEUE.name: row})
-
     accesses: dict[int, int] = {}
 
     def program_cost(count: int) -> Cost:
@@ -160,5 +167,5 @@ def scale(plan: Plan) -> None:
 
 SECTIONS = {
     "recording": recording, "writers": writers, "building": building,
-    "threads": threads, "start-up": start_up, "scale": scale,
+    "runtime": runtime_heavy, "threads": threads, "start-up": start_up, "scale": scale,
 }

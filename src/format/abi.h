@@ -16,6 +16,7 @@ struct ThreadHead {
   // These two lie in a granule that is zero in a forked child, which thus cannot log before the runtime has noticed.
   uint64_t keyHorizon; // events from this tick on need a new buffer
   uint64_t alive;
+  uint8_t stagger[1024]; // a load waits for any recent store whose address has the same low 12 bits
   uint8_t restOfGranule[format::kGranule - 40];
 
   // The arguments and the result of the poll hook. They travel in memory to leave a loop's registers alone.

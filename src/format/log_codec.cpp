@@ -3,6 +3,7 @@
 #include "format/limits.h"
 #include "format/log.h"
 #include "format/payload_codec.h"
+#include "format/symbol_bytes.h"
 
 #include <array>
 
@@ -11,23 +12,10 @@ namespace {
 
 // A step is a key less the tick of the key before it. A buffer has few different ones, so each gets a one-byte symbol.
 // That compresses better than the steps themselves or their byte planes, and leaves a quarter as much to compress.
-constexpr uint8_t kSpelledOut = 255;
 constexpr uint32_t kTickBits = kKeyTickMask << kKeyCodeBits;
 constexpr unsigned kHashBits = 13;
 
-/// The first steps that are spelled out, by symbol.
-struct Steps {
-  std::array<uint32_t, kSpelledOut> known{};
-  uint8_t count = 0;
-
-  /// Returns whether there was room.
-  bool add(uint32_t step) {
-    if (count == kSpelledOut)
-      return false;
-    known[count++] = step;
-    return true;
-  }
-};
+using Steps = SymbolBytes<uint32_t>;
 
 struct Columns {
   std::vector<uint8_t> symbols;

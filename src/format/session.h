@@ -46,7 +46,8 @@ inline constexpr size_t kGranule = 64U << 10;
 /// Orders atomics and the reuse of heap blocks among the addresses that hash to it. Only programs use it.
 struct alignas(64) Stripe {
   std::atomic<uint32_t> holder; // a thread's id, perhaps with kParkedHolder, or zero
-  std::atomic<uint64_t> stamp;
+  std::atomic<uint64_t> stamp;  // of the last holder
+  std::atomic<uint64_t> arenaStamp;
 };
 inline constexpr uint32_t kStripes = 2048;
 /// The holder is in a signal handler, and may not let go soon.

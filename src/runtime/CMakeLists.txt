@@ -30,6 +30,9 @@ function(memreel_add_runtime arch)
       cmake_path(GET source STEM stem)
       set(object ${CMAKE_CURRENT_BINARY_DIR}/${arch}-${variant}-${stem}.o)
       set(extra ${flags})
+      if(arch STREQUAL x86_64)
+        list(APPEND extra -mprfchw) # processors that lack it skip it
+      endif()
       if(source MATCHES "/core/" AND arch STREQUAL x86_64)
         # Code calls the core with live values in vector registers.
         list(APPEND extra -mno-implicit-float -fno-builtin)

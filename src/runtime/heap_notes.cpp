@@ -17,6 +17,7 @@ constexpr uint32_t kSpareNotes = 256;
 /// From about here on, a block is a mapping of its own, whose addresses any arena may have had.
 constexpr uint64_t kLargeBlockBytes = 64U << 10;
 constexpr unsigned kMaxLibraryFrames = 32;
+constexpr unsigned kNotesAhead = 16;
 
 bool isInDynamicLinker(const void *instruction) {
   const auto *header = reinterpret_cast<const ElfW(Ehdr) *>(_r_debug.r_ldbase);
@@ -33,7 +34,7 @@ bool isInDynamicLinker(const void *instruction) {
 const abi::Frame *firstWithout(uint32_t flag, const abi::Frame *start, Thread &thread) {
   const abi::Frame *frame = start;
   for (unsigned depth = 0; frame && frame->function != 0 && depth < kMaxLibraryFrames;
-       ++depth, frame = callerOf(thread, *frame))
+       ++depth, frame = callerOf(thread.frames, *frame))
     if (!(frame->point & flag))
       return frame;
   return start;
@@ -72,6 +73,8 @@ void AllocatorCall::note(format::HeapOperation operation, const void *block, uin
   const abi::Frame *caller = callingFrame(*thread_);
   const abi::Frame *receiver = firstWithout(abi::kPointReturnsBlock, caller, *thread_);
   const abi::Frame *user = firstWithout(abi::kPointInLibrary, receiver, *thread_);
+  // The recorder's core has read these lines last.
+  __builtin_prefetch(thread_->buffer->notes + slot.noteCount + kNotesAhead, 1);
   thread_->buffer->notes[slot.noteCount] = {slot.progress,
                                             stamp_,
                                             reinterpret_cast<uint64_t>(block),

@@ -7,6 +7,16 @@
 
 namespace memreel::support {
 
+inline constexpr size_t kMaxLeb128Bytes = 10;
+
+/// Returns the end of what it has written.
+inline uint8_t *putLeb128(uint8_t *out, uint64_t value) {
+  for (; value >= 0x80; value >>= 7)
+    *out++ = static_cast<uint8_t>(value | 0x80);
+  *out = static_cast<uint8_t>(value);
+  return out + 1;
+}
+
 /// `bytes` is a string or a vector of bytes.
 template <class Bytes>
 void appendLeb128(Bytes &bytes, uint64_t value) {

@@ -12,7 +12,7 @@ from support import BUILD, MEMREEL, ROOT
 CATALOG = {program.name: program for program in runpy.run_path(str(ROOT / "bench" / "catalog.py"))["SINGLE_THREADED"]}
 # Log mode writes 50 bytes for each access, which for Duktape at -O0 makes 1.7 GB even so.
 SIZES = {"duktape": 1, "stb": 1, "json": 1, "eigen": 18, "uthash": 1500, "stream": 64, "sort": 500, "virtual": 1,
-         "graph": 300}
+         "graph": 300, "matmul": 20}
 LEVELS = ("O0", "O2", "O3avx2")
 MIRRORS = {"usual": [], "tiny": [TINY_MIRROR]}
 TINY_EPOCH_TICKS = 1000

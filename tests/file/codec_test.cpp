@@ -78,6 +78,9 @@ TEST(HeapCodec, GivesBackAnyNotes) {
     for (const auto &[tick, stamp, address, size, call] : fields)
       notes.push_back(
           {tick, stamp, address, size, static_cast<uint32_t>(call >> 32), static_cast<uint32_t>(call << 8 | call % 6)});
+    // More calls than there are symbols, each several times.
+    for (uint32_t index = 0; !fields.empty() && index < 1000; ++index)
+      notes.push_back({index, 0, index, 8, index % 300, 0, index % 2, index % 3});
     std::vector<uint8_t> body;
     encodeHeapNotes(body, notes, Effort::Normal);
     std::vector<HeapNote> back(1);

@@ -37,6 +37,8 @@ public:
     emitEntry(module, linked);
     for (const Segment &segment : segments)
       emitSegment(segment);
+    for (const auto &[load, ticks] : unlockedLoads_)
+      emitOrderCheck(*load, ticks);
     for (const auto &[anchor, step] : plan_.steps)
       if (step.opcode != Opcode::Call && step.opcode != Opcode::Return)
         anchor->eraseFromParent();
@@ -276,6 +278,23 @@ private:
     runtime_.callHook(after, "__memreel_atomic_end", Saves::Everything, after.getVoidTy(), {});
   }
 
+  /// Replaces the load's value, so it comes after all the code that logs that.
+  void emitOrderCheck(LoadInst &load, uint32_t ticks) {
+    Instruction *next = load.getNextNode();
+    builder_.SetInsertPoint(next);
+    builder_.SetCurrentDebugLocation(load.getDebugLoc());
+    enterColdPath(builder_, builder_.CreateIsNotNull(runtime_.callHook(
+                                builder_, "__memreel_atomic_loaded", Saves::Everything, builder_.getInt8Ty(),
+                                {load.getPointerOperand(), builder_.getInt32(ticks)})));
+    Instruction *again = builder_.Insert(load.clone());
+    runtime_.callHook(builder_, "__memreel_atomic_end", Saves::Everything, builder_.getVoidTy(), {});
+    builder_.SetInsertPoint(next->getParent(), next->getParent()->begin());
+    PHINode *value = builder_.CreatePHI(load.getType(), 2);
+    load.replaceAllUsesWith(value);
+    value->addIncoming(&load, load.getParent());
+    value->addIncoming(again, again->getParent());
+  }
+
   void emitSegment(const Segment &segment) {
     if (segment.unreachable)
       return;
@@ -290,7 +309,9 @@ private:
       if (point.polls)
         emitPoll(segment, point);
     }
-    if (plan_.atomics.contains(segment.first))
+    if (plan_.repeatableLoads.contains(segment.first) && !plan_.reloaded.contains(segment.first))
+      unlockedLoads_.emplace_back(cast<LoadInst>(segment.first), plan_.stepAt(*segment.anchors.front())->ahead);
+    else if (plan_.atomics.contains(segment.first))
       emitAtomicOrdering(*segment.first);
     if (segment.anchors.empty())
       return;
@@ -382,6 +403,7 @@ private:
   AllocaInst *progress_;
   GlobalVariable *slot_ = nullptr;
   DenseSet<BasicBlock *> straightArrivals_;
+  SmallVector<std::pair<LoadInst *, uint32_t>> unlockedLoads_; // each with the ticks of its segment
 };
 
 } // namespace

@@ -83,6 +83,8 @@ struct Plan {
   /// Keyed by the call or return itself, or else by a marker that stands where the step's code will.
   llvm::DenseMap<llvm::Instruction *, Step> steps;
   llvm::DenseSet<llvm::Instruction *> atomics;
+  /// The atomic loads that the program would not notice being made twice.
+  llvm::DenseSet<llvm::Instruction *> repeatableLoads;
   std::deque<format::Callee> callees;
   /// Those that come just before each instruction.
   llvm::DenseMap<llvm::Instruction *, llvm::SmallVector<PlannedHint, 2>> hints;

@@ -143,6 +143,8 @@ private:
   }
 
   void planLoad(LoadInst &load) {
+    if (load.isAtomic() && !load.isVolatile())
+      plan_.repeatableLoads.insert(&load);
     load.setVolatile(true);
     Type *type = load.getType();
     if (isDense(type, plan_.layout))

@@ -49,7 +49,7 @@ void logCallStack(Thread &thread, const StackFrame *innermost, abi::Frame *frame
   if (innermost)
     log.add(*innermost);
   uint64_t calleeAddress = 0;
-  for (uint32_t depth = 0; frame; frame = callerOf(thread, *frame), ++depth) {
+  for (uint32_t depth = 0; frame; frame = callerOf(thread.frames, *frame), ++depth) {
     if (depth == format::kMaxSnapshotFrames || frame->function == 0 || frame->address <= calleeAddress)
       return log.flush(StackEnd::Cut);
     calleeAddress = frame->address;

@@ -14,26 +14,39 @@ namespace {
 // Checkpoints come early in a short run, and then rarely enough to cost nothing.
 constexpr uint64_t kFirstPollInterval = 16;
 
-// An epoch pays again for every byte that it reads, so one with a large working set runs longer. Not much longer,
-// since a seek replays a whole epoch and cores share the work by epochs.
+// An epoch pays again for every byte that it reads, so the more its start has logged, the longer it runs. But a seek
+// replays a whole epoch, which takes about as long as the program did, so only fast code goes beyond the long length.
 constexpr uint64_t kShortEpochTicks = 16U << 20;
 constexpr uint64_t kLongEpochTicks = 32U << 20;
-constexpr uint64_t kTicksPerLoggedByte = 4;
+constexpr uint64_t kLongestEpochTicks = 256U << 20;
+constexpr uint64_t kTicksPerLoggedByte = 32;
+constexpr int64_t kLongestEpochNanoseconds = 120'000'000;
+constexpr uint64_t kTicksBetweenClockReads = 4U << 20;
 constexpr uint64_t kEpochBytes = 128U << 20;
 
 /// By then the thread has a working set worth fewer faults, and is not one of thousands.
 constexpr uint64_t kHugePagesAfterTicks = 2U << 20;
+
+bool hasRunLong(const Thread &thread) {
+  const int64_t now = nanosecondsOn(CLOCK_THREAD_CPUTIME_ID);
+  return now == 0 || now - thread.epochStartTime >= kLongestEpochNanoseconds;
+}
 
 bool epochIsFull(Thread &thread) {
   const format::SessionSettings &settings = process.settings;
   const format::StreamSlot &slot = thread.slot();
   const uint64_t ticks = slot.progress - thread.epochFirstTick + thread.rangeWork;
   const uint64_t bytes = thread.epochBytes + format::kEventBytes - (slot.keyCursor - slot.payloadCursor);
-  if (bytes >= (settings.epochBytes ? settings.epochBytes : kEpochBytes) || ticks >= kLongEpochTicks)
+  if (bytes >= (settings.epochBytes ? settings.epochBytes : kEpochBytes))
     return true;
   if (settings.epochTicks)
-    return ticks >= settings.epochTicks;
-  return ticks >= kShortEpochTicks && ticks >= bytes * kTicksPerLoggedByte;
+    return ticks >= std::min(settings.epochTicks, kLongestEpochTicks);
+  if (ticks < thread.nextEpochReview)
+    return false;
+  if (thread.nextEpochReview == kShortEpochTicks)
+    thread.wantedEpochTicks = std::min(bytes * kTicksPerLoggedByte, kLongestEpochTicks);
+  thread.nextEpochReview = ticks + kTicksBetweenClockReads;
+  return ticks >= thread.wantedEpochTicks || (ticks >= kLongEpochTicks && hasRunLong(thread));
 }
 
 void endEpoch(Thread &thread) {
@@ -51,6 +64,9 @@ void beginEpoch(Thread &thread) {
   thread.buffersInEpoch = 0;
   thread.epochFirstTick = thread.slot().progress;
   thread.rangeWork = 0;
+  thread.nextEpochReview = kShortEpochTicks;
+  // Most streams never get as far as a second epoch. Their first counts from the start of the thread.
+  thread.epochStartTime = thread.epochs > 1 ? nanosecondsOn(CLOCK_THREAD_CPUTIME_ID) : 0;
   thread.loggedStamp = newStamp();
   thread.floatMode = 0;
   switchBuffer(thread, thread.epochFirstTick);

@@ -164,18 +164,4 @@ bool mayHaveRunElsewhere(Thread &thread, uint64_t address) {
   return (adoption != 0 && static_cast<int32_t>(adoption - thread.frames.adoptionsBefore) > 0) || adoptionsAreMissing;
 }
 
-Frame *innermostFrame(Thread &thread, uint64_t top) {
-  Frame *frame = frameOf(top);
-  return frame == thread.frames.bottom ? thread.frames.parkedCaller : frame;
-}
-
-const Frame *callingFrame(Thread &thread) {
-  const uint64_t top = thread.head().top;
-  const Frame *frame = innermostFrame(thread, top);
-  // One that lies below the runtime's own was jumped over, or is on another stack.
-  const bool isLive = frame && frame->function != 0 && !(top & abi::kSwitching) &&
-                      frame->address > reinterpret_cast<uint64_t>(__builtin_frame_address(0));
-  return isLive && thread.mayBeBetweenSegments() ? frame : nullptr;
-}
-
 } // namespace memreel::runtime

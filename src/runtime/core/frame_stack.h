@@ -43,10 +43,12 @@ bool mayHaveRunElsewhere(Thread &thread, uint64_t address);
 
 /// The Frame that `top` names, or else its caller. Null if untraced code is outermost. A Frame whose `function` is zero
 /// stands for callers that are not known.
-abi::Frame *innermostFrame(Thread &thread, uint64_t top);
-inline abi::Frame *callerOf(Thread &thread, const abi::Frame &frame) { return innermostFrame(thread, frame.link); }
-
-/// The traced function whose call of untraced code has led to the runtime, or null.
-const abi::Frame *callingFrame(Thread &thread);
+inline abi::Frame *innermostFrame(const FrameStack &frames, uint64_t top) {
+  abi::Frame *frame = frameOf(top);
+  return frame == frames.bottom ? frames.parkedCaller : frame;
+}
+inline abi::Frame *callerOf(const FrameStack &frames, const abi::Frame &frame) {
+  return innermostFrame(frames, frame.link);
+}
 
 } // namespace memreel::runtime

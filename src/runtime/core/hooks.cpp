@@ -70,7 +70,7 @@ uint8_t *ignoreEvent(Thread &spare) {
     stackIsKnown = false;
   }
   if (!stackIsKnown) [[unlikely]] {
-    logCallStack(thread, nullptr, innermostFrame(thread, top));
+    logCallStack(thread, nullptr, innermostFrame(thread.frames, top));
     top |= abi::kLost;
     followed = false;
   }
@@ -166,7 +166,7 @@ MEMREEL_EXPORT MEMREEL_PRESERVING void __memreel_poll() {
     words = put(put(logEvent(thread, EventCode::Check, 8 + allBytes(shape)), head.pollPoint), thread.slot().missSum);
   } else if (shape & abi::kShapeUnlinked) {
     const format::StackFrame self{head.pollFrame, head.pollFunction, head.pollPoint};
-    logCallStack(thread, &self, innermostFrame(thread, head.top));
+    logCallStack(thread, &self, innermostFrame(thread.frames, head.top));
     head.top |= abi::kLost;
     words = logEvent(thread, EventCode::Resume, allBytes(shape));
   } else {
@@ -190,7 +190,7 @@ MEMREEL_EXPORT MEMREEL_PRESERVING format::StreamSlot *__memreel_state() { return
 // miss_x86_64.S spells these out.
 static_assert(offsetof(format::StreamSlot, progress) == 64 && offsetof(format::StreamSlot, payloadCursor) == 88 &&
               offsetof(format::StreamSlot, keyCursor) == 96 && offsetof(format::StreamSlot, missSum) == 104 &&
-              abi::kHeadOffset + static_cast<int64_t>(offsetof(abi::ThreadHead, keyHorizon)) == -0x10010 &&
+              abi::kHeadOffset + static_cast<int64_t>(offsetof(abi::ThreadHead, keyHorizon)) == -0x10410 &&
               abi::kMirrorOffset == 0x10000);
 
 } // namespace memreel::runtime

@@ -6,7 +6,7 @@
 #define PAYLOAD_CURSOR 88
 #define KEY_CURSOR 96
 #define MISS_SUM 104
-#define KEY_HORIZON -0x10010
+#define KEY_HORIZON -0x10410
 #define MIRROR 0x10000
 
 .macro save register

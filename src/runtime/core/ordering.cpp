@@ -3,29 +3,20 @@
 #include "runtime/core/stream.h"
 
 namespace memreel::runtime {
-namespace {
 
-constexpr unsigned kArenaBits = 26; // the C library gives each thread heaps of this size
-
-} // namespace
-
-void takeStamp(Thread &thread) {
+void takeStampAt(Thread &thread, uint64_t tick) {
   // Make room first: a buffer notes the stamp that it starts with.
-  uint8_t *payload = logEvent(thread, format::EventCode::Stamp, sizeof(uint64_t));
+  uint8_t *payload = logKey(thread, tick, format::shortCodeByte(format::EventCode::Stamp, 1), 8, 8);
   const uint64_t before = thread.loggedStamp;
   thread.loggedStamp = newStamp();
   put(payload, thread.loggedStamp - before);
-}
-
-uint64_t orderByArena(Thread &thread, uint64_t address) {
-  return thread.sharedSlot ? passThrough(thread, stripeOf(address >> kArenaBits)) : thread.stamp();
 }
 
 void resumeAtStamp(Thread &interrupted, uint64_t stamp) {
   interrupted.stampAfterHandler = stamp;
   // The atomic operation that it holds the lock for may be yet to come.
   if (interrupted.heldStripe)
-    raiseStripe(*interrupted.heldStripe, stamp);
+    raiseStamp(interrupted.heldStripe->stamp, stamp);
 }
 
 } // namespace memreel::runtime

@@ -12,8 +12,10 @@ namespace memreel::runtime {
 
 inline uint64_t newStamp() { return ++process.session->lastStamp; }
 
-/// Starts a new run. Only between segments.
-void takeStamp(Thread &thread);
+/// Starts a new run at `tick`, from which on nothing has been logged.
+void takeStampAt(Thread &thread, uint64_t tick);
+/// Only between segments.
+inline void takeStamp(Thread &thread) { takeStampAt(thread, thread.slot().progress); }
 
 /// After anything that may have synchronised with any other thread or process.
 inline void acquireAll(Thread &thread) {
@@ -25,24 +27,32 @@ inline format::Stripe &stripeOf(uint64_t key) {
   return process.session->stripes[support::hashToBits(key, 32) % format::kStripes];
 }
 
-inline void raiseStripe(format::Stripe &stripe, uint64_t stamp) {
-  uint64_t seen = stripe.stamp.load(std::memory_order_relaxed);
-  while (seen < stamp && !stripe.stamp.compare_exchange_weak(seen, stamp)) {
+inline void raiseStamp(std::atomic<uint64_t> &shared, uint64_t stamp) {
+  uint64_t seen = shared.load(std::memory_order_relaxed);
+  while (seen < stamp && !shared.compare_exchange_weak(seen, stamp)) {
   }
 }
 
-/// Orders this thread after all earlier ones that passed through the stripe. Returns the stamp that later ones follow.
-inline uint64_t passThrough(Thread &thread, format::Stripe &stripe) {
-  if (const uint64_t own = thread.stamp(); stripe.stamp.load(std::memory_order_acquire) > own || own == 0)
+/// Orders this thread after all earlier ones that passed through one of a stripe's stamps. Returns the stamp that later
+/// ones follow.
+inline uint64_t passThrough(Thread &thread, std::atomic<uint64_t> &shared) {
+  const uint64_t own = thread.stamp();
+  const uint64_t seen = shared.load(std::memory_order_acquire);
+  if (seen == own && own != 0) [[likely]]
+    return own;
+  if (seen > own || own == 0)
     takeStamp(thread);
   const uint64_t stamp = thread.stamp();
-  raiseStripe(stripe, stamp);
+  raiseStamp(shared, stamp);
   return stamp;
 }
 
 /// Orders this thread after every earlier one that passed here for the same heap arena, at no cost to other threads.
 /// Returns the stamp that later ones will follow, which a signal may since have left behind.
-uint64_t orderByArena(Thread &thread, uint64_t address);
+inline uint64_t orderByArena(Thread &thread, uint64_t address) {
+  constexpr unsigned kArenaBits = 26; // the C library gives each thread heaps of this size
+  return thread.sharedSlot ? passThrough(thread, stripeOf(address >> kArenaBits).arenaStamp) : thread.stamp();
+}
 
 /// Has the stream go on with this stamp, once the handler that interrupted it returns.
 void resumeAtStamp(Thread &interrupted, uint64_t stamp);

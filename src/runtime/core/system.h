@@ -72,6 +72,13 @@ inline uint8_t *mappedOrNull(long result) {
 void waitWhile(std::atomic<uint32_t> &word, uint32_t value, long nanoseconds);
 void nap(long nanoseconds);
 
+/// Zero if the clock cannot be read.
+inline int64_t nanosecondsOn(clockid_t clock) {
+  timespec now{};
+  systemCall(SYS_clock_gettime, clock, &now);
+  return now.tv_sec * 1'000'000'000 + now.tv_nsec;
+}
+
 inline bool wake(std::atomic<uint32_t> &word, int waiters = INT32_MAX) {
   return systemCall(SYS_futex, &word, FUTEX_WAKE, waiters) >= 0;
 }

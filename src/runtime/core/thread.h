@@ -27,7 +27,8 @@ struct StackRange {
 /// One region of memory holds, in this order: the reserves, the ring of buffers, this, the ThreadHead, the slot and the
 /// mirror. The slot is the thread's state, and lies kThreadOffset above this.
 struct Thread {
-  uint8_t strayWrites[64];        // as in StreamSlot
+  /// As in StreamSlot, but longer, so that the fields of the two differ in the low 12 bits of their addresses.
+  uint8_t strayWrites[512];
   format::StreamSlot *sharedSlot; // the slot while the recorder shares it, or null if this stream is not recorded
   uint32_t slotIndex;
   bool holdsLeftSlot; // the slot is still mapped, though the recorder has let go of it
@@ -47,6 +48,9 @@ struct Thread {
   uint64_t epochFirstTick;
   uint64_t epochBytes;
   uint64_t rangeWork; // copies and fills in this epoch, as the ticks that they are worth
+  uint64_t nextEpochReview; // the length in ticks at which to ask again whether this epoch should end
+  uint64_t wantedEpochTicks;
+  int64_t epochStartTime; // on the thread's CPU clock
   uint64_t pollInterval;
 
   format::Stripe *volatile heldStripe; // or the one that it is waiting for
@@ -113,6 +117,16 @@ inline abi::ThreadHead &headOf(format::StreamSlot *state) { return reinterpret_c
 
 /// The thread that traced code is running on.
 inline Thread &runningThread() { return Thread::of(__memreel_state_v2); }
+
+/// The traced function whose call of untraced code has led to the runtime, or null.
+inline const abi::Frame *callingFrame(Thread &thread) {
+  const uint64_t top = thread.head().top;
+  const abi::Frame *frame = innermostFrame(thread.frames, top);
+  // One that lies below the runtime's own was jumped over, or is on another stack.
+  const bool isLive = frame && frame->function != 0 && !(top & abi::kSwitching) &&
+                      frame->address > reinterpret_cast<uint64_t>(__builtin_frame_address(0));
+  return isLive && thread.mayBeBetweenSegments() ? frame : nullptr;
+}
 
 /// Whether this thread has a state, though in a forked child it may still be the parent's.
 bool threadHasStarted();
