@@ -14,6 +14,7 @@ const names::Type *outerOf(const names::Type *type) {
 
 void ContextFinder::grow(uint32_t site) {
   entries_.resize(site + site / 2 + 1);
+  plainRests_.resize(entries_.size());
   entryCount_ = entries_.size();
 }
 
@@ -51,6 +52,8 @@ void ContextFinder::update(Entry &entry, const Site &site) {
     contextCount_ = std::max(contextCount_, known->second + 1);
   }
   entry.rest.context = known->second;
+  if (entry.isPlain)
+    plainRests_[&entry - entries_.data()] = entry.rest;
 }
 
 } // namespace memreel::analysis

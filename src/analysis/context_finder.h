@@ -40,6 +40,10 @@ public:
       grow(site.id);
     return entries_[site.id];
   }
+  /// The same as a plain entry's `rest`, from a table that takes far less of the cache. Else its size is zero.
+  Entry::Rest plainRestOf(const replay::ReplaySite &site) const {
+    return site.id < entryCount_ ? plainRests_[site.id] : Entry::Rest();
+  }
   void load(Entry &entry, const Site &site);
   /// Sets the entry's context, after its path or its object has changed.
   void update(Entry &entry, const Site &site);
@@ -69,6 +73,7 @@ private:
   uint32_t entryCount_ = 0;
   uint32_t contextCount_ = 0;
   std::vector<Entry> entries_;  // by the id of a site
+  std::vector<Entry::Rest> plainRests_;
   std::vector<Charge> charges_; // by the id of a path
   support::PointerMap<SourceLocation, const CallPath *> firstPaths_;
   tsl::robin_map<Context, uint32_t, ContextHash> ids_; // spares taking the lock of `contexts_`

@@ -132,25 +132,29 @@ template <Feeder::Naming With, bool WithExtras>
   const auto take = [&](const scan::Record &record) __attribute__((always_inline)) {
     takeOthersBefore(&record);
     unseen = &record + 1;
-    ContextFinder::Entry &entry = finder_.entryOf(*record.site);
-    uint32_t size = entry.rest.size;
-    const bool isOnSamePath = path && entry.path == path && size != 0;
-    if (!entry.isPlain && !isOnSamePath) [[unlikely]] {
-      filled_ = at;
-      size = prepare(entry, record, walker, path) != 0 ? entry.rest.size : takeUnusual(record, walker);
-      if (size == 0)
-        return;
+    ContextFinder::Entry::Rest rest = With == Naming::None ? finder_.plainRestOf(*record.site) : decltype(rest)();
+    if (rest.size == 0) {
+      ContextFinder::Entry &entry = finder_.entryOf(*record.site);
+      uint32_t size = entry.rest.size;
+      const bool isOnSamePath = path && entry.path == path && size != 0;
+      if (!entry.isPlain && !isOnSamePath) [[unlikely]] {
+        filled_ = at;
+        size = prepare(entry, record, walker, path) != 0 ? entry.rest.size : takeUnusual(record, walker);
+        if (size == 0)
+          return;
+      }
+      if constexpr (With != Naming::None)
+        placements[at] = place<With>(entry, record, size);
+      rest = entry.rest;
+      rest.size = size;
     }
-    if constexpr (With != Naming::None)
-      placements[at] = place<With>(entry, record, size);
     Touch &touch = touches[at];
-    static_assert(offsetof(Touch, context) + sizeof entry.rest == sizeof touch);
+    static_assert(offsetof(Touch, context) + sizeof rest == sizeof touch);
     touch.address = record.address;
-    std::memcpy(reinterpret_cast<char *>(&touch) + offsetof(Touch, context), &entry.rest, sizeof entry.rest);
-    touch.size = size;
+    std::memcpy(reinterpret_cast<char *>(&touch) + offsetof(Touch, context), &rest, sizeof rest);
     if constexpr (WithExtras) {
       if (values)
-        values[at] = valueOf(record, size);
+        values[at] = valueOf(record, rest.size);
       if (ticks)
         ticks[at] = walker.tickOf(record);
       if (filtersAddresses_ && touch.counted) [[unlikely]] {

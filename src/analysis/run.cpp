@@ -12,8 +12,10 @@ namespace {
 
 /// A worker's block is small enough to stay in its core's own cache.
 constexpr size_t kWorkerTouches = 1024;
-/// How much a worker may leave for the merge before it has to wait.
+/// How much a worker may leave for the merge before it has to wait. A few workers get more, since each wait is then
+/// much of the machine, unless they follow the heap, which needs the memory itself.
 constexpr size_t kMergeBytesOfWorker = 40 << 20;
+constexpr size_t kMergeBytesOfFewWorkers = 400 << 20;
 
 /// What one thread of a divided run keeps from part to part.
 class Worker final : BlockOutlet, Merges {
@@ -158,7 +160,7 @@ void Run::feedInParts(const std::vector<Stage> &stages, const std::vector<Analys
   // One more task than there are parts: whichever thread is left over helps with the merges.
   const size_t tasks = parts.size() + 1;
   const unsigned threads = std::min<size_t>(support::threadsFor(options_.jobs), tasks);
-  MergeQueue queue(parts.size(), threads * kMergeBytesOfWorker);
+  MergeQueue queue(parts.size(), std::max(threads * kMergeBytesOfWorker, needs.blocks ? 0 : kMergeBytesOfFewWorkers));
   std::deque<Worker> workers;
   while (workers.size() < threads)
     workers.emplace_back(analyses, options_, needs, contexts_, names_.get(), queue);
