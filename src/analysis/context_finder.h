@@ -72,7 +72,7 @@ private:
   bool innermost_;
   uint32_t entryCount_ = 0;
   uint32_t contextCount_ = 0;
-  std::vector<Entry> entries_;  // by the id of a site
+  std::vector<Entry> entries_; // by the id of a site
   std::vector<Entry::Rest> plainRests_;
   std::vector<Charge> charges_; // by the id of a path
   support::PointerMap<SourceLocation, const CallPath *> firstPaths_;

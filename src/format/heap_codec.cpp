@@ -68,7 +68,8 @@ void encodeHeapNotes(std::vector<uint8_t> &body, std::span<const HeapNote> notes
       *out++ = guess;
     } else {
       *out++ = kSpelledOut;
-      out = putLeb128(putLeb128(putLeb128(putLeb128(out, call.function), call.pointAndAction), call.receiver), call.user);
+      out =
+          putLeb128(putLeb128(putLeb128(putLeb128(out, call.function), call.pointAndAction), call.receiver), call.user);
       if (symbols.add(call))
         guess = symbols.count - 1;
     }

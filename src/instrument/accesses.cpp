@@ -218,7 +218,8 @@ void expandShortComparisons(Function &function) {
       return known ? static_cast<Value *>(known) : builder.CreateAlignedLoad(type, address, Align(1));
     };
     Value *left = load(call->getArgOperand(0));
-    call->replaceAllUsesWith(builder.CreateZExt(builder.CreateICmpNE(left, load(call->getArgOperand(1))), call->getType()));
+    call->replaceAllUsesWith(
+        builder.CreateZExt(builder.CreateICmpNE(left, load(call->getArgOperand(1))), call->getType()));
     call->eraseFromParent();
   }
 }

@@ -14,10 +14,10 @@ from support import MEMREEL
 MARK_LINE = f"[Write] Wrote value {CASE_MARK >> 48:#x}00"
 
 
-def write_cases(work: Path, target: Target, config: pytest.Config, salt: str) -> list[Case]:
+def write_cases(work: Path, target: Target, seed: int, vectors: int, salt: str) -> list[Case]:
     target.require()
-    rng = random.Random(f"{config.getoption('seed')} {salt}")
-    generated = [*ArithmeticCases(rng, config.getoption("vectors"), target.is_x86).all(), *flow_cases(rng)]
+    rng = random.Random(f"{seed} {salt}")
+    generated = [*ArithmeticCases(rng, vectors, target.is_x86).all(), *flow_cases(rng)]
     cases = list({case.name: case for case in generated}.values())
     (work / "cases.ll").write_text(module_text(cases, target.triple, target.features, rng))
     return cases
@@ -53,7 +53,7 @@ def failing_cases(cases: list[Case], logged: Path, replayed: Path) -> str:
 @pytest.mark.parametrize("name, level", [("x86", "-O2"), ("x86", "-O0"), ("avx2", "-O2"), ("aarch64", "-O2")])
 def test_replay_equals_log(name: str, level: str, tmp_path: Path, pytestconfig: pytest.Config) -> None:
     target = TARGETS[name]
-    cases = write_cases(tmp_path, target, pytestconfig, name + level)
+    cases = write_cases(tmp_path, target, pytestconfig.option.seed, pytestconfig.option.vectors, name + level)
     build(tmp_path, target, "memreel-check", level)
     record(tmp_path, *target.launcher, "./cases")
     expect_replay_equals_log(tmp_path, lambda logged, replayed: failing_cases(cases, logged, replayed))
@@ -68,7 +68,7 @@ def test_replay_equals_log(name: str, level: str, tmp_path: Path, pytestconfig: 
 
 def test_ordinary_build_passes_checkpoints(tmp_path: Path, pytestconfig: pytest.Config) -> None:
     """Without the calls of log mode between them, the backend can combine the operations with their accesses."""
-    write_cases(tmp_path, TARGETS["avx2"], pytestconfig, "ordinary")
+    write_cases(tmp_path, TARGETS["avx2"], pytestconfig.option.seed, pytestconfig.option.vectors, "ordinary")
     build(tmp_path, TARGETS["avx2"], "memreel-record", "-O2")
     record(tmp_path, "./cases")
     assert verified(tmp_path)["unchecked"] == 0

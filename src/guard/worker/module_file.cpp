@@ -33,8 +33,7 @@ Expected<std::unique_ptr<Module>> parseBitcode(MemoryBufferRef buffer, LLVMConte
   const std::string producer = expectedToOptional(getBitcodeProducerString(buffer)).value_or("");
   if (const unsigned major = versionAfter(producer, "LLVM"); major > LLVM_VERSION_MAJOR)
     return failure(name + " is bitcode from LLVM " + Twine(major) + ", which is newer than LLVM " +
-                             Twine(LLVM_VERSION_MAJOR) +
-                             ". Give it as text instead (clang -S -emit-llvm, or llvm-dis)");
+                   Twine(LLVM_VERSION_MAJOR) + ". Give it as text instead (clang -S -emit-llvm, or llvm-dis)");
   auto module = parseBitcodeFile(buffer, context, ParserCallbacks(layout));
   if (!module)
     return failure(name + " is damaged bitcode (" + toString(module.takeError()) + "). Generate it again");
@@ -54,9 +53,8 @@ Expected<std::unique_ptr<Module>> parseText(MemoryBufferRef buffer, LLVMContext 
 
   const std::string place = (name + ":" + Twine(problem.getLineNo()) + ": " + problem.getMessage()).str();
   if (const unsigned major = versionAfter(text, "clang version "); major > LLVM_VERSION_MAJOR)
-    return failure(place + ". This IR comes from LLVM " + Twine(major) +
-                             " and has syntax that is newer than LLVM " + Twine(LLVM_VERSION_MAJOR) +
-                             ". Compile it with -mllvm -aarch64-enable-sink-fold=false instead");
+    return failure(place + ". This IR comes from LLVM " + Twine(major) + " and has syntax that is newer than LLVM " +
+                   Twine(LLVM_VERSION_MAJOR) + ". Compile it with -mllvm -aarch64-enable-sink-fold=false instead");
   return failure("invalid IR: " + place + ". Give LLVM IR or bitcode, as from clang -S -emit-llvm");
 }
 
@@ -90,7 +88,7 @@ Expected<ModuleFile> readModule(StringRef path, StringRef name, StringRef defaul
   bool debugInfoIsBroken = false;
   if (verifyModule(*file.module, &complaints, &debugInfoIsBroken))
     return failure("invalid IR: " + name + " fails LLVM's verifier; mend what generated it:\n" +
-                             StringRef(complaint).take_front(2000).rtrim());
+                   StringRef(complaint).take_front(2000).rtrim());
   if (debugInfoIsBroken || getDebugMetadataVersionFromModule(*file.module) != DEBUG_METADATA_VERSION)
     StripDebugInfo(*file.module);
   return file;

@@ -73,7 +73,8 @@ struct Role {
 };
 
 struct Plan {
-  Plan(llvm::Function &planned, Role itsRole) : function(planned), layout(planned.getParent()->getDataLayout()), role(itsRole) {}
+  Plan(llvm::Function &planned, Role itsRole)
+      : function(planned), layout(planned.getParent()->getDataLayout()), role(itsRole) {}
 
   llvm::Function &function;
   const llvm::DataLayout &layout;

@@ -205,8 +205,8 @@ void CallPlanner::planCalls(Plan &plan) const {
 
 bool isListedPointer(const CallBase &call, unsigned position) {
   Type *type = call.getArgOperand(position)->getType();
-  return type->isPointerTy() && call.getModule()->getDataLayout().getTypeSizeInBits(type) == 64 && !isa<IntrinsicInst>(call) &&
-         !call.isInlineAsm() && !call.paramHasAttr(position, Attribute::SwiftError);
+  return type->isPointerTy() && call.getModule()->getDataLayout().getTypeSizeInBits(type) == 64 &&
+         !isa<IntrinsicInst>(call) && !call.isInlineAsm() && !call.paramHasAttr(position, Attribute::SwiftError);
 }
 
 SmallVector<unsigned, 8> listedArguments(const CallBase &call, CallKind kind) {

@@ -28,9 +28,10 @@ constexpr long kNapNanoseconds = 1'000'000;
     if (tries == kSpins + kYields)
       nappingSince = nanosecondsOn(CLOCK_MONOTONIC);
     // Signals cut naps short, and the clock runs on while a debugger holds every thread.
-    const bool available = holder == 0 || ((holder & kParkedHolder) && tries > kSpins + kYields + kNapsForParked) ||
-                           (tries > kSpins + kYields + kNaps &&
-                            (nappingSince == 0 || nanosecondsOn(CLOCK_MONOTONIC) - nappingSince > kPatienceNanoseconds));
+    const bool available =
+        holder == 0 || ((holder & kParkedHolder) && tries > kSpins + kYields + kNapsForParked) ||
+        (tries > kSpins + kYields + kNaps &&
+         (nappingSince == 0 || nanosecondsOn(CLOCK_MONOTONIC) - nappingSince > kPatienceNanoseconds));
     if (available && stripe.holder.compare_exchange_weak(holder, self, std::memory_order_acquire))
       return;
     if (tries >= kSpins + kYields)
@@ -119,9 +120,9 @@ MEMREEL_EXPORT MEMREEL_PRESERVING void __memreel_atomic_begin(uint64_t address) 
   std::atomic_thread_fence(std::memory_order_release); // whoever sees the write sees the stamp
 }
 
-/// After an atomic load that took no lock, at the start of a segment of `ticks`. Writers raise the stripe's stamp before
-/// they write, so if it is still this thread's, the load is in order. Else this takes the lock and returns true, and the
-/// code loads again.
+/// After an atomic load that took no lock, at the start of a segment of `ticks`. Writers raise the stripe's stamp
+/// before they write, so if it is still this thread's, the load is in order. Else this takes the lock and returns true,
+/// and the code loads again.
 MEMREEL_EXPORT MEMREEL_PRESERVING bool __memreel_atomic_loaded(uint64_t address, uint32_t ticks) {
   Thread &thread = runningThread();
   if (!thread.inEpoch)

@@ -47,7 +47,7 @@ struct Thread {
   uint32_t serial; // of this epoch; see newEpochSerial
   uint64_t epochFirstTick;
   uint64_t epochBytes;
-  uint64_t rangeWork; // copies and fills in this epoch, as the ticks that they are worth
+  uint64_t rangeWork;       // copies and fills in this epoch, as the ticks that they are worth
   uint64_t nextEpochReview; // the length in ticks at which to ask again whether this epoch should end
   uint64_t wantedEpochTicks;
   int64_t epochStartTime; // on the thread's CPU clock

@@ -140,9 +140,9 @@ int main(int argc, char **argv) {
   const struct {
     const char *name;
     void (*run)(int);
-  } habits[] = {{"transpose", transpose}, {"scan", scan},       {"hop", hop},     {"fill", fill},
-                {"clear", clear},         {"reserve", reserve}, {"share", share}, {"padded", padded},
-                {"lookUp", lookUp},       {"open", openFiles}, {"stream", stream}, {"setAside", setAside}};
+  } habits[] = {{"transpose", transpose}, {"scan", scan},       {"hop", hop},       {"fill", fill},
+                {"clear", clear},         {"reserve", reserve}, {"share", share},   {"padded", padded},
+                {"lookUp", lookUp},       {"open", openFiles},  {"stream", stream}, {"setAside", setAside}};
   for (size_t i = 0; argc == 3 && i < sizeof habits / sizeof *habits; i++)
     if (strcmp(argv[1], habits[i].name) == 0) {
       habits[i].run((int)strtol(argv[2], NULL, 10));

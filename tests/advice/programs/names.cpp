@@ -5,7 +5,8 @@
 
 namespace {
 
-template <typename Item> class Buffer {
+template <typename Item>
+class Buffer {
 public:
   explicit Buffer(size_t count) : first_(new Item[count]()) {}
   Buffer(const Buffer &) = delete;
@@ -16,13 +17,15 @@ private:
   Item *first_;
 };
 
-template <typename Item> [[gnu::noinline]] Item *make(size_t count) {
+template <typename Item>
+[[gnu::noinline]] Item *make(size_t count) {
   return static_cast<Item *>(std::calloc(count, sizeof(Item)));
 }
 
 [[gnu::noinline]] void provide(void **place, size_t bytes) { *place = std::calloc(bytes, 1); }
 
-template <typename Container> [[gnu::noinline]] long total(const Container &items) {
+template <typename Container>
+[[gnu::noinline]] long total(const Container &items) {
   long sum = 0;
   for (const long item : items)
     sum += item;

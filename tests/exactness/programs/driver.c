@@ -47,7 +47,9 @@ static char *freshRoom(uint64_t bytes) {
   return room;
 }
 
-int main(void) {
+// With any argument, it never flushes to zero.
+int main(int argc, char **argv) {
+  (void)argv;
   static const int kRoundings[] = {FE_TONEAREST, FE_DOWNWARD, FE_UPWARD, FE_TOWARDZERO};
   for (const struct Case *next = cases; next < cases + caseCount; ++next) {
     for (uint64_t trial = 0; trial < next->trials; ++trial) {
@@ -57,7 +59,7 @@ int main(void) {
         pick = i > 0 && below(8) == 0 ? pick : below(kPoolValues);
         operands[i] = next->pools[i].values + pick * next->pools[i].stride;
       }
-      const uint32_t mode = trial % 2 ? below(16) : 0;
+      const uint32_t mode = trial % 2 ? below(argc > 1 ? 4 : 16) : 0;
       fesetround(kRoundings[mode % 4]);
       setFlushing(mode / 4);
       next->run(operands[0], operands[1], operands[2], freshRoom(next->outBytes), mode);
