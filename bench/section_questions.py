@@ -1,4 +1,4 @@
-"""What the questions cost: `who` on a billion accesses, `find` and `history` against replay, and how the others grow."""
+"""What the questions cost: `who` on a billion accesses, and long trails and large heaps."""
 
 import json
 import signal
@@ -86,28 +86,6 @@ def questions(plan: Plan) -> None:
     print_table("Questions", note, rows, summarise=False)
 
 
-def searches(plan: Plan) -> None:
-    shop = plan.shop
-    rows: dict[str, Row] = {}
-    for program in plan.programs:
-        print(f"running {program.name}: searches", file=sys.stderr, flush=True)
-        record(shop, program, plan.size(program), 1)
-        first = first_write_from(shop, "1:0")
-        find: Command = [shop.memreel, "find", shop.trace, "-j", 2]
-        history: Command = [shop.memreel, "history", shop.trace, f"{first['addr']}:{first['size']}", "-j", 2]
-        costs = interleave({
-            "verify": partial(measure, shop.verification(1)),
-            "find a number": partial(measure, [*find, "0x5eed1e55"], expected_status=1),
-            "find text": partial(measure, [*find, "no such text"], expected_status=1),
-            "history": partial(measure, [*history, "--value", "0x5eed1e55"], expected_status=1),
-        }, shop.rounds)
-        verify = costs.pop("verify")
-        rows[program.name] = {"verify -j1 s": verify.wall} | {way: cost.wall / verify.wall for way, cost in costs.items()}
-    note = ("Wall time on 2 cores, as a multiple of `verify -j1`, with no index. Nothing matches, so each reads the whole "
-            "trace. `history` is of the first bytes that the program wrote.")
-    print_table("Searches", note, rows)
-
-
 def trails(plan: Plan) -> None:
     shop = plan.shop
 
@@ -128,23 +106,26 @@ def trails(plan: Plan) -> None:
             few, many = (cost(way, command, factor * plan.size(RELAY)) for factor in (1, 10))
             row |= {f"{command[0]} s": few, f"{command[0]}, 10 times as many": many / few}
         rows[way] = row
-    note = (f"CPU time to follow a value through {plan.size(RELAY):,} hand-overs, and the multiple of that for ten times "
-            "as many. Batons go under a lock too, each at its own address.")
+    note = (f"CPU time to follow a value through {plan.size(RELAY):,} hand-overs, and the multiple of that for ten "
+            "times as many. Batons go under a lock too, each at its own address.")
     print_table("Trails", note, rows, summarise=False)
 
 
-def comparison(plan: Plan) -> None:
+def large_heap(plan: Plan) -> None:
     shop = plan.shop
     other = shop.trace.with_name("other.reel")
     record(shop, LIVE_BLOCKS, plan.size(LIVE_BLOCKS), 1)
     shop.trace.replace(other)
     record(shop, LIVE_BLOCKS, plan.size(LIVE_BLOCKS), 1)
     rows: dict[str, Row] = {}
-    for words in ([], ["--addresses"]):
-        cost = measure([shop.memreel, "diff", shop.trace, other, *words])
-        rows[" ".join(["diff", *words])] = {"s": cost.wall, "peak MiB": cost.peak / MIB}
+    for words in (["diff"], ["diff", "--addresses"]):
+        cost = measure([shop.memreel, *words, shop.trace, other])
+        rows[" ".join(words)] = {"s": cost.wall, "peak MiB": cost.peak / MIB}
+    for words in (["heap"], ["report", "-o", "report.html"]):
+        cost = measure([shop.memreel, *words, shop.trace])
+        rows[words[0]] = {"s": cost.wall, "peak MiB": cost.peak / MIB}
     other.unlink()
-    print_table("Comparing", f"Two runs with {plan.size(LIVE_BLOCKS):,} live blocks each.", rows, summarise=False)
+    print_table("A large heap", f"Runs with {plan.size(LIVE_BLOCKS):,} live blocks.", rows, summarise=False)
 
 
-SECTIONS = {"questions": questions, "searches": searches, "trails": trails, "diff": comparison}
+SECTIONS = {"questions": questions, "trails": trails, "large-heap": large_heap}

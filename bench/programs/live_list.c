@@ -10,7 +10,7 @@ struct Node {
 struct Node *volatile head;
 
 int main(int argc, char **argv) {
-  for (long left = argc > 1 ? atol(argv[1]) : 0; left > 0; --left) {
+  for (long left = argc > 1 ? strtol(argv[1], NULL, 10) : 0; left > 0; --left) {
     struct Node *node = malloc(sizeof *node);
     *node = (struct Node){head, left};
     head = node;

@@ -44,7 +44,7 @@ static void *takeTurns(void *own) {
 int main(int argc, char **argv) {
   if (argc != 3)
     return 2;
-  rounds = atol(argv[2]);
+  rounds = strtol(argv[2], NULL, 10);
   if (strcmp(argv[1], "batons") == 0)
     batons = malloc((rounds + 1) * sizeof *batons);
   *(batons ? &batons[0].count : &counter) = 1000; // @start

@@ -1,9 +1,14 @@
 // Tells VS Code how to start memreel's debug adapter.
-'use strict';
-const vscode = require('vscode');
+"use strict";
+const vscode = require("vscode");
 
-exports.activate = (context) => {
-  const createDebugAdapterDescriptor = () =>
-    new vscode.DebugAdapterExecutable(vscode.workspace.getConfiguration('memreel').get('path'), ['debug', '--dap']);
-  context.subscriptions.push(vscode.debug.registerDebugAdapterDescriptorFactory('memreel', {createDebugAdapterDescriptor}));
+function createDebugAdapterDescriptor() {
+  const program = vscode.workspace.getConfiguration("memreel").get("path");
+  return new vscode.DebugAdapterExecutable(program, ["debug", "--dap"]);
+}
+
+/** @param {import("vscode").ExtensionContext} context */
+exports.activate = context => {
+  context.subscriptions.push(
+    vscode.debug.registerDebugAdapterDescriptorFactory("memreel", { createDebugAdapterDescriptor }));
 };

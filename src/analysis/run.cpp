@@ -87,7 +87,8 @@ std::vector<Run::Stage> Run::stagesFor(const Needs &needs, const std::function<v
 
   options.advance = advance;
   std::vector<Stage> stages;
-  if ((options.range = before))
+  options.range = before;
+  if (before)
     stages.push_back({std::make_unique<scan::Scan>(trace_, options), false});
   options.range = window;
   stages.push_back({std::make_unique<scan::Scan>(trace_, options), true});

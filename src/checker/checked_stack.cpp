@@ -24,8 +24,8 @@ void CheckedStack::placeNewFrame(uint64_t address) {
   frame.hasLiveVariables = true;
   // Untraced code may have jumped out of its callback, and then called this one in the same part of the stack.
   if (!frame.returnsToCaller)
-    for (size_t i = frames_.size() - 1; i-- > 0 && frames_[i].address <= address;)
-      forget(frames_[i]);
+    for (size_t i = frames_.size() - 1; i > 0 && frames_[i - 1].address <= address; --i)
+      forget(frames_[i - 1]);
   for (const StackVariable *variable : frame.code->variables)
     if (!variable->hasScope)
       process_.memory.fill(address + variable->offset, variable->size, origin::ofVariable(variable->index));

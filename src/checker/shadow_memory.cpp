@@ -118,8 +118,9 @@ void ShadowMemory::define(uint64_t address, uint64_t size, const PointerVisitor 
     }
     changeWords(first, bytes, [&](Word &word, uint64_t mask) {
       tellIfPointer(word, visit);
-      if (word.undefined != 0 && (word.undefined &= ~mask) == 0)
+      if (word.undefined != 0 && (word.undefined & ~mask) == 0)
         word.tag = 0;
+      word.undefined &= ~mask;
     });
   });
 }

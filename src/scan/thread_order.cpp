@@ -145,7 +145,8 @@ std::shared_ptr<const SyncLog> ThreadOrder::logOf(size_t epoch) {
     replayer_.emplace(trace, synchronisationSieve()).markDoubtsLate();
   auto log = std::make_shared<const SyncLog>(readSyncLog(*replayer_, epoch));
   work_ += trace.epochs()[epoch].endTick - trace.epochs()[epoch].firstTick + kWorkPerEntry * log->entries.size();
-  if ((keptEntries_ += log->entries.size()) > kMostKeptEntries) {
+  keptEntries_ += log->entries.size();
+  if (keptEntries_ > kMostKeptEntries) {
     logs_.clear();
     keptEntries_ = log->entries.size();
   }

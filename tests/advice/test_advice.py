@@ -88,7 +88,8 @@ def test_following_layout_adds_no_misses_and_no_false_sharing(tmp_path: Path, se
         source.write_text(f"#include <pthread.h>\n#include <string.h>\nstruct Item {{ {declarations} }};{code}")
         run("clang-22", "-O1", source, "-o", tmp_path / f"{name}-plain")
         trace = record(compile_program(source, tmp_path / name, "-O1"))
-        return trace, cachegrind_misses(tmp_path / f"{name}-plain"), answer("sharing", trace)["total"]["false_transfers"]
+        false_transfers = answer("sharing", trace)["total"]["false_transfers"]
+        return trace, cachegrind_misses(tmp_path / f"{name}-plain"), false_transfers
 
     trace, misses, transfers = build("before", list(fields))
     found = layout(trace, "Item")

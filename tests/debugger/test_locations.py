@@ -24,4 +24,5 @@ def test_a_bare_name_is_the_innermost_frames(values: Path) -> None:
 
 
 def test_a_crash_has_the_arguments_of_its_frames(values: Path) -> None:
-    assert 'fail (which=ADDRESS <job>, code=27, why=ADDRESS "odd")' in without_addresses(memreel("crash", values).stdout)
+    assert 'fail (which=ADDRESS <job>, code=27, why=ADDRESS "odd")' in \
+        without_addresses(memreel("crash", values).stdout)

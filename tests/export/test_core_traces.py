@@ -75,8 +75,9 @@ def test_gem5_gets_packets_within_lines_in_a_small_memory(alone: Path, tmp_path:
     header, *packets = read_gem5(exported(alone, "gem5", tmp_path / "out"))
     assert header == {1: b"memreel", 3: 10**12}
     pages: dict[int, int] = {}
-    expected = [(4 if each.is_write else 1, pages.setdefault(each.address >> 12, len(pages)) << 12 | each.address & 4095,
-                 each.size) for each in in_lines(accesses(alone))]
+    expected = [(4 if each.is_write else 1,
+                 pages.setdefault(each.address >> 12, len(pages)) << 12 | each.address & 4095, each.size)
+                for each in in_lines(accesses(alone))]
     assert [(packet[2], packet[3], packet[4]) for packet in packets] == expected
     ticks = [packet[1] for packet in packets]
     assert ticks == sorted(ticks) and all(packet[7] for packet in packets)

@@ -53,7 +53,7 @@ def test_filters(threaded: Path, tmp_path: Path, filters: tuple[str, ...]) -> No
 
 def test_many_row_groups_and_their_statistics(endless: Path, tmp_path: Path) -> None:
     write(endless, tmp_path, "--from", "1:3500000", "--to", "1:7500000", "--file", "endless.c:14")
-    [groups] = sql(tmp_path, f"SELECT max(row_group_id) AS last FROM parquet_metadata('{tmp_path}/accesses/*/*.parquet')")
+    [groups] = sql(tmp_path, "SELECT max(row_group_id) AS last FROM parquet_metadata('accesses/*/*.parquet')")
     assert groups["last"] > 0
     [whole] = sql(tmp_path, "SELECT count(*) AS rows, count_if(value = 999999) AS ends FROM accesses")
     assert 3_999_900 < whole["rows"] < 4_000_000 and whole["ends"] == 4
@@ -103,8 +103,9 @@ def test_every_object_joins_and_blocks_are_told_apart(dataset: Path) -> None:
 
 
 def test_blocks_have_their_sizes_and_lifetimes(dataset: Path) -> None:
-    [found] = sql(dataset, """SELECT count(*) AS rows, count_if(a.addr + a.size <= b.addr + b.size AND a.object_addr = b.addr
-                                     AND born_tick <= tick AND tick <= coalesce(freed_tick, tick)) AS inside
+    [found] = sql(dataset, """SELECT count(*) AS rows,
+                                     count_if(a.addr + a.size <= b.addr + b.size AND a.object_addr = b.addr
+                                              AND born_tick <= tick AND tick <= coalesce(freed_tick, tick)) AS inside
                               FROM accesses a JOIN blocks b USING (object_id, block) WHERE field = 'Order.price'""")
     assert found == {"rows": 300, "inside": 300}
 

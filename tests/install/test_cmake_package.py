@@ -51,7 +51,8 @@ def test_the_custom_analysis(shop: Path, prefix: Path, area: Path) -> None:
     rows = re.findall(r"(\d+) stores of up to +(\d+) bits  .*/(.*)", run(program, shop / "shop.reel").stdout)
     assert sorted(rows) == [("1", "15", "restock.c:8"), ("1", "15", "shop.cpp:6")]
     assert "absent.reel" in run(program, "absent.reel", status=2).stderr
-    assert re.search(r" 2 writes, +0 of zero  apples\n", run(program.with_name("zero-fields"), shop / "shop.reel").stdout)
+    listing = run(program.with_name("zero-fields"), shop / "shop.reel").stdout
+    assert re.search(r" 2 writes, +0 of zero  apples\n", listing)
 
 
 @pytest.mark.parametrize("lines, message", [

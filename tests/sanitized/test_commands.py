@@ -16,7 +16,8 @@ SHAPE = "--l1 1K,2,64 --l2 4K,4,64 --ll 16K,8,64"
 # The arguments after the trace. A command that is not listed is run with none.
 ARGUMENTS = {
     "dump": ["", "--json --stack --thread 2", "--address ledger --writes", "--format log --from threads"],
-    "export": [f"--format {name} -o out" for name in ("din", "lackey", "callgrind", "dhat")]
+    "export": [f"--format {name} -o out" for name in ("din", "lackey", "callgrind", "dhat", "gem5")]
+    + [f"--format {name} -o {name}" for name in ("champsim", "drmemtrace", "parquet")]
     + [f"--format {name} --after-cache {SHAPE} -o out" for name in ("ramulator2", "dramsim3")],
     "who": ["ledger --index never", "ledger.next->owner --index always", "racing --at threads --json"],
     "history": ["ledger.balance", "racing --json"],
@@ -24,12 +25,15 @@ ARGUMENTS = {
     "origin": ["ledger.balance", "racing[0] --json"],
     "find": ["42", "owner"],
     "diff": ["other.reel", "other.reel --addresses"],
+    "print": ["work id rounds ledger"],
+    "calls": ["", "work"],
+    "compare": ["other.reel"],
     "top": ["", "--by object --json"],
     "cache": [f"{SHAPE} --causes"],
     "layout": [SHAPE],
     "report": [f"{SHAPE} -o out"],
 }
-INTERACTIVE = {"debug", "dap"}
+DEBUGGER_INPUT = "break work\ncontinue\nnext\nnext\ninfo locals\nwatch ledger.balance\ncontinue\nreverse-step\nbt\n"
 
 pytestmark = pytest.mark.only_with("--sanitized")
 
@@ -37,7 +41,7 @@ pytestmark = pytest.mark.only_with("--sanitized")
 def reading_commands() -> list[str]:
     """From --help, so that a new command cannot go untested."""
     groups = re.findall(r"^(?:Read|Debug|Analyse):\n((?:  .*\n)+)", memreel("--help").stdout, re.MULTILINE)
-    names = [name for name in re.findall(r"^  (\w+)", "".join(groups), re.MULTILINE) if name not in INTERACTIVE]
+    names = re.findall(r"^  (\w+)", "".join(groups), re.MULTILINE)
     assert set(ARGUMENTS) <= set(names)
     return [f"{name} {arguments}" for name in [*names, "overhead"] for arguments in ARGUMENTS.get(name, [""])]
 
@@ -62,6 +66,6 @@ def test_command(request: pytest.FixtureRequest, folder: Path, command: str, tra
     words = [name, trace, *arguments, *(["--jobs", "3"] if "--jobs" in memreel(name, "--help").stdout else [])]
     variables = SETTINGS | ({"MEMREEL_INTERPRET": "1"} if interprets else {})
     sanitized = run(request.config.getoption("--sanitized"), *words, cwd=folder, variables=variables,
-                    status=(0, 1) if trace == "whole.reel" else (0, 1, 2))
-    ordinary = memreel(*words, cwd=folder, status=sanitized.returncode)
+                    input=DEBUGGER_INPUT, status=(0, 1) if trace == "whole.reel" else (0, 1, 2))
+    ordinary = memreel(*words, cwd=folder, input=DEBUGGER_INPUT, status=sanitized.returncode)
     assert sanitized.stdout == ordinary.stdout

@@ -57,7 +57,7 @@ std::string arrivalText(Session &session, const Arrival &arrival) {
     break;
   }
   const Hit &hit = arrival.hit.value();
-  const std::string text = arrival.watch ? watchText(session, *arrival.watch, hit.breakpoint) : "";
+  std::string text = arrival.watch ? watchText(session, *arrival.watch, hit.breakpoint) : "";
   if (!hit.isUndecided)
     return text;
   return fmt::format("{}The condition of breakpoint {} cannot be tested here: {}.\n", text, hit.breakpoint,

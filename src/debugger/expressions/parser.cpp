@@ -207,8 +207,8 @@ private:
 
   template <class Number, class... Base>
   bool takeDigits(Number &number, size_t most, Base... base) {
-    const auto [end, error] =
-        std::from_chars(rest_.data(), rest_.data() + std::min(most, rest_.size()), number, base...);
+    const std::string_view digits = rest_.substr(0, most);
+    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number, base...);
     if (error == std::errc())
       rest_.remove_prefix(end - rest_.data());
     return error == std::errc();

@@ -175,7 +175,8 @@ private:
     const uint64_t blockBytes = blockEnd - number(required(start, "_M_first"));
     for (uint64_t node = number(required(start, "_M_node")); next != end;) {
       add({Value::at(*element, next)});
-      if ((next += element->size) == blockEnd) {
+      next += element->size;
+      if (next == blockEnd) {
         next = wordAt(node += kWord);
         blockEnd = next + blockBytes;
       }

@@ -25,9 +25,11 @@ Characters readCharacters(const Context &context, const Value &first, uint64_t c
   Characters found;
   for (uint64_t index = 0; index < count; ++index) {
     const Bytes byte = context.bytesOf(first.part({{}, &BasicTypes::get().character, index}));
-    if ((found.rest = byte.least()) != Knowledge::Known || (endsAtZero && byte.values[0] == 0))
+    found.rest = byte.least();
+    if (found.rest != Knowledge::Known || (endsAtZero && byte.values[0] == 0))
       break;
-    if ((found.hasMore = index == limit))
+    found.hasMore = index == limit;
+    if (found.hasMore)
       break;
     found.text += static_cast<char>(byte.values[0]);
   }

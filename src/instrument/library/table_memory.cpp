@@ -41,7 +41,14 @@ void copyTerminated(LibraryCall &c, Term to, Term from) {
   c.fill(to + length, 0, c.characterBytes());
 }
 
-void appendPart(LibraryCall &c) { copyTerminated(c, findEnd(c), c[1]); }
+/// The terminator is written first, so an overflow into the source can cut short the string that is measured
+/// afterwards.
+void appendPart(LibraryCall &c) {
+  const Term end = findEnd(c);
+  const Term length = c.earlier([&] { return c.stringLength(c[1], c[2]); });
+  c.copy(end, c[1], length);
+  c.write(end + length, c.characterBytes());
+}
 
 void appendWhatFits(LibraryCall &c) {
   const Term length = c.earlier([&] { return c.stringLength(c[0], c[2]); });

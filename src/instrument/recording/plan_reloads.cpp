@@ -67,9 +67,11 @@ private:
 bool logsTooMuch(const Plan &plan, const CallCounter &calls) {
   const uint64_t limit = kValuesPerCall * calls.total() + kAllowance;
   uint64_t logged = 0;
-  for (const auto &[value, users] : plan.slice)
-    if ((logged += calls.crossedBy(value, users, limit - logged)) > limit)
+  for (const auto &[value, users] : plan.slice) {
+    logged += calls.crossedBy(value, users, limit - logged);
+    if (logged > limit)
       return true;
+  }
   return false;
 }
 

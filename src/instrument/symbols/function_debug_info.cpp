@@ -218,6 +218,7 @@ private:
   }
 
   void addVariablesWithoutValues() {
+    // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile
     for (size_t next = 0; next < functions_.size(); ++next) {
       const auto [function, instance] = functions_[next];
       for (const auto *node : function->getRetainedNodes())

@@ -3,6 +3,7 @@
 #include "replay/control_flow.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace memreel::query {
 namespace {
@@ -134,13 +135,13 @@ Decision findDecision(BackwardSlicer &slicer, const StepRef &fatalCall, bool isA
 SliceNode sliceOfDecision(BackwardSlicer &slicer, const Decision &decision) {
   const StepRef &last = decision.branches.front();
   SliceNode node{{HopKind::Branch, last.position(), &slicer.locate(*last->op)}};
-  for (auto branch = decision.branches.rbegin(); branch != decision.branches.rend(); ++branch) {
+  for (const auto &branch : std::views::reverse(decision.branches)) {
     // The outcome of a comparison says nothing that the crash does not, so the trail starts at what was compared.
-    SliceNode test = slicer.explain(conditionOf(*branch));
+    SliceNode test = slicer.explain(conditionOf(branch));
     if (test.hop.kind == HopKind::Computation && test.hop.bitCount == 1)
       std::ranges::move(test.inputs, std::back_inserter(node.inputs));
     else
-      node.inputs.emplace_back(conditionOf(*branch));
+      node.inputs.emplace_back(conditionOf(branch));
     if (node.hop.location->line == 0)
       node.hop.location = test.hop.location ? test.hop.location : node.hop.location;
   }

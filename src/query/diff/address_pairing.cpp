@@ -137,8 +137,10 @@ Sameness AddressPairing::lookUp(uint64_t one, uint64_t other) {
     recent(other - one) = {one, one, other - one};
     matchByWord(one) = matchByPage(one) = {ours->address, std::min(ours->size, theirs->size), other - one,
                                            isBlock(*ours) ? views_[0].heapEvents() : UINT64_MAX};
-  } else if (ours || theirs || (sameness = compareUnnamed(one, other)) == Sameness::Different) {
-    return Sameness::Different;
+  } else {
+    sameness = ours || theirs ? Sameness::Different : compareUnnamed(one, other);
+    if (sameness == Sameness::Different)
+      return sameness;
   }
   if (one > stackTop_ && isInMainStack(one) && other - one == views_[1].frame() - views_[0].frame())
     stackTop_ = one;

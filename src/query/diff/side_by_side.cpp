@@ -145,7 +145,7 @@ private:
     move(1);
     if (!parts)
       return false;
-    const Difference difference = pathDifference(DifferenceKind::Branch, &locate(0, op));
+    Difference difference = pathDifference(DifferenceKind::Branch, &locate(0, op));
     meetAfter(op, depth);
     // Without --addresses, a branch counts only if it changes which accesses or calls follow.
     if (!isSkipped && (onlyAddresses() || ticks_ != ticksAtBranch))

@@ -12,7 +12,8 @@ function groupLabel(row, sources) {
   if (row.function !== undefined && row.line !== undefined)
     return sources.label({ ...place, function: row.function }, row.template_depth);
   if (row.function !== undefined)
-    return [code(shortName(row.function, row.template_depth)), " ", element("code", { class: "faint" }, lineName(place))];
+    return [code(shortName(row.function, row.template_depth)), " ",
+      element("code", { class: "faint" }, lineName(place))];
   const name = row.field || row.variable || row.object;
   if (!name) return [element("span", { class: "faint" }, groupName(row))];
   return [code(shortName(name)), " ", element("span", { class: "faint" }, sources.link(place))];

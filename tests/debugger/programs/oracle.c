@@ -42,7 +42,7 @@ static int classify(struct Point point) {
   return kind;
 }
 
-int main(int argc, char **argv) {
+int main(int argc, __attribute__((unused)) char **argv) {
   long total = 0;
   for (int index = argc; index < argc + 4; ++index) {
     struct Point point = {index, 2 * index + 1};

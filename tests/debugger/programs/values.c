@@ -74,7 +74,7 @@ int main(int argc, char **argv) {
   job.name = "first";
   double ratio = argc / 4.0;
   kept = ratio;
-  sumUpTo(argc > 1 ? atoi(argv[1]) : 6);
+  sumUpTo(argc > 1 ? (int)strtol(argv[1], NULL, 10) : 6);
   int total = scaled(fibonacci(argc + 3), 7);
   check(total, argc > 5 ? Red : Blue);
   return ratio > 1;

@@ -63,7 +63,7 @@ int main(int, char **argv) {
   using List = std::list<int, PoolAllocator<int>>;
   auto &map = *new (pool.containers[0]) std::map<int, int, std::less<>, PoolAllocator<std::pair<const int, int>>>;
   List *lists[] = {new (pool.containers[1]) List, new (pool.containers[2]) List};
-  std::minstd_rand random(std::atoi(argv[1]));
+  std::minstd_rand random(std::strtol(argv[1], nullptr, 10));
   for (int step = 0; step < 3000; ++step) {
     const int key = static_cast<int>(random() % (step % 1000 < 100 ? 4 : 200));
     List &list = *lists[key % 2];
@@ -78,6 +78,7 @@ int main(int, char **argv) {
       map.erase(key);
       break;
     case 3:
+      // NOLINTNEXTLINE(modernize-loop-convert): the reverse iterator is what is tested
       for (auto entry = map.rbegin(); entry != map.rend(); ++entry)
         seen = seen * 3 % 1000003 + entry->first;
       for (auto entry = map.cbegin(); entry != map.cend();)

@@ -16,7 +16,8 @@ int omp_test_lock(Lock *), omp_test_nest_lock(Lock *);
 // clang calls these, which a runtime older than itself lacks.
 void __kmpc_omp_wait_deps(void *, int, int, void *, int, void *);
 void __kmpc_dispatch_deinit(void *where, int thread) {}
-void __kmpc_omp_taskwait_deps_51(void *where, int thread, int count, void *list, int more, void *others, int nowait) {
+void __kmpc_omp_taskwait_deps_51(void *where, int thread, int count, void *list, int more, void *others,
+                                 __attribute__((unused)) int nowait) {
   __kmpc_omp_wait_deps(where, thread, count, list, more, others);
 }
 
@@ -119,7 +120,7 @@ static void tasks(void) {
   }
 }
 
-int main(int count, char **arguments) {
+int main(int count, __attribute__((unused)) char **arguments) {
   by_fork_and_join = by_teams = 1;
 #pragma omp parallel num_threads(2)
   {

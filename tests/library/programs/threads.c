@@ -23,14 +23,14 @@ static void await_turn(int count) {
 #define HAND_OVER(order, name, first, second)                                                                          \
   static volatile int name;                                                                                            \
   static void *give_##name(void *unused) {                                                                             \
-    volatile int *const x = &name;                                                                                     \
+    volatile int *const x = &(name);                                                                                   \
     first;                                                                                                             \
     pass_turn();                                                                                                       \
     await_turn(2);                                                                                                     \
     return unused;                                                                                                     \
   }                                                                                                                    \
   __attribute__((constructor)) static void take_##name(void) {                                                         \
-    volatile int *const x = &name;                                                                                     \
+    volatile int *const x = &(name);                                                                                   \
     pthread_t thread;                                                                                                  \
     turn = 0;                                                                                                          \
     pthread_create(&thread, NULL, give_##name, NULL);                                                                  \
@@ -104,7 +104,7 @@ HAND_OVER(ordered, by_semaphore_clock, POSTED, (sem_clockwait(&semaphore, CLOCK_
 #define WAITING(lock, unlock, wait)                                                                                    \
   lock, WRITE, pass_turn();                                                                                            \
   while (*x != 2)                                                                                                      \
-    wait;                                                                                                              \
+    (wait);                                                                                                            \
   WRITE, unlock
 #define WAITS(wait) WAITING(pthread_mutex_lock(&mutex), pthread_mutex_unlock(&mutex), wait)
 #define WAKES(wake) (pthread_mutex_lock(&mutex), *x = 2, pthread_mutex_unlock(&mutex), wake(&condition))

@@ -116,7 +116,7 @@ CASE(the_library_writes_and_moves) {
     abort();
   for (int i = 0; i < 3; i++)
     names[i] = strdup(opaque(i == 0 ? "a" : i == 1 ? "b" : "c"));
-  qsort(names, 3, sizeof *names, byText);
+  qsort((void *)names, 3, sizeof *names, byText);
   sink = (unsigned char)*names[0];
 }
 

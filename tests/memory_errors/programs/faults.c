@@ -1,6 +1,8 @@
 // Each kind of memory error, with its fix.
 #include "pair.h"
 
+#include <wchar.h>
+
 #include <alloca.h>
 #include <memreel/memreel.h>
 #include <pthread.h>
@@ -17,6 +19,14 @@ CASE(heap_read_before_start) {
   char *text = opaque(calloc(1, 32));      // allocation
   sink = (unsigned char)text[pick(-1, 0)]; // overflow
   free(text);
+}
+
+CASE(append_runs_into_its_own_source) {
+  wchar_t *line = opaque(malloc(pick(8, 40) * sizeof *line)); // allocation
+  wchar_t *word = opaque(malloc(40 * sizeof *word));
+  wmemset(word, L'w', 39)[39] = line[0] = 0;
+  wcsncat(line, word, 39); // overflow
+  exit(0);
 }
 
 CASE(far_index_into_live_block) {

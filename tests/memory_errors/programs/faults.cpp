@@ -58,6 +58,7 @@ struct Gauge {
 };
 
 CASE(member_left_out_of_constructor) {
+  // NOLINTNEXTLINE(modernize-make-unique): that would initialise it
   const std::unique_ptr<Gauge> gauge(new Gauge); // origin
   if (gauge->count > gauge->limit)               // uninitialized
     puts("over");

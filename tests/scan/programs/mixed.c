@@ -61,7 +61,7 @@ static void *work(void *argument) {
   char *text = NULL;
   for (int round = 0; round < job->rounds; ++round) {
     replace(round);
-    text = realloc(text, 150 * (round + 1));
+    text = realloc(text, 150 * (round + 1)); // NOLINT(bugprone-suspicious-realloc-usage): it is too small to fail
     memset(text + 150 * round, round, 150);
     job->total += text[75 * round];
     if (round % 20 == 0)
@@ -78,7 +78,7 @@ __attribute__((noinline)) static void readAfterFree(void) {
   stale = block[8];
 }
 
-int main(int argc, char **argv) {
+int main(int argc, __attribute__((unused)) char **argv) {
   if (argc > 1) {
     for (int i = 0; i < 40000; ++i)
       own = i;
