@@ -34,7 +34,8 @@ foreach(version IN LISTS MEMREEL_FOUND_LLVM_VERSIONS)
   target_link_libraries(${tracer} PRIVATE llvm-${version}-headers)
   target_compile_definitions(${tracer} PRIVATE MEMREEL_PLUGIN_VERSION="${PROJECT_VERSION}")
   target_precompile_headers(${tracer} PRIVATE <llvm/IR/DebugInfoMetadata.h> <llvm/IR/IRBuilder.h>
-                            <llvm/IR/InstIterator.h> <llvm/IR/IntrinsicInst.h> <llvm/IR/Module.h> <llvm/IR/PassManager.h>)
+                            <llvm/IR/InstIterator.h> <llvm/IR/IntrinsicInst.h> <llvm/IR/Module.h> <llvm/IR/PassManager.h>
+                            recording/plan.h)
   file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/embedded-${version})
   target_include_directories(${tracer} SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded-${version})
   memreel_embed_bitcode(${tracer} ${version} x86_64 log_writer/log_writer.c)

@@ -4,7 +4,6 @@
 #include "instrument/structured_accesses.h"
 
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
@@ -197,33 +196,6 @@ void expandRelativeLoads(Function &function) {
   }
 }
 
-/// The backend would turn a short test for equal bytes into loads, which are also far cheaper to record than a call.
-void expandShortComparisons(Function &function) {
-  constexpr uint64_t kMostBytes = 16;
-  const DataLayout &layout = function.getParent()->getDataLayout();
-  for (Instruction &instruction : make_early_inc_range(instructions(function))) {
-    auto *call = dyn_cast<CallInst>(&instruction);
-    const Function *callee = call ? call->getCalledFunction() : nullptr;
-    if (!callee || callee->getName() != "bcmp" || !callee->isDeclaration() || call->isNoBuiltin() ||
-        function.hasOptNone() || call->arg_size() != 3 || !call->getType()->isIntegerTy())
-      continue;
-    const auto *bytes = dyn_cast<ConstantInt>(call->getArgOperand(2));
-    if (!bytes || bytes->isZero() || bytes->getValue().ugt(kMostBytes))
-      continue;
-    IRBuilder<> builder(call);
-    Type *type = builder.getIntNTy(8 * bytes->getZExtValue());
-    const auto load = [&](Value *address) -> Value * {
-      auto *fixed = dyn_cast<Constant>(address);
-      Constant *known = fixed ? ConstantFoldLoadFromConstPtr(fixed, type, layout) : nullptr;
-      return known ? static_cast<Value *>(known) : builder.CreateAlignedLoad(type, address, Align(1));
-    };
-    Value *left = load(call->getArgOperand(0));
-    call->replaceAllUsesWith(
-        builder.CreateZExt(builder.CreateICmpNE(left, load(call->getArgOperand(1))), call->getType()));
-    call->eraseFromParent();
-  }
-}
-
 } // namespace
 
 std::optional<AccessKind> classifyAccess(const Instruction &instruction) {
@@ -278,7 +250,6 @@ SmallVector<Value *> memoryWords(IRBuilderBase &builder, Value *value) {
 
 void simplifyAccesses(Function &function) {
   expandRelativeLoads(function);
-  expandShortComparisons(function);
   expandStructuredAccesses(function);
   splitAggregateAccesses(function);
 }

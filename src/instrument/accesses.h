@@ -33,8 +33,8 @@ std::optional<std::string> untracedReason(const llvm::Instruction &instruction);
 llvm::SmallVector<llvm::Value *> memoryWords(llvm::IRBuilderBase &builder, llvm::Value *value);
 
 /// Rewrites the accesses that cannot be traced as they stand. The load or store of a struct or array value becomes one
-/// for each member, in rising address order, so that padding is never reported as accessed. `llvm.load.relative`,
-/// NEON's structured accesses and a short `bcmp` become plain ones.
+/// for each member, in rising address order, so that padding is never reported as accessed. `llvm.load.relative` and
+/// NEON's structured accesses become plain ones.
 void simplifyAccesses(llvm::Function &function);
 
 /// The value that `update` leaves in memory. `builder` stands after it.

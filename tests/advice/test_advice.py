@@ -36,6 +36,12 @@ def test_a_librarys_own_blocks_get_no_advice(habit: Habit) -> None:
     assert heap["total"]["short_lived"] >= 5000 and heap["advice"] == []
 
 
+def test_a_large_block_that_is_made_again_and_again(habit: Habit) -> None:
+    assert answer("heap", habit("scratch", 2))["advice"] == []
+    [advice] = answer("heap", habit("scratch", 6))["advice"]
+    assert (advice["kind"], advice["line"]) == ("large_temporaries", line_of(PROGRAMS / "habits.c", "// scratch"))
+
+
 def test_a_partial_trace_gets_no_advice(tmp_path: Path) -> None:
     program = compile_program(PROGRAMS / "habits.c", tmp_path / "habits")
     trace = record(program, "setAside", "1000", flags=["--last", "32K", "--epoch-ticks", "20000"])

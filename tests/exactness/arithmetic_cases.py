@@ -98,7 +98,7 @@ class ArithmeticCases:
     def overflows(self) -> Iterator[Case]:
         for name in ("uadd", "sadd", "usub", "ssub", "umul", "smul"):
             for type in self.integers():
-                if name == "smul" and type.bits > 64 and LLVM < 19:
+                if name == "smul" and type.bits > 64 and LLVM < 20:
                     continue  # for AArch64 it becomes a call that libgcc lacks
                 case = Case(f"{name}.overflow.{type.name}", [type, type], replayed=type.bits <= 64)
                 pair = f"{{{type}, {type.of('i1')}}}"

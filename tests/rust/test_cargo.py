@@ -120,10 +120,10 @@ def test_mistakes_are_explained(rust: None, tmp_path: Path, words: list[str], me
 
 def test_another_llvm_is_refused_with_both_versions(rust: None, tmp_path: Path) -> None:
     rustc = tmp_path / "rustc"
-    rustc.write_text("#!/bin/sh\necho 'rustc 1.90.0\nhost: x86_64-unknown-linux-gnu\n"
-                     "release: 1.90.0\nLLVM version: 20.1.8'")
+    rustc.write_text("#!/bin/sh\necho 'rustc 1.75.0\nhost: x86_64-unknown-linux-gnu\n"
+                     "release: 1.75.0\nLLVM version: 17.0.6'")
     rustc.chmod(0o755)
-    message = f"Rust 1.90.0 uses LLVM 20, but memreel was built for LLVM {' and '.join(map(str, LLVM_VERSIONS))};"
+    message = f"Rust 1.75.0 uses LLVM 17, but memreel was built for LLVM {LLVM_VERSIONS[0]}"
     assert message in memreel_in(tmp_path, "cargo", "run", status=2, RUSTC=str(rustc)).stderr
     assert message in memreel_in(tmp_path, "doctor", "--compiler", "cargo", status=1, RUSTC=str(rustc)).stdout
 

@@ -34,13 +34,13 @@ list(FILTER sources EXCLUDE REGEX "/src/report/page\\.cpp$")
 
 find_package(CLI11 REQUIRED)
 find_package(Threads REQUIRED)
-get_target_property(headers memreel PRECOMPILE_HEADERS)
 
 function(memreel_add_sanitized name sanitizers)
   add_executable(memreel-${name} ${ARGN})
   set_target_properties(memreel-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
                                                    EXPORT_COMPILE_COMMANDS OFF) # or each source would be linted again
-  target_precompile_headers(memreel-${name} PRIVATE ${headers})
+  memreel_precompile(memreel-${name} <filesystem> output/json.h output/text.h names/names.h scan/scan.h analysis/run.h
+                     query/memory/memory_index.h)
   target_compile_definitions(memreel-${name} PRIVATE MEMREEL_VERSION="${PROJECT_VERSION}")
   # Optimising would take longer than the tests run. The `function` check looks for a signature in front of each
   # function that is called, which generated code does not have.
@@ -48,7 +48,7 @@ function(memreel_add_sanitized name sanitizers)
                                                  -fno-sanitize-recover=all -fno-sanitize=function)
   target_link_options(memreel-${name} PRIVATE -fsanitize=${sanitizers})
   target_link_libraries(memreel-${name} PRIVATE ${libraries} memreel-report)
-  memreel_add_pytest(sanitized-${name} --sanitized ${CMAKE_CURRENT_BINARY_DIR}/memreel-${name})
+  memreel_add_pytest(sanitized-${name} --sanitized=${CMAKE_CURRENT_BINARY_DIR}/memreel-${name})
 endfunction()
 
 memreel_add_sanitized(tsan thread ${sources})

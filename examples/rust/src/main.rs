@@ -13,14 +13,14 @@ static mut LEDGER: Ledger = Ledger { balances: [100; 4], fee: 3 };
 
 /// The caller must give an account that exists.
 unsafe fn close_account(ledger: *mut Ledger, account: usize) {
-    let balances = (&raw mut (*ledger).balances).cast::<u32>();
+    let balances = std::ptr::addr_of_mut!((*ledger).balances).cast::<u32>();
     *balances.add(account) = 0;
 }
 
 fn main() {
-    let ledger = &raw mut LEDGER;
+    let ledger = std::ptr::addr_of_mut!(LEDGER);
     for account in 1..=4 {
         unsafe { close_account(ledger, std::hint::black_box(account)) };
     }
-    println!("the fee is {}", unsafe { (&raw const (*ledger).fee).read_volatile() });
+    println!("the fee is {}", unsafe { std::ptr::addr_of!((*ledger).fee).read_volatile() });
 }

@@ -8,6 +8,11 @@ namespace {
 
 constexpr size_t kRowsOfAKind = 2;
 constexpr uint64_t kFewestShortLived = 1000;
+/// From this size on, the C library tends to give a freed block's pages back to the kernel.
+constexpr uint64_t kLargeBlockBytes = 128 << 10;
+constexpr uint64_t kFewestRounds = 4;
+/// A page fault, for each byte of its page.
+constexpr double kCostOfFreshByte = 0.25;
 // The report mentions a row only if it has this many blocks, or this many bytes.
 constexpr uint64_t kFewestBlocksInReport = 10;
 constexpr uint64_t kFewestBytesInReport = 16 << 10;
@@ -22,11 +27,12 @@ struct AdviceKind {
   uint64_t (*wholeOf)(const HeapCounts &all); // a row needs a hundredth of this
   bool needsEveryAccess = true;
   bool countsBlocks = false; // or else bytes
+  double costOfEach = 0;     // of those; zero if they only lie idle
 
   uint64_t weightOf(const HeapRow &row) const { return countsBlocks ? amountOf(row).blocks : amountOf(row).bytes; }
 };
 
-constexpr std::array<AdviceKind, 4> kKinds = {{
+constexpr std::array<AdviceKind, 5> kKinds = {{
     {"never_freed", "Blocks from {} are never freed",
      "Still allocated at the end: {0}. `memreel errors --kind leak` tells whether anything still points to it.",
      [](const HeapRow &row) { return row.pool || row.library ? HeapAmount() : row.counts.neverFreed; },
@@ -46,7 +52,17 @@ constexpr std::array<AdviceKind, 4> kKinds = {{
        const bool applies = !row.pool && !row.library && row.counts.shortLived >= kFewestShortLived;
        return HeapAmount{applies ? row.counts.shortLived : 0, 0};
      },
-     [](const HeapCounts &all) { return all.allocated.blocks; }, true, true},
+     [](const HeapCounts &all) { return all.allocated.blocks; }, true, true, kAllocationCost},
+    {"large_temporaries", "Large blocks from {} are made and freed again and again",
+     "{0} are made one after another. The allocator may give their pages back each time, so that each is a page fault "
+     "when it is written. Keep one and use it again.",
+     [](const HeapRow &row) {
+       const auto &[blocks, bytes] = row.counts.allocated;
+       const bool applies = !row.pool && !row.library && bytes >= blocks * kLargeBlockBytes &&
+                            bytes >= kFewestRounds * row.counts.peak.bytes && row.counts.writtenBytes >= bytes / 2;
+       return applies ? row.counts.allocated : HeapAmount();
+     },
+     [](const HeapCounts &all) { return all.allocated.bytes; }, false, false, kCostOfFreshByte},
 }};
 
 /// The worst first. A row needs a tenth of the worst one's weight.
@@ -104,8 +120,8 @@ std::vector<Finding> mainHeapAdvice(const HeapResult &result, double runCost) {
     if (amount.blocks < kFewestBlocksInReport && amount.bytes < kFewestBytesInReport)
       continue;
     Finding &finding = findings.emplace_back(findingOf(kind, *rows.front(), result));
-    finding.cost = kind.countsBlocks ? kAllocationCost * static_cast<double>(amount.blocks)
-                                     : kCostOfIdleHeap * finding.share * runCost;
+    finding.cost = kind.costOfEach != 0 ? kind.costOfEach * static_cast<double>(kind.weightOf(*rows.front()))
+                                        : kCostOfIdleHeap * finding.share * runCost;
   }
   return findings;
 }

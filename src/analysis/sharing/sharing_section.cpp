@@ -12,6 +12,8 @@ namespace {
 constexpr uint64_t kMaxMemory = uint64_t{384} << 20;
 /// True sharing is mostly meant, so it is a finding only if it has this share of the run's cost.
 constexpr double kLeastTrueSharing = 0.1;
+/// Every loop that is divided among threads has a little false sharing, where their parts meet.
+constexpr double kLeastFalseSharing = 0.001;
 
 class SharingSection final : public Section {
 public:
@@ -27,7 +29,8 @@ public:
     for (const SharingPair &pair : firstRows(result_.pairs, kMostFindingsOfASection)) {
       const auto &[one, other] = pair.sides;
       const double cost = kTransferCost * static_cast<double>(pair.possibleTransfers);
-      if (!pair.isFalse && (pair.possibleTransfers < kFewestTimes || cost < kLeastTrueSharing * overview.cost()))
+      if ((!pair.isFalse && pair.possibleTransfers < kFewestTimes) ||
+          cost < (pair.isFalse ? kLeastFalseSharing : kLeastTrueSharing) * overview.cost())
         continue;
       found.push_back({.kind = pair.isFalse ? "false_sharing" : "true_sharing",
                        .title = pair.isFalse ? fmt::format("False sharing: {} and {} lie in one cache line",

@@ -58,11 +58,10 @@ SmallVector<std::string> linkCode(Module &module) {
 void replaceCall(CallBase &call, Function &code) {
   if (call.getFunctionType() != code.getFunctionType())
     return;
-  LLVMContext &context = call.getContext();
-  MDNode *name = MDNode::get(context, MDString::get(context, sourceNameOf(*externalCallee(call))));
+  const std::string name(sourceNameOf(*externalCallee(call)));
   for (Instruction &instruction : instructions(code))
     if (isa<LoadInst, StoreInst>(instruction))
-      instruction.setMetadata(kMetadataName, name);
+      markAsInlinedFrom(instruction, name);
   call.setCalledFunction(&code);
   call.setAttributes({});
   InlineFunctionInfo unused;
@@ -90,6 +89,10 @@ void inlineNodeLinks(ArrayRef<Function *> functions) {
     replaceCall(*call, *module.getFunction(code));
   for (const std::string &name : added)
     module.getFunction(name)->eraseFromParent();
+}
+
+void markAsInlinedFrom(Instruction &access, StringRef function) {
+  access.setMetadata(kMetadataName, MDNode::get(access.getContext(), MDString::get(access.getContext(), function)));
 }
 
 StringRef inlinedLibraryFunction(const Instruction &access) {

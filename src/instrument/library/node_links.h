@@ -11,5 +11,6 @@ void inlineNodeLinks(llvm::ArrayRef<llvm::Function *> functions);
 
 /// The name of the library function that an access stands for, or nothing.
 llvm::StringRef inlinedLibraryFunction(const llvm::Instruction &access);
+void markAsInlinedFrom(llvm::Instruction &access, llvm::StringRef function);
 
 } // namespace memreel::instrument

@@ -2,6 +2,7 @@
 
 #include "format/recipe_codec.h"
 #include "instrument/accesses.h"
+#include "instrument/library/short_comparisons.h"
 #include "instrument/recording/divisions.h"
 #include "instrument/recording/emitter.h"
 #include "instrument/recording/float_fences.h"
@@ -147,6 +148,7 @@ void recordModule(Module &module, ArrayRef<Function *> chosen, const RecordingOp
   TwoBodies bodies(module, options.forJit ? ArrayRef<Function *>() : functions);
   for (Function *function : functions) {
     simplifyAccesses(*function);
+    expandShortComparisons(*function);
     noteUntracedCode(*function, sources, recipes);
   }
 

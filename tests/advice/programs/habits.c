@@ -131,6 +131,16 @@ HABIT setAside(int rounds) {
   free((long *)block);
 }
 
+HABIT scratch(int rounds) {
+  for (int round = 0; round < rounds; round++) {
+    volatile long *block = malloc(sizeof longs); // scratch
+    for (int i = 0; i < kLongs; i++)
+      block[i] = i;
+    sink = block[round];
+    free((long *)block);
+  }
+}
+
 HABIT openFiles(int count) {
   while (count-- > 0)
     fclose(fopen("/dev/null", "r"));
@@ -142,7 +152,8 @@ int main(int argc, char **argv) {
     void (*run)(int);
   } habits[] = {{"transpose", transpose}, {"scan", scan},       {"hop", hop},       {"fill", fill},
                 {"clear", clear},         {"reserve", reserve}, {"share", share},   {"padded", padded},
-                {"lookUp", lookUp},       {"open", openFiles},  {"stream", stream}, {"setAside", setAside}};
+                {"lookUp", lookUp},       {"open", openFiles},  {"stream", stream}, {"setAside", setAside},
+                {"scratch", scratch}};
   for (size_t i = 0; argc == 3 && i < sizeof habits / sizeof *habits; i++)
     if (strcmp(argv[1], habits[i].name) == 0) {
       habits[i].run((int)strtol(argv[2], NULL, 10));

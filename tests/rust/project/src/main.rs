@@ -8,7 +8,7 @@ struct SetsWhenDropped;
 
 impl Drop for SetsWhenDropped {
     fn drop(&mut self) {
-        unsafe { (*(&raw mut COUNTER)).set(0xd409_9ed0) }
+        unsafe { (*std::ptr::addr_of_mut!(COUNTER)).set(0xd409_9ed0) }
     }
 }
 
@@ -19,7 +19,7 @@ fn compute() {
     let scale: Box<dyn Fn(f64) -> u8> = Box::new(|x| x.sqrt() as u8);
     let mut cell = 0;
     outside::stamp(&mut cell);
-    unsafe { (*(&raw mut COUNTER)).set(cell + black_box(scale)(mean) as u64) };
+    unsafe { (*std::ptr::addr_of_mut!(COUNTER)).set(cell + black_box(scale)(mean) as u64) };
     println!("{} {} {}", answer::answer!(), env!("FROM_BUILD_SCRIPT"), cfg!(users_flag));
 }
 
@@ -44,7 +44,7 @@ fn panic_twice() {
         black_box([0; 3])[black_box(3)]
     };
     assert!(std::panic::catch_unwind(fail).is_err());
-    unsafe { (*(&raw mut COUNTER)).set(0xca09_4700) };
+    unsafe { (*std::ptr::addr_of_mut!(COUNTER)).set(0xca09_4700) };
     fail();
 }
 
@@ -56,7 +56,7 @@ enum Shape {
 static mut KEPT: (Vec<Counter>, Option<Box<Counter>>, Shape) = (Vec::new(), None, Shape::Empty);
 
 fn keep() {
-    let kept = black_box(unsafe { &mut *(&raw mut KEPT) });
+    let kept = black_box(unsafe { &mut *std::ptr::addr_of_mut!(KEPT) });
     for step in 0..black_box(6) {
         kept.0.push(Counter { step, total: 0 });
     }
