@@ -443,8 +443,12 @@ private:
               {"expensive", false},
               {"variablesReference", addHandle({context, kind})}};
     };
-    return {{"scopes", Json::array({scope("Locals", "locals", Handle::Kind::Locals),
-                                    scope("Arguments", "arguments", Handle::Kind::Arguments)})}};
+    Json list = Json::array(
+        {scope("Locals", "locals", Handle::Kind::Locals), scope("Arguments", "arguments", Handle::Kind::Arguments)});
+    // Editors unfold the first.
+    if (context.locals().empty())
+      std::swap(list[0], list[1]);
+    return {{"scopes", std::move(list)}};
   }
 
   static std::vector<NamedValue> listed(const Handle &handle) {
