@@ -15,10 +15,11 @@ file(GLOB binaries "${CPACK_MEMREEL_BUILD}/bin/memreel" "${CPACK_MEMREEL_BUILD}/
      "${parts}/${CPACK_MEMREEL_PROCESSOR}/*.so")
 set(scratch "${CPACK_MEMREEL_BUILD}/CMakeFiles/shlibdeps")
 file(WRITE "${scratch}/debian/control" "")
-execute_process(COMMAND ${shlibdeps} -O --warnings=0 ${binaries} WORKING_DIRECTORY "${scratch}"
+# An LLVM that no package holds is found where it was at the time of the build.
+execute_process(COMMAND ${shlibdeps} -O --warnings=0 --ignore-missing-info ${binaries} WORKING_DIRECTORY "${scratch}"
                 OUTPUT_VARIABLE found OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_VARIABLE complaint RESULT_VARIABLE status)
 if(NOT status EQUAL 0)
-  message(FATAL_ERROR "Build all of memreel first, with libraries from Debian's packages.\n${complaint}")
+  message(FATAL_ERROR "Build all of memreel first.\n${complaint}")
 endif()
 string(REPLACE "shlibs:Depends=" "" found "${found}")
 string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", ${found}")

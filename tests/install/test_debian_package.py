@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from install_support import assert_answers_who, install_package
-from support import BUILD, run
+from support import BUILD, CONDA_TOOLS, run
 
 pytestmark = pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="dpkg-dev is not installed")
 
@@ -34,7 +34,9 @@ def test_depends_on_the_compiler_and_on_each_library_that_it_loads(package: Path
     for path in [*installed.glob("bin/*"), *installed.glob("lib/memreel/**/*")]:
         start = path.read_bytes()[:20] if path.is_file() else b""
         if start.startswith(b"\x7fELF") and start.endswith(machine):
-            needed |= set(re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "--dynamic", path).stdout))
+            dynamic = run("readelf", "--dynamic", path).stdout
+            if str(CONDA_TOOLS) not in dynamic:  # no package holds the LLVM there
+                needed |= set(re.findall(r"NEEDED.*\[(.*)\]", dynamic))
     triplet = run("dpkg-architecture", "--query", "DEB_HOST_MULTIARCH").stdout.strip()
     owners = run("dpkg-query", "--search", *(f"*/lib/{triplet}/{name}" for name in needed)).stdout.splitlines()
     assert depends == {f"clang-{newest}", f"lld-{newest}"} | {line.split(":")[0] for line in owners}

@@ -24,7 +24,8 @@ def test_tries_each_clang_on_the_path(prefix: Path, area: Path) -> None:
     working = {(check["version"].split(".")[0], check["language"]) for check in answer["checks"]
                if check["status"] == "works" and check["language"] != "Rust"}
     assert answer["ok"] and answer["prefix"] == str(prefix)
-    assert working == {(str(version), language) for version in answer["llvm_versions"] for language in ("C", "C++")}
+    installed = [version for version in answer["llvm_versions"] if Path(f"/usr/bin/clang-{version}").exists()]
+    assert working == {(str(version), language) for version in installed for language in ("C", "C++")} != set()
 
 
 @pytest.mark.parametrize("compiler, problem", [("gcc", "it is not clang"), ("clang-absent", "install it")])

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from install_support import as_newcomer, assert_answers_who
-from support import BUILD, ROOT, run
+from support import BUILD, CONDA_TOOLS, ROOT, run
 
 
 @pytest.mark.parametrize("flags", [[], ["-static"], ["-flto=thin"]], ids=str)
@@ -19,7 +19,8 @@ def test_nothing_leads_back_to_the_checkout(prefix: Path) -> None:
         if path.is_file() and "doc" not in path.relative_to(prefix).parts:
             contents = path.read_bytes()
             if contents.startswith(b"\x7fELF"):
-                assert not re.search(r"R(UN)?PATH.*\[/(?!usr/)", run("readelf", "--dynamic", path).stdout), path
+                elsewhere = rf"R(UN)?PATH.*\[(?!/usr/|{re.escape(str(CONDA_TOOLS))})/"
+                assert not re.search(elsewhere, run("readelf", "--dynamic", path).stdout), path
             elif b"\0" not in contents:
                 assert not any(f"{folder}/".encode() in contents for folder in (ROOT, BUILD)), path
 

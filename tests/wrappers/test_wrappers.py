@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support import BIN, BUILD, LLVM_VERSIONS, Result, run
+from support import BIN, BUILD, LLVM_VERSIONS, Result, require_llvm, run
 
 SOURCES = {
     "main.c": "void step(void); volatile int cell; int main(void) { cell = 0xab1; step(); }\n",
@@ -123,6 +123,7 @@ def test_selection_by_cxx_name_outlasts_inlining(glob: str) -> None:
     ("-flto -ffat-lto-objects", "-flto -ffat-lto-objects"), ("-flto=thin -ffat-lto-objects", ""),
 ])
 def test_lto_instruments_once(version: int, level: str, compiling: str, linking: str) -> None:
+    require_llvm(version)
     compiler = f"MEMREEL_CLANG=clang-{version} memreel-cc --memreel-log -Werror {level}"
     shell(f"{compiler} {compiling} -c main.c lib/step.c && {compiler} {linking} main.o step.o")
     assert marks() == "12"
@@ -130,6 +131,7 @@ def test_lto_instruments_once(version: int, level: str, compiling: str, linking:
 
 @pytest.mark.parametrize("version", LLVM_VERSIONS)
 def test_lto_instruments_at_link_time_with_the_guard(version: int) -> None:
+    require_llvm(version)
     compiler = f"MEMREEL_CLANG=clang-{version} memreel-cc --memreel-log -O2 -flto"
     assert "_TraceMemory" not in shell(f"{compiler} -S main.c -o -")
     assert re.search(rf"--load-pass-plugin=\S*guard-{version}.so", attempt(f"{compiler} -### main.c").stderr)
