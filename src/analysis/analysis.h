@@ -14,6 +14,7 @@
 #include "analysis/global_address.h"
 #include "format/callees.h"
 
+#include <numeric>
 #include <variant>
 
 namespace memreel::analysis {
@@ -26,6 +27,7 @@ struct Needs {
   bool values = false;  // Batch::values
   bool ticks = false;   // Batch::ticks
   bool history = false; // the accesses before `--from`, which are not counted
+  bool sums = false;    // Batch::times; only a Run sets this
 
   bool placements() const { return blocks || objects; }
   Needs operator|(const Needs &other) const {
@@ -115,6 +117,7 @@ struct Batch {
   const Placement *placements = nullptr;
   const uint64_t *values = nullptr; // up to 8 bytes, the value with zeros above it; else an offset in `wideValues`
   const uint64_t *ticks = nullptr;
+  const uint32_t *times = nullptr; // see Analysis::takesSums
   const uint8_t *wideValues = nullptr;
   std::span<const Event> events;
 
@@ -131,6 +134,11 @@ struct Batch {
   std::span<const uint8_t> value(size_t i) const {
     const size_t size = touches[i].size;
     return {size <= sizeof *values ? reinterpret_cast<const uint8_t *>(values + i) : wideValues + values[i], size};
+  }
+
+  /// How many accesses some of the touches stand for.
+  uint64_t accessesIn(size_t begin, size_t end) const {
+    return times ? std::reduce(times + begin, times + end, uint64_t{0}) : end - begin;
   }
 
   /// Goes through it in order. Calls `seeTouches(begin, end)` for the touches between two events, and `seeEvent` with
@@ -183,6 +191,9 @@ public:
   /// If so, and the trace has threads, it gets a pass of its own in which they overlap as they would on cores of their
   /// own: see scan::Overlap. Heap changes then come in no useful order.
   virtual bool wantsOverlap() const { return false; }
+  /// If every analysis of a run does, and needs only `blocks`, its batches may have `times`. One touch then stands for
+  /// that many accesses of its site to its block, or to none, between two heap changes, and has the first's context.
+  virtual bool takesSums() const { return false; }
   /// An observer for one worker thread, which the analysis owns. Which parts it gets varies from run to run, and so do
   /// the ids of contexts, so no result may depend on either.
   virtual Observer *addWorker(Merges &) { return nullptr; }

@@ -8,7 +8,7 @@ namespace memreel::analysis {
 struct Block {
   Block(const Needs &needs, size_t capacity)
       : touches(capacity), placements(needs.placements() ? capacity : 0), values(needs.values ? capacity : 0),
-        ticks(needs.ticks ? capacity : 0) {}
+        ticks(needs.ticks ? capacity : 0), times(needs.sums ? capacity : 0) {}
 
   void showTo(Observer &observer) const {
     for (const Batch &batch : batches)
@@ -19,6 +19,7 @@ struct Block {
   std::vector<Placement> placements;
   std::vector<uint64_t> values;
   std::vector<uint64_t> ticks;
+  std::vector<uint32_t> times;
   std::vector<uint8_t> wideValues;
   std::vector<Event> events;
   std::vector<Batch> batches;

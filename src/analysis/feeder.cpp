@@ -12,6 +12,8 @@ namespace {
 constexpr size_t kMostWideBytes = 256 << 10;
 constexpr size_t kMostBatches = 1024;
 constexpr size_t kMostEvents = 2048;
+/// A run of ticks is cut to the room in its block, which sums may never use up.
+constexpr size_t kLeastRoomForSums = 256;
 
 /// For an access that no member of the object's struct explains: one to padding, or inside a nested array of structs.
 uint64_t offsetInOuter(const names::Object &object, const names::Type &outer, uint64_t address) {
@@ -78,9 +80,10 @@ void Feeder::start(scan::Reader &reader, bool inWindow) {
 bool Feeder::feedMore() {
   const bool withExtras = needs_.values || needs_.ticks || filtersAddresses_;
   const bool hasMore =
-      needs_.objects  ? (withExtras ? feedRuns<Naming::Objects, true>() : feedRuns<Naming::Objects, false>())
-      : needs_.blocks ? (withExtras ? feedRuns<Naming::Blocks, true>() : feedRuns<Naming::Blocks, false>())
-                      : (withExtras ? feedRuns<Naming::None, true>() : feedRuns<Naming::None, false>());
+      needs_.sums      ? feedRuns<Naming::SummedBlocks, false>()
+      : needs_.objects ? (withExtras ? feedRuns<Naming::Objects, true>() : feedRuns<Naming::Objects, false>())
+      : needs_.blocks  ? (withExtras ? feedRuns<Naming::Blocks, true>() : feedRuns<Naming::Blocks, false>())
+                       : (withExtras ? feedRuns<Naming::None, true>() : feedRuns<Naming::None, false>());
   if (!hasMore && gapCount_ != reader_->gapCount())
     openBatch(nullptr);
   publishBlock();
@@ -99,8 +102,8 @@ bool Feeder::feedRuns() {
     if (!isBatchFor(*walker))
       openBatch(walker);
     takeRun<With, WithExtras>(*walker);
-    if (filled_ == block_->touches.size() || block_->wideValues.size() >= kMostWideBytes ||
-        block_->events.size() >= kMostEvents)
+    if (block_->touches.size() - filled_ < (With == Naming::SummedBlocks ? kLeastRoomForSums : 1) ||
+        block_->wideValues.size() >= kMostWideBytes || block_->events.size() >= kMostEvents)
       return true;
   }
   return false;
@@ -113,6 +116,7 @@ template <Feeder::Naming With, bool WithExtras>
   Placement *const placements = block.placements.data();
   uint64_t *const values = needs_.values ? block.values.data() : nullptr;
   uint64_t *const ticks = needs_.ticks ? block.ticks.data() : nullptr;
+  uint32_t *const times = block.times.data();
   size_t at = filled_;
   const CallPath *path = nullptr; // found when it is first needed
 
@@ -132,6 +136,13 @@ template <Feeder::Naming With, bool WithExtras>
   const auto take = [&](const scan::Record &record) __attribute__((always_inline)) {
     takeOthersBefore(&record);
     unseen = &record + 1;
+    if constexpr (With == Naming::SummedBlocks) {
+      if (const uint32_t earlier = repeats_.touchLike(record); earlier != RepeatFinder::kNone) {
+        ++times[earlier];
+        return;
+      }
+      times[at] = 1;
+    }
     ContextFinder::Entry::Rest rest = With == Naming::None ? finder_.plainRestOf(*record.site) : decltype(rest)();
     if (rest.size == 0) {
       ContextFinder::Entry &entry = finder_.entryOf(*record.site);
@@ -144,7 +155,7 @@ template <Feeder::Naming With, bool WithExtras>
           return;
       }
       if constexpr (With != Naming::None)
-        placements[at] = place<With>(entry, record, size);
+        placements[at] = place<With>(entry, record, size, at);
       rest = entry.rest;
       rest.size = size;
     }
@@ -224,9 +235,16 @@ template <Feeder::Naming With>
 
 template <Feeder::Naming With>
 [[gnu::always_inline]] inline Placement Feeder::place(ContextFinder::Entry &entry, const scan::Record &record,
-                                                      uint32_t size) {
-  const names::Target target =
-      With == Naming::Blocks ? names::Target{scene_->resolveBlock(record)} : scene_->resolve(record);
+                                                      uint32_t size, uint32_t touch) {
+  names::Target target;
+  if constexpr (With == Naming::Objects) {
+    target = scene_->resolve(record);
+  } else {
+    const names::Scene::BlockAnswer answer = scene_->resolveBlock(record);
+    target.object = answer.object;
+    if (With == Naming::SummedBlocks && touch != RepeatFinder::kNone && entry.rest.size != 0)
+      repeats_.remember(record, touch, answer);
+  }
   const names::Object *object = target.object;
   const names::Declaration *declaration = object ? object->declaration : nullptr;
   if (entry.declaration != declaration ||
@@ -300,6 +318,7 @@ void Feeder::openBatch(const scan::Walker *walker) {
 void Feeder::closeBatch() {
   if (!batch_)
     return;
+  repeats_.forgetAll();
   Block &block = *block_;
   Batch batch = *std::exchange(batch_, std::nullopt);
   const std::span<Touch> touches(block.touches.data() + firstTouch_, filled_ - firstTouch_);
@@ -310,18 +329,22 @@ void Feeder::closeBatch() {
   batch.placements = needs_.placements() ? block.placements.data() + firstTouch_ : nullptr;
   batch.values = needs_.values ? block.values.data() + firstTouch_ : nullptr;
   batch.ticks = needs_.ticks ? block.ticks.data() + firstTouch_ : nullptr;
+  batch.times = needs_.sums ? block.times.data() + firstTouch_ : nullptr;
   batch.contexts = &contexts_;
   batch.contextCount = finder_.contextCount();
   block.batches.push_back(batch);
   eventCounts_.push_back(events);
 
-  uint64_t counted = 0;
-  if (inWindow_ && filter_.matchesThread(batch.pid, batch.thread))
-    counted = filter_.matchesEveryAccess() ? touches.size() : std::ranges::count_if(touches, &Touch::counted);
-  else
+  const bool mayCount = inWindow_ && filter_.matchesThread(batch.pid, batch.thread);
+  if (!mayCount)
     for (Touch &touch : touches)
       touch.counted = false;
-  counts_.seen += touches.size();
+  const uint64_t seen = batch.accessesIn(0, touches.size());
+  uint64_t counted = mayCount ? seen : 0;
+  if (mayCount && !filter_.matchesEveryAccess())
+    for (size_t i = 0; i < touches.size(); ++i)
+      counted -= touches[i].counted ? 0 : batch.accessesIn(i, i + 1);
+  counts_.seen += seen;
   counts_.counted += counted;
   counts_.uncertain += isUncertain_ ? counted : 0;
 }
@@ -348,6 +371,7 @@ void Feeder::addHeapChange(const HeapChange &change) {
   if (!batch_ || gapCount_ != reader_->gapCount())
     openBatch(nullptr);
   addEvent(0, change);
+  repeats_.forgetAll();
 }
 
 void Feeder::addEvent(uint64_t tick, const decltype(Event::what) &what) {

@@ -3,6 +3,7 @@
 
 #include "analysis/block.h"
 #include "analysis/context_finder.h"
+#include "analysis/repeat_finder.h"
 #include "analysis/run.h"
 #include "names/scene.h"
 #include "scan/machine_traffic.h"
@@ -27,14 +28,15 @@ public:
   void addCountsTo(RunSummary &summary) const;
 
 private:
-  enum class Naming : uint8_t { None, Blocks, Objects };
+  enum class Naming : uint8_t { None, Blocks, SummedBlocks, Objects };
 
   template <Naming With, bool WithExtras>
   bool feedRuns();
   template <Naming With, bool WithExtras>
   void takeRun(scan::Walker &walker);
   template <Naming With>
-  Placement place(ContextFinder::Entry &entry, const scan::Record &record, uint32_t size);
+  Placement place(ContextFinder::Entry &entry, const scan::Record &record, uint32_t size,
+                  uint32_t touch = RepeatFinder::kNone);
   /// Brings the entry up to date with the calls. `path` is theirs, or null if it is yet to be found. Returns the site's
   /// size, which is zero if it varies.
   uint32_t prepare(ContextFinder::Entry &entry, const scan::Record &record, scan::Walker &walker,
@@ -57,6 +59,7 @@ private:
   scan::Filter filter_;
   const Contexts &contexts_;
   ContextFinder finder_;
+  RepeatFinder repeats_;
   std::optional<names::Scene> scene_;
   BlockOutlet &outlet_;
   RunSummary counts_;

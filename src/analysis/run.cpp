@@ -106,6 +106,8 @@ void Run::feed(const std::vector<Analysis *> &analyses, const std::function<void
     (overlaps ? overlapped : others).push_back(analysis);
     division = overlaps ? division : std::max(division, analysis->division());
   }
+  needs.sums = needs.blocks && !needs.objects && !needs.stacks && !needs.values && !needs.ticks &&
+               options_.filters.addresses.empty() && std::ranges::all_of(analyses, &Analysis::takesSums);
   if (needs.placements())
     names();
   const std::vector<Stage> stages = stagesFor(needs, advance);

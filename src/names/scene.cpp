@@ -80,12 +80,13 @@ public:
     return {&answer.object, answer.member, answer.member ? address - answer.offsetInRecord : 0};
   }
 
-  [[gnu::always_inline]] const Object *resolveBlock(const replay::ReplaySite &site, uint64_t address) {
+  [[gnu::always_inline]] BlockAnswer resolveBlock(const replay::ReplaySite &site, uint64_t address) {
     Answer &answer = answerOf(site);
     const bool holds = address - answer.object.address < answer.object.size && *answer.version == answer.seenVersion;
     if (!holds && !renewSmallBlock(answer, address) && !renewOutsideStacks(answer, address))
-      return nullptr;
-    return answer.object.slot != 0 ? &answer.object : nullptr;
+      return {};
+    const Object &object = answer.object;
+    return {object.slot != 0 ? &object : nullptr, object.address, answer.version == &kNoVersion ? 0 : object.size};
   }
 
   const Object *objectAt(uint32_t process, uint64_t address) {
@@ -237,7 +238,22 @@ private:
     answer.version = &kNoVersion;
     answer.seenVersion = 0;
     answer.stream = 0;
-    return findBlock(answer, process_, address);
+    return findBlock(answer, process_, address) || findEmptyPage(answer, address);
+  }
+
+  /// Gives the answer an object with no slot, which stands for memory that has no block.
+  bool findEmptyPage(Answer &answer, uint64_t address) {
+    constexpr uint64_t kPageBytes = 4096;
+    constexpr uint32_t kSlotOfPages = UINT32_MAX;
+    const uint64_t page = address - address % kPageBytes;
+    if (!isLasting(page, kSlotOfPages, [&] { return space_->isEmpty(page, kPageBytes); }))
+      return false;
+    answer.object.address = page;
+    answer.object.size = kPageBytes;
+    answer.object.slot = 0;
+    answer.blockSite = kNoSite;
+    holdWhile(answer, layoutVersion_);
+    return true;
   }
 
   static void findMember(Answer &answer, uint64_t address) {
@@ -445,7 +461,7 @@ Target Scene::resolve(const replay::Record &record) {
   return state_->resolve(*record.site, record.address);
 }
 
-const Object *Scene::resolveBlock(const replay::Record &record) {
+Scene::BlockAnswer Scene::resolveBlock(const replay::Record &record) {
   state_->prepare(record);
   return state_->resolveBlock(*record.site, record.address);
 }

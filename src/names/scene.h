@@ -41,8 +41,15 @@ public:
   Target resolve(const Access &access);
   /// The same for a record of Walker::takeTicks, in a run that Reader::nextRun gave.
   Target resolve(const replay::Record &record);
-  /// The same and faster, but it finds only blocks and mappings, and no members.
-  const Object *resolveBlock(const replay::Record &record);
+  struct BlockAnswer {
+    const Object *object;
+    // The answer is the same for these bytes, if any, until the heap changes.
+    uint64_t first;
+    uint64_t bytes;
+  };
+  /// The same and faster, but it finds only blocks and mappings, and no members. A scene takes either this or
+  /// `resolve`.
+  BlockAnswer resolveBlock(const replay::Record &record);
   /// The live object at any address, or null. Valid until the next call.
   const Object *objectAt(uint32_t process, uint64_t address);
   /// With the full name, such as conn.buffer[16]; slower.

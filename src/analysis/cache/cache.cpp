@@ -3,6 +3,7 @@
 #include "analysis/cache/cache_accesses.h"
 #include "analysis/cache/miss_causes.h"
 #include "analysis/cache/stream_detector.h"
+#include "analysis/cache/tlb.h"
 #include "analysis/finding.h"
 #include "analysis/modern_cpu.h"
 #include "scan/overlap.h"

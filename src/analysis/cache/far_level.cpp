@@ -43,17 +43,6 @@ bool FarLevel::clean(uint64_t line) {
   return wasDirty;
 }
 
-std::vector<uint64_t> FarLevel::linesByAge() const {
-  const size_t ways = index_.ways();
-  std::vector<uint64_t> lines(index_.sets() * ways, kNoLine);
-  for (uint64_t set = 0; set < index_.sets(); ++set)
-    for (size_t way = 0; way < ways; ++way)
-      if (const Group &group = groups_[set * groupsInSet_ + way / kLanes]; group.prints[way % kLanes] != 0)
-        lines[set * ways + oldest_ - group.ages[way % kLanes]] = lines_[set * ways + way];
-  std::erase(lines, kNoLine);
-  return lines;
-}
-
 bool FarLevel::remove(uint64_t line) {
   const Key set = keyOf(line);
   const size_t way = find(set, groupsInSet_);

@@ -90,8 +90,6 @@ public:
   bool clean(uint64_t line);
   /// Returns whether it was here.
   bool remove(uint64_t line);
-  /// All that it holds, with each set's least recently used line first.
-  std::vector<uint64_t> linesByAge() const;
 
 private:
   static constexpr size_t kNoWay = SIZE_MAX;

@@ -10,6 +10,14 @@ using Kind = FilterOutput::Kind;
 
 constexpr size_t kItemsInOutput = 4000; // few enough that malloc does not map new memory for each
 
+std::vector<NearLevel::Way> heldByAge(const NearLevel &level) {
+  std::vector<NearLevel::Way> held;
+  std::ranges::copy_if(level.ways(), std::back_inserter(held),
+                       [](const NearLevel::Way &way) { return way.line != kNoLine; });
+  std::ranges::sort(held, {}, &NearLevel::Way::lastUse);
+  return held;
+}
+
 } // namespace
 
 FirstLevelFilter::FirstLevelFilter(const HierarchyShape &shape, Merges &merges,
@@ -22,7 +30,6 @@ void FirstLevelFilter::see(const Batch &batch) {
   if (!l1_) {
     l1_.emplace(shape_.l1);
     tlb_.emplace(shape_.tlb);
-    pagesInSet_.assign(shape_.tlb.sets(), 0);
   }
   accesses_.resize(batch.contextCount);
   counts_.resize(batch.contextCount + 1);
@@ -48,46 +55,41 @@ template <bool IsUsual>
   const unsigned pageShift = std::countr_zero(pageBytes);
   const uint32_t smallest = std::min(1U << parts.lineShift(), pageBytes);
   const uint64_t processBase = globalAddress(process, 0);
-  const uint64_t *const recentPages = tlb_->recentPages();
+  NearLevel::Way *const *const pageGuesses = tlb_->guesses();
   NearLevel::Way *const *const guesses = l1_->guesses();
   uint64_t *const accesses = accesses_.data();
   uint64_t clock = clock_;
   for (const Touch &touch : touches) {
     accesses[touch.context] += touch.counted;
     const uint64_t address = processBase | localAddress(touch.address);
-    const uint64_t page = address >> pageShift;
-    if ((address & (smallest - 1)) + touch.size > smallest || recentPages[page % Tlb::kRecentPages] != page)
-        [[unlikely]] {
+    if ((address & (smallest - 1)) + touch.size > smallest) [[unlikely]] {
       clock_ = clock;
       accessAnyhow(address, touch);
       clock = clock_;
       continue;
     }
+    const uint64_t page = address >> pageShift;
+    NearLevel::Way *entry = pageGuesses[NearLevel::slotOf(page)];
+    if (entry->line != page) [[unlikely]]
+      entry = &lookUpPage(page, ownerOf(touch));
+    entry->lastUse = ++clock;
     const uint64_t line = address >> parts.lineShift();
     NearLevel::Way *way = guesses[NearLevel::slotOf(line)];
     if (way->line != line) [[unlikely]]
       way = &lookUp(address, 0, ownerOf(touch));
-    way->use(++clock, touch.write, parts.of(address, touch.size));
+    way->use(clock, touch.write, parts.of(address, touch.size));
   }
   clock_ = clock;
 }
 
-/// For an access that spans lines, or whose page may not be the newest of its set.
+/// For an access that spans lines or pages.
 [[gnu::noinline]] void FirstLevelFilter::accessAnyhow(uint64_t address, const Touch &touch) {
   const uint32_t owner = ownerOf(touch);
   const uint64_t last = address + touch.size - 1;
   const unsigned pageShift = std::countr_zero(shape_.tlb.line);
   counts_[owner].extraTlbLookups += (last >> pageShift) - (address >> pageShift);
-  for (uint64_t page = address >> pageShift; page <= last >> pageShift; ++page) {
-    if (!tlb_->use(page))
-      continue;
-    if (uint32_t &held = pagesInSet_[tlb_->setOf(page)]; held == shape_.tlb.ways) {
-      ++counts_[owner].tlbMisses;
-    } else {
-      ++held;
-      output_.items.push_back({page << pageShift, owner, 0, Kind::FirstPageUse});
-    }
-  }
+  for (uint64_t page = address >> pageShift; page <= last >> pageShift; ++page)
+    lookUpPage(page, owner).lastUse = ++clock_;
   for (uint64_t first = address;; ++counts_[owner].extraLookups) {
     const uint64_t end = std::min(last, parts_.lastInLine(first)) + 1;
     lookUp(first, first - address, owner).use(++clock_, touch.write, parts_.of(first, end - first));
@@ -118,6 +120,16 @@ template <bool IsUsual>
   return way = {.line = line, .owner = isFirstUse ? kUnknownOwner : owner};
 }
 
+[[gnu::noinline]] NearLevel::Way &FirstLevelFilter::lookUpPage(uint64_t page, uint32_t owner) {
+  NearLevel::Way &entry = tlb_->choose(page);
+  if (entry.line == kNoLine)
+    output_.items.push_back({page * shape_.tlb.line, owner, 0, Kind::FirstPageUse});
+  else
+    counts_[owner].tlbMisses += entry.line != page;
+  entry.line = page;
+  return entry;
+}
+
 [[gnu::noinline]] void FirstLevelFilter::handOver() {
   FilterOutput next{{}, {}, output_.contexts, output_.contextCount, output_.thread, {}, {}};
   next.items.reserve(kItemsInOutput);
@@ -131,10 +143,9 @@ template <bool IsUsual>
 void FirstLevelFilter::finish() {
   if (!l1_)
     return;
-  std::ranges::copy_if(l1_->ways(), std::back_inserter(output_.lastLines),
-                       [](const NearLevel::Way &way) { return way.line != kNoLine; });
-  std::ranges::sort(output_.lastLines, {}, &NearLevel::Way::lastUse);
-  output_.lastPages = tlb_->pagesByAge();
+  output_.lastLines = heldByAge(*l1_);
+  for (const NearLevel::Way &entry : heldByAge(*tlb_))
+    output_.lastPages.push_back(entry.line);
   handOver();
   l1_.reset();
 }

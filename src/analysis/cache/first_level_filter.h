@@ -7,7 +7,7 @@
 #pragma once
 
 #include "analysis/analysis.h"
-#include "analysis/cache/tlb.h"
+#include "analysis/cache/cache_levels.h"
 
 namespace memreel::analysis {
 
@@ -67,6 +67,7 @@ private:
   void filter(std::span<const Touch> touches, uint32_t process);
   void accessAnyhow(uint64_t address, const Touch &touch);
   NearLevel::Way &lookUp(uint64_t address, uint16_t offset, uint32_t owner);
+  NearLevel::Way &lookUpPage(uint64_t page, uint32_t owner);
   void handOver();
 
   const HierarchyShape shape_;
@@ -74,8 +75,7 @@ private:
   Merges &merges_;
   std::function<void(const FilterOutput &)> merge_;
   std::optional<NearLevel> l1_;
-  std::optional<Tlb> tlb_;
-  std::vector<uint32_t> pagesInSet_;
+  std::optional<NearLevel> tlb_;
   uint64_t clock_ = 0;
   FilterOutput output_;
   std::vector<uint64_t> accesses_;

@@ -14,8 +14,6 @@ public:
 
   /// A page that stands here, at its number modulo kRecentPages, is the newest of its set, so using it changes nothing.
   const uint64_t *recentPages() const { return recent_.data(); }
-  uint64_t setOf(uint64_t page) const { return level_.setOf(page); }
-  std::vector<uint64_t> pagesByAge() const { return level_.linesByAge(); }
   /// Returns whether it missed.
   bool use(uint64_t page) {
     uint64_t &newest = newest_[level_.setOf(page)];

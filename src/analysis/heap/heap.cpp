@@ -48,10 +48,10 @@ public:
   }
 
   bool needsFields() const { return options_.by == GroupBy::Field; }
+  bool listsAccesses() const { return needsFields() || options_.offsets; }
   HeapJournal &wholeJournal() { return journals_.front(); }
   HeapJournal &addJournal(Merges &merges) {
-    return journals_.emplace_back(
-        merges, [this](const JournalPage &page) { merge(page); }, needsFields() || options_.offsets);
+    return journals_.emplace_back(merges, [this](const JournalPage &page) { merge(page); }, listsAccesses());
   }
 
   void finish() {
@@ -231,6 +231,7 @@ private:
 Heap::Heap(const Run &run, const HeapOptions &options) : state_(std::make_unique<State>(run, options)) {}
 Heap::~Heap() = default;
 Needs Heap::needs() const { return {.blocks = true, .objects = state_->needsFields()}; }
+bool Heap::takesSums() const { return !state_->listsAccesses(); }
 void Heap::see(const Batch &batch) { state_->wholeJournal().see(batch); }
 Observer *Heap::addWorker(Merges &merges) { return &state_->addJournal(merges); }
 void Heap::finish() { state_->finish(); }

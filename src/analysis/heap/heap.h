@@ -93,6 +93,7 @@ public:
   ~Heap() override;
 
   Needs needs() const override;
+  bool takesSums() const override;
   Division division() const override { return Division::ByTime; }
   void see(const Batch &batch) override;
   Observer *addWorker(Merges &merges) override;

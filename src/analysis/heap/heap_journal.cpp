@@ -32,7 +32,7 @@ void HeapJournal::see(const Batch &batch) {
   }
   const auto seeTouches = [&](size_t begin, size_t end) {
     listsAccesses_ ? list(batch, begin, end) : sumUp(batch, begin, end);
-    page_.duration += end - begin;
+    page_.duration += batch.accessesIn(begin, end);
   };
   batch.forEachInOrder(seeTouches, [&](const auto &event) { seeEvent(event, batch); });
   if (page_.duration >= kLongestPage)
@@ -77,7 +77,7 @@ void HeapJournal::sumUp(const Batch &batch, size_t begin, size_t end) {
     const BlockName block{(localAddress(placements[i].objectAddress) | processBase) & context.addressMask,
                           context.declaration};
     Use &use = openUse(block);
-    use.bytes[touch.write] += touch.counted ? placements[i].sizeInObject : 0;
+    use.bytes[touch.write] += touch.counted ? placements[i].sizeInObject * batch.accessesIn(i, i + 1) : 0;
     use.flags |= context.flags;
   }
 }
