@@ -234,8 +234,7 @@ template <Feeder::Naming With>
 }
 
 template <Feeder::Naming With>
-[[gnu::always_inline]] inline Placement Feeder::place(ContextFinder::Entry &entry, const scan::Record &record,
-                                                      uint32_t size, uint32_t touch) {
+Placement Feeder::place(ContextFinder::Entry &entry, const scan::Record &record, uint32_t size, uint32_t touch) {
   names::Target target;
   if constexpr (With == Naming::Objects) {
     target = scene_->resolve(record);

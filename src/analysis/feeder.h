@@ -35,8 +35,8 @@ private:
   template <Naming With, bool WithExtras>
   void takeRun(scan::Walker &walker);
   template <Naming With>
-  Placement place(ContextFinder::Entry &entry, const scan::Record &record, uint32_t size,
-                  uint32_t touch = RepeatFinder::kNone);
+  [[gnu::always_inline]] inline Placement place(ContextFinder::Entry &entry, const scan::Record &record, uint32_t size,
+                                                uint32_t touch = RepeatFinder::kNone);
   /// Brings the entry up to date with the calls. `path` is theirs, or null if it is yet to be found. Returns the site's
   /// size, which is zero if it varies.
   uint32_t prepare(ContextFinder::Entry &entry, const scan::Record &record, scan::Walker &walker,

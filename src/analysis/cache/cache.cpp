@@ -168,7 +168,7 @@ void Cache::see(const Batch &batch) {
 }
 
 template <bool WithCauses, bool IsUsual>
-[[gnu::always_inline]] inline void Cache::simulate(std::span<const Touch> touches, uint32_t process, CoreState &state) {
+void Cache::simulate(std::span<const Touch> touches, uint32_t process, CoreState &state) {
   Bookkeeper<WithCauses> bookkeeper{{}, *this, &state};
   CacheModel::Run<Bookkeeper<WithCauses>, IsUsual> run(model_, state.caches, bookkeeper);
   const uint64_t processBase = globalAddress(process, 0);

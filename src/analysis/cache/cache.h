@@ -113,7 +113,7 @@ private:
   /// Gets ready for accesses of this thread, with contexts below the count.
   CoreState &turnTo(uint32_t thread, const Contexts &contexts, uint32_t contextCount);
   template <bool WithCauses, bool IsUsual>
-  void simulate(std::span<const Touch> touches, uint32_t process, CoreState &state);
+  [[gnu::always_inline]] inline void simulate(std::span<const Touch> touches, uint32_t process, CoreState &state);
   void merge(const FilterOutput &output);
   static void takeOverLastLines(const FilterOutput &output, CoreState &state);
   void translate(CoreState &state, uint64_t address, uint32_t size, uint32_t owner);

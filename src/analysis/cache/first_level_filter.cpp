@@ -49,7 +49,7 @@ void FirstLevelFilter::see(const Batch &batch) {
 }
 
 template <bool IsUsual>
-[[gnu::always_inline]] inline void FirstLevelFilter::filter(std::span<const Touch> touches, uint32_t process) {
+void FirstLevelFilter::filter(std::span<const Touch> touches, uint32_t process) {
   const LineParts parts = IsUsual ? LineParts(kUsualLineBytes) : parts_;
   const uint32_t pageBytes = IsUsual ? kUsualPageBytes : shape_.tlb.line;
   const unsigned pageShift = std::countr_zero(pageBytes);
@@ -59,44 +59,37 @@ template <bool IsUsual>
   NearLevel::Way *const *const guesses = l1_->guesses();
   uint64_t *const accesses = accesses_.data();
   uint64_t clock = clock_;
-  for (const Touch &touch : touches) {
-    accesses[touch.context] += touch.counted;
-    const uint64_t address = processBase | localAddress(touch.address);
-    if ((address & (smallest - 1)) + touch.size > smallest) [[unlikely]] {
-      clock_ = clock;
-      accessAnyhow(address, touch);
-      clock = clock_;
-      continue;
-    }
-    const uint64_t page = address >> pageShift;
+  const auto usePage = [&](uint64_t page, const Touch &touch) __attribute__((always_inline)) {
     NearLevel::Way *entry = pageGuesses[NearLevel::slotOf(page)];
     if (entry->line != page) [[unlikely]]
       entry = &lookUpPage(page, ownerOf(touch));
     entry->lastUse = ++clock;
-    const uint64_t line = address >> parts.lineShift();
-    NearLevel::Way *way = guesses[NearLevel::slotOf(line)];
-    if (way->line != line) [[unlikely]]
-      way = &lookUp(address, 0, ownerOf(touch));
-    way->use(clock, touch.write, parts.of(address, touch.size));
+  };
+  const auto useLine = [&](uint64_t first, uint32_t bytes, uint16_t offset, const Touch &touch)
+                           __attribute__((always_inline)) {
+                             const uint64_t line = first >> parts.lineShift();
+                             NearLevel::Way *way = guesses[NearLevel::slotOf(line)];
+                             if (way->line != line) [[unlikely]]
+                               way = &lookUp(first, offset, ownerOf(touch));
+                             way->use(++clock, touch.write, parts.of(first, bytes));
+                           };
+  for (const Touch &touch : touches) {
+    accesses[touch.context] += touch.counted;
+    const uint64_t address = processBase | localAddress(touch.address);
+    usePage(address >> pageShift, touch);
+    if ((address & (smallest - 1)) + touch.size <= smallest) [[likely]] {
+      useLine(address, touch.size, 0, touch);
+      continue;
+    }
+    const uint64_t last = address + touch.size - 1;
+    Counts &counts = counts_[ownerOf(touch)];
+    for (uint64_t page = (address >> pageShift) + 1; page <= last >> pageShift; ++page, ++counts.extraTlbLookups)
+      usePage(page, touch);
+    counts.extraLookups += (last >> parts.lineShift()) - (address >> parts.lineShift());
+    for (uint64_t first = address; first <= last; first = parts.lastInLine(first) + 1)
+      useLine(first, std::min(last, parts.lastInLine(first)) + 1 - first, first - address, touch);
   }
   clock_ = clock;
-}
-
-/// For an access that spans lines or pages.
-[[gnu::noinline]] void FirstLevelFilter::accessAnyhow(uint64_t address, const Touch &touch) {
-  const uint32_t owner = ownerOf(touch);
-  const uint64_t last = address + touch.size - 1;
-  const unsigned pageShift = std::countr_zero(shape_.tlb.line);
-  counts_[owner].extraTlbLookups += (last >> pageShift) - (address >> pageShift);
-  for (uint64_t page = address >> pageShift; page <= last >> pageShift; ++page)
-    lookUpPage(page, owner).lastUse = ++clock_;
-  for (uint64_t first = address;; ++counts_[owner].extraLookups) {
-    const uint64_t end = std::min(last, parts_.lastInLine(first)) + 1;
-    lookUp(first, first - address, owner).use(++clock_, touch.write, parts_.of(first, end - first));
-    if (end > last)
-      return;
-    first = end;
-  }
 }
 
 [[gnu::always_inline]] inline NearLevel::Way &FirstLevelFilter::lookUp(uint64_t address, uint16_t offset,
@@ -105,25 +98,29 @@ template <bool IsUsual>
   NearLevel::Way &way = l1_->choose(line);
   if (way.line == line)
     return way;
-  if (output_.items.size() + 2 > output_.items.capacity()) [[unlikely]]
-    handOver();
   const bool isFirstUse = way.line == kNoLine;
-  output_.items.push_back({address, owner, offset, isFirstUse ? Kind::FirstUse : Kind::Miss});
+  add({address, owner, offset, isFirstUse ? Kind::FirstUse : Kind::Miss});
   if (way.owner == kUnknownOwner) [[unlikely]] {
-    output_.items.push_back({0, owner, 0, Kind::FirstUseLeft});
+    add({0, owner, 0, Kind::FirstUseLeft});
     output_.firstUsesLeft.push_back(way);
   } else {
     counts_[way.owner].usedBytes += parts_.bytesIn(way.used);
     if (way.dirty)
-      output_.items.push_back({way.line << parts_.lineShift(), owner, 0, Kind::WriteBack});
+      add({way.line << parts_.lineShift(), owner, 0, Kind::WriteBack});
   }
   return way = {.line = line, .owner = isFirstUse ? kUnknownOwner : owner};
+}
+
+[[gnu::always_inline]] inline void FirstLevelFilter::add(const FilterOutput::Item &item) {
+  if (nextItem_ == itemsEnd_) [[unlikely]]
+    handOver();
+  *nextItem_++ = item;
 }
 
 [[gnu::noinline]] NearLevel::Way &FirstLevelFilter::lookUpPage(uint64_t page, uint32_t owner) {
   NearLevel::Way &entry = tlb_->choose(page);
   if (entry.line == kNoLine)
-    output_.items.push_back({page * shape_.tlb.line, owner, 0, Kind::FirstPageUse});
+    add({page * shape_.tlb.line, owner, 0, Kind::FirstPageUse});
   else
     counts_[owner].tlbMisses += entry.line != page;
   entry.line = page;
@@ -132,7 +129,10 @@ template <bool IsUsual>
 
 [[gnu::noinline]] void FirstLevelFilter::handOver() {
   FilterOutput next{{}, {}, output_.contexts, output_.contextCount, output_.thread, {}, {}};
-  next.items.reserve(kItemsInOutput);
+  next.items.resize(kItemsInOutput);
+  output_.items.resize(nextItem_ - output_.items.data());
+  nextItem_ = next.items.data();
+  itemsEnd_ = nextItem_ + kItemsInOutput;
   const auto output = std::make_shared<const FilterOutput>(std::exchange(output_, std::move(next)));
   const size_t ways = output->firstUsesLeft.size() + output->lastLines.size();
   merges_.add([this, output] { merge_(*output); }, output->items.capacity() * sizeof(FilterOutput::Item) +

@@ -64,10 +64,10 @@ public:
 
 private:
   template <bool IsUsual>
-  void filter(std::span<const Touch> touches, uint32_t process);
-  void accessAnyhow(uint64_t address, const Touch &touch);
+  [[gnu::always_inline]] inline void filter(std::span<const Touch> touches, uint32_t process);
   NearLevel::Way &lookUp(uint64_t address, uint16_t offset, uint32_t owner);
   NearLevel::Way &lookUpPage(uint64_t page, uint32_t owner);
+  void add(const FilterOutput::Item &item);
   void handOver();
 
   const HierarchyShape shape_;
@@ -78,6 +78,8 @@ private:
   std::optional<NearLevel> tlb_;
   uint64_t clock_ = 0;
   FilterOutput output_;
+  FilterOutput::Item *nextItem_ = nullptr; // in its `items`, which have room to spare until it is handed over
+  FilterOutput::Item *itemsEnd_ = nullptr;
   std::vector<uint64_t> accesses_;
   std::vector<Counts> counts_;
 };

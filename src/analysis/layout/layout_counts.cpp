@@ -68,8 +68,7 @@ uint64_t LayoutCounts::bitsOfThread(const Batch &batch) {
 }
 
 template <bool IsUsual>
-[[gnu::always_inline]] inline void LayoutCounts::count(const Batch &batch, std::span<const Touch> touches,
-                                                       const Placement *placement) {
+void LayoutCounts::count(const Batch &batch, std::span<const Touch> touches, const Placement *placement) {
   const uint64_t thread = bitsOfThread(batch);
   FirstLevelMisses misses;
   CacheModel::Run<FirstLevelMisses, IsUsual> run(model_, model_.coreOf(batch.thread), misses);

@@ -51,7 +51,8 @@ private:
   };
 
   template <bool IsUsual>
-  void count(const Batch &batch, std::span<const Touch> touches, const Placement *placement);
+  [[gnu::always_inline]] inline void count(const Batch &batch, std::span<const Touch> touches,
+                                           const Placement *placement);
   void seeEvent(const Batch &batch, const Event &event);
   uint64_t bitsOfThread(const Batch &batch);
   void endStreak(uint32_t context);
