@@ -15,7 +15,7 @@ from table import Row, print_table
 # For each program, a breakpoint whose condition never holds, in a function that runs throughout.
 BREAKPOINTS = {"duktape": "duk_heap_strtable_intern if blen == 1000000"}
 JUMPS = 9
-STEPS = 20
+STEPS = 10
 
 
 class Prompt:
@@ -43,11 +43,13 @@ def measure_moves(plan: Plan, accesses: int, breakpoint_: str) -> Row:
         prompt.seconds("goto end", "backtrace full")  # which builds the index
         for _ in range(JUMPS):
             jumps.append(prompt.seconds(f"goto 1:{chance.randrange(accesses)}", "info locals"))
-            steps += [prompt.seconds(step) for step in ["step", "reverse-step"] for _ in range(STEPS // 2)]
+            moves = ["step"] * STEPS + ["reverse-step"] * 2 * STEPS + ["next"] * STEPS
+            steps += [prompt.seconds(move) for move in moves]
         search = prompt.seconds("goto start", f"break {breakpoint_}", "continue")
     if child.returncode != 0:
         raise BenchError("a command of the debugger failed")
     return {"M accesses": accesses / 1e6, "step ms": 1000 * statistics.median(steps),
+            "step ms, mean": 1000 * statistics.mean(steps),
             "jump s": statistics.median(jumps), "jump s, worst": max(jumps), "search / verify": search / verify}
 
 

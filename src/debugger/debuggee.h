@@ -2,17 +2,15 @@
 #pragma once
 
 #include "debugger/execution/execution.h"
-
-namespace memreel::query {
-class Memory;
-} // namespace memreel::query
+#include "query/memory/memory.h"
 
 namespace memreel::debugger {
 
 /// Belongs to one thread at a time, and must not outlive what it is made from.
 struct Debuggee {
   Debuggee(const names::Names &itsNames, query::Memory &itsMemory)
-      : names(itsNames), trace(itsNames.trace()), memory(itsMemory), symbols(itsNames), execution(symbols) {}
+      : names(itsNames), trace(itsNames.trace()), memory(itsMemory), symbols(itsNames),
+        execution(symbols, itsMemory.options().jobs) {}
 
   /// Keeps a reason why an answer may be wrong, unless it has been given before.
   void doubt(const std::string &sentence) {

@@ -1,6 +1,7 @@
 #include "debugger/execution/execution.h"
 
 #include "scan/stacks.h"
+#include "support/scheduler.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -8,31 +9,40 @@
 namespace memreel::debugger {
 namespace {
 
-constexpr size_t kRecentStacks = 64;
+constexpr size_t kRecentStacks = 256;
+/// A deeper stack costs too much to copy unless it has been asked for.
+constexpr size_t kMostCallsOfExpected = 256;
 
 class Snapshotter : public Visitor {
 public:
-  explicit Snapshotter(Moment wanted) : wanted_(wanted) {}
+  /// `expected` are in order, and include the one that is wanted.
+  Snapshotter(Moment wanted, std::span<const Moment> expected) : wanted_(wanted), expected_(expected) {}
 
-  std::shared_ptr<Stack> stack;
+  std::map<Moment, std::shared_ptr<const Stack>> stacks;
 
 private:
+  bool isDue(const Follower &follower, Moment moment) const {
+    return moment >= expected_.front() && std::ranges::binary_search(expected_, moment) && !stacks.contains(moment) &&
+           (moment == wanted_ || follower.calls().size() <= kMostCallsOfExpected);
+  }
+
   void passes(Follower &follower, Moment moment) override {
-    if (moment == wanted_)
-      take(follower, follower.instant());
+    if (isDue(follower, moment))
+      take(follower, moment, follower.instant());
   }
 
   void operates(Follower &follower, const replay::Op &op, const uint64_t * /*registers*/) override {
-    if (follower.instant().tick != wanted_.tick || wanted_.order != Moment::kAtOperation)
+    const Moment moment{wanted_.stream, follower.instant().tick};
+    if (!isDue(follower, moment))
       return;
-    take(follower, follower.instant().next());
+    Stack &stack = take(follower, moment, follower.instant().next());
     if (op.site && op.site->location->line != 0)
-      stack->calls.back().location = op.site->location;
+      stack.calls.back().location = op.site->location;
   }
 
-  void take(Follower &follower, scan::Instant instant) {
-    stack = std::make_shared<Stack>(
-        Stack{wanted_, instant, {follower.calls().begin(), follower.calls().end()}, follower.isCut()});
+  Stack &take(Follower &follower, Moment moment, scan::Instant instant) {
+    const auto stack = std::make_shared<Stack>(
+        Stack{moment, instant, {follower.calls().begin(), follower.calls().end()}, follower.isCut()});
     for (Activation &call : stack->calls) {
       if (!call.function || !call.hasGap)
         continue;
@@ -40,10 +50,14 @@ private:
       const format::DebugAction *statement = call.function->statementAt(call.instruction);
       call.scope = statement ? statement->source : 0;
     }
-    follower.finish();
+    stacks.emplace(moment, stack);
+    if (moment == expected_.back())
+      follower.finish();
+    return *stack;
   }
 
   Moment wanted_;
+  std::span<const Moment> expected_;
 };
 
 } // namespace
@@ -71,7 +85,7 @@ std::vector<Frame> Stack::frames() const {
 std::vector<Activation> Walk::callsBefore(const replay::EpochEntry &epoch) {
   if (effort_ == Effort::ThisEpoch)
     return {};
-  const auto epochs = symbols_.trace().contents().epochsOf(epoch.epoch.stream);
+  const auto epochs = execution_.symbols().trace().contents().epochsOf(epoch.epoch.stream);
   const size_t index = std::ranges::find(epochs, &epoch) - epochs.begin();
   const auto continues = [&](size_t next) {
     return next > 0 && epochs[next - 1]->epoch.endTick == epochs[next]->epoch.firstTick;
@@ -88,20 +102,39 @@ std::vector<Activation> Walk::callsBefore(const replay::EpochEntry &epoch) {
 
 std::string Walk::visit(const replay::EpochEntry &epoch, const Interest &interest, Visitor &visitor,
                         ShadowMemory *shadow) {
-  poll_();
-  Follower follower(symbols_, epoch, callsBefore(epoch), visitor, shadow);
-  follower.run(planWatching(symbols_.trace(), epoch, interest), true, poll_);
+  execution_.poll();
+  Follower follower(execution_.symbols(), epoch, callsBefore(epoch), visitor, shadow);
+  follower.run(planWatching(execution_.symbols().trace(), epoch, interest), true, execution_.poll);
   return follower.failure();
 }
 
+bool Walk::carriesFrom(const replay::EpochEntry &epoch) const {
+  return effort_ != Effort::ThisEpoch && !callsAfter_.contains(&epoch) &&
+         execution_.symbols().trace().contents().epochsOf(epoch.epoch.stream).back() != &epoch;
+}
+
+std::vector<TickRange> Walk::planAll(const replay::EpochEntry &epoch) const {
+  return planWatching(
+      execution_.symbols().trace(), epoch,
+      {.functions = functions_, .depth = depth_, .openCalls = carriesFrom(epoch) ? openCalls() : OpenCalls::None});
+}
+
 std::string Walk::visitAll(const replay::EpochEntry &epoch, Visitor &visitor, ShadowMemory *shadow) {
-  poll_();
-  const bool carries = effort_ != Effort::ThisEpoch && !callsAfter_.contains(&epoch) &&
-                       symbols_.trace().contents().epochsOf(epoch.epoch.stream).back() != &epoch;
-  Follower follower(symbols_, epoch, callsBefore(epoch), visitor, shadow);
-  const Interest interest{
-      .functions = functions_, .depth = depth_, .openCalls = carries ? openCalls() : OpenCalls::None};
-  follower.run(planWatching(symbols_.trace(), epoch, interest), !carries, poll_);
+  execution_.poll();
+  const bool carries = carriesFrom(epoch);
+  Follower follower(execution_.symbols(), epoch, callsBefore(epoch), visitor, shadow);
+  const std::vector<TickRange> plan =
+      std::exchange(plannedAhead_, nullptr) == &epoch ? std::move(planAhead_) : planAll(epoch);
+  // The stream's next epoch is planned meanwhile.
+  const bool plansAhead = carries && support::threadsFor(execution_.jobs()) > 1;
+  support::parallelFor(plansAhead ? 2 : 1, execution_.jobs(), [&](size_t task) {
+    if (task == 0)
+      return follower.run(plan, !carries, execution_.poll);
+    const auto epochs = execution_.symbols().trace().contents().epochsOf(epoch.epoch.stream);
+    const replay::EpochEntry *next = std::ranges::find(epochs, &epoch)[1];
+    planAhead_ = planAll(*next);
+    plannedAhead_ = next;
+  });
   if (carries && !follower.isFinished()) {
     const std::span<const Activation> open =
         follower.failure().empty() ? follower.calls() : std::span<const Activation>();
@@ -110,19 +143,33 @@ std::string Walk::visitAll(const replay::EpochEntry &epoch, Visitor &visitor, Sh
   return follower.failure();
 }
 
-Execution::Execution(DebugSymbols &symbols) : symbols_(symbols) {
+Execution::Execution(DebugSymbols &symbols, unsigned jobs) : symbols_(symbols), jobs_(jobs) {
   for (const Effort effort : {Effort::ThisEpoch, Effort::AllEpochs, Effort::EveryTick})
-    walks_.emplace_back(symbols, nullptr, effort, poll);
+    walks_.emplace_back(*this, nullptr, effort);
 }
 
 std::shared_ptr<const Stack> Execution::find(const replay::EpochEntry &epoch, Moment moment, Effort effort) {
   Walk &walk = walks_[static_cast<size_t>(effort)];
-  Snapshotter snapshotter(moment);
-  const std::string failure =
-      walk.visit(epoch, {.endTick = moment.tick + 1, .openCalls = walk.openCalls()}, snapshotter);
-  if (!snapshotter.stack && !failure.empty())
-    throw Error(failure);
-  return snapshotter.stack;
+  // The statements between two epochs may belong to either, so they are only found when they are asked for.
+  std::vector<Moment> moments{moment};
+  if (expects(moment)) {
+    moments = expected_;
+    std::erase_if(moments, [&](Moment other) {
+      return other != moment && (other.tick <= epoch.epoch.firstTick || other.tick >= epoch.epoch.endTick);
+    });
+  }
+  Snapshotter snapshotter(moment, moments);
+  const std::string failure = walk.visit(
+      epoch,
+      {.endTick = moments.front().tick + 1, .openCalls = walk.openCalls(), .thenAllBefore = moments.back().tick + 1},
+      snapshotter);
+  if (!snapshotter.stacks.contains(moment))
+    return failure.empty() ? nullptr : throw Error(failure);
+  if (recent_.size() >= kRecentStacks)
+    recent_.clear();
+  for (const auto &[found, stack] : snapshotter.stacks)
+    recent_[{found, effort}] = stack;
+  return snapshotter.stacks[moment];
 }
 
 std::shared_ptr<const Stack> Execution::stackAt(Moment moment, Effort effort) {
@@ -134,11 +181,8 @@ std::shared_ptr<const Stack> Execution::stackAt(Moment moment, Effort effort) {
     const bool mayEndAtIt = moment.order != Moment::kAtOperation || epoch == epochs.back();
     if (moment.tick < epoch->epoch.firstTick || moment.tick >= epoch->epoch.endTick + mayEndAtIt)
       continue;
-    if (std::shared_ptr<const Stack> stack = find(*epoch, moment, effort)) {
-      if (recent_.size() == kRecentStacks)
-        recent_.clear();
-      return recent_[{moment, effort}] = std::move(stack);
-    }
+    if (std::shared_ptr<const Stack> stack = find(*epoch, moment, effort))
+      return stack;
   }
   throw Error(
       fmt::format("the trace does not have {}; `memreel info` lists its streams", moment.position().toString()));

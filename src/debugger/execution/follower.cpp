@@ -113,13 +113,30 @@ bool Follower::isPlanned() {
 }
 
 void Follower::catchUp(std::span<const Record> batch) {
-  for (; recordsTaken_ < batch.size(); ++recordsTaken_) {
-    const Record &record = batch[recordsTaken_];
-    if (replay::isNotice(record.site))
-      takeNotice(record);
-    else
-      takeTick(record);
+  const Record *const end = batch.data() + batch.size();
+  for (const Record *record = batch.data() + recordsTaken_; record < end;) {
+    const Record *const first = record++;
+    if (replay::isNotice(first->site)) {
+      takeNotice(*first);
+    } else if (first->site->kind > SiteKind::Write || tick_ == followedTick_ || (shadow_ && shadow_->isInUse())) {
+      takeTick(*first);
+    } else {
+      while (record < end && record->site->kind <= SiteKind::Write)
+        ++record;
+      takeAccesses({first, record});
+    }
   }
+  recordsTaken_ = batch.size();
+}
+
+/// Of accesses that were not followed, only the last with a line tells anything.
+void Follower::takeAccesses(std::span<const Record> records) {
+  size_t last = records.size() - 1;
+  while (last > 0 && records[last].site->location->line == 0)
+    --last;
+  tick_ += last;
+  takeTick(records[last]);
+  tick_ += records.size() - 1 - last;
 }
 
 void Follower::takeTick(const Record &record) {

@@ -81,6 +81,7 @@ private:
   void guarded(const Work &work);
 
   void catchUp(std::span<const replay::Record> batch);
+  void takeAccesses(std::span<const replay::Record> records);
   void takeTick(const replay::Record &record);
   void takeNotice(const replay::Record &record);
   void takeListing(const replay::StackNode *innermost);

@@ -67,7 +67,9 @@ public:
       const std::span<const TickRange> own(open_.begin() + openStarts_[call],
                                            call + 1 < openStarts_.size() ? open_.begin() + openStarts_[call + 1]
                                                                          : open_.end());
-      if (interest_.openCalls == OpenCalls::Ends)
+      if (interest_.openCalls == OpenCalls::Starts && !own.empty())
+        chosen_.push_back({own.front().first, own.front().first + 1});
+      else if (interest_.openCalls == OpenCalls::Ends)
         appendEnds(chosen_, own);
       else
         chosen_.insert(chosen_.end(), own.begin(), own.end());
@@ -155,7 +157,10 @@ std::vector<TickRange> planWatching(const Trace &trace, const replay::EpochEntry
     const replay::RecordBatch batch = machine->run();
     wantsMore = planner.take(batch.records) && !batch.endsEpoch;
   }
-  return planner.finish();
+  std::vector<TickRange> plan = planner.finish();
+  if (interest.thenAllBefore > interest.endTick)
+    append(plan, {all.end, offsetOf(interest.thenAllBefore)});
+  return plan;
 }
 
 } // namespace memreel::debugger

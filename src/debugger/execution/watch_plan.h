@@ -23,7 +23,8 @@ private:
 /// How much to interpret of the calls that are still open at the last tick.
 enum class OpenCalls : uint8_t {
   None,
-  Ends, // the first and the last ticks of each: they give most variables, in a bounded time
+  Starts, // just enough to know when each began
+  Ends,   // the first and the last ticks of each: they give most variables, in a bounded time
   Whole,
 };
 
@@ -34,6 +35,7 @@ struct Interest {
   const FunctionSet *functions = nullptr;
   std::optional<uint32_t> depth{};
   OpenCalls openCalls = OpenCalls::None;
+  uint64_t thenAllBefore = 0; // and every tick from `endTick` up to this one
 };
 inline constexpr uint32_t kAnyDepth = UINT32_MAX;
 

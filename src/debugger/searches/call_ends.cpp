@@ -42,7 +42,7 @@ private:
 } // namespace
 
 std::optional<CallEnd> findCallEnd(Debuggee &debuggee, Moment from, uint32_t depth) {
-  Walk walk(debuggee.symbols, nullptr, Effort::ThisEpoch, debuggee.execution.poll);
+  Walk walk(debuggee.execution, nullptr, Effort::ThisEpoch);
   EndFinder finder(from, depth);
   for (const replay::EpochEntry *epoch : debuggee.trace.contents().epochsOf(from.stream))
     if (epoch->epoch.endTick > from.tick && !finder.end)

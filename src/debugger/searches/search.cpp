@@ -16,7 +16,7 @@ void TraceSearch::run(const FunctionSet *functions, std::optional<uint32_t> dept
         scan::Instant{epoch.stamp, stream.id, epoch.epoch.firstTick} < range_.before)
       epochs.push_back(&epoch);
   }
-  Walk walk(debuggee_.symbols, functions, Effort::AllEpochs, debuggee_.execution.poll, depth);
+  Walk walk(debuggee_.execution, functions, Effort::AllEpochs, depth);
   for (size_t next = 0; next < epochs.size() && !isDone_; ++next) {
     settledUntil_ = next + 1 < epochs.size() ? startOf(*epochs[next + 1]) : kEndOfTime;
     debuggee_.doubt(walk.visitAll(*epochs[next], *this, shadow_.get()));

@@ -100,8 +100,8 @@ std::optional<Hit> Breakpoints::nearestInCode(TraceTime from, TraceTime limit) {
       for (const FunctionInfo *function : breakpoint.place->functions())
         search_->functions.add(*function);
     }
-    search_->walk.emplace(debuggee_.symbols, &search_->functions, needsValues ? Effort::AllEpochs : Effort::ThisEpoch,
-                          debuggee_.execution.poll);
+    search_->walk.emplace(debuggee_.execution, &search_->functions,
+                          needsValues ? Effort::AllEpochs : Effort::ThisEpoch);
     search_->shadow = std::make_shared<ShadowMemory>(debuggee_.symbols);
   }
   if (search_->functions.empty())

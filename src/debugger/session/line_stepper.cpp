@@ -1,5 +1,7 @@
 #include "debugger/session/line_stepper.h"
 
+#include "scan/walker.h"
+
 #include <algorithm>
 
 namespace memreel::debugger {
@@ -12,6 +14,8 @@ constexpr size_t kKeptBlocks = 16;
 constexpr uint64_t kLeadTicks = 256;
 /// Each further stretch that is searched is so many times as long as the one before.
 constexpr uint64_t kGrowth = 16;
+/// On each side, for steps into calls, and as many for steps over them.
+constexpr size_t kLikelyStops = 24;
 
 class StopLister : public Visitor {
 public:
@@ -84,6 +88,26 @@ std::optional<Stop> LineStepper::find(Moment from, Direction direction, uint32_t
       return found;
   }
   return std::nullopt;
+}
+
+std::vector<Moment> LineStepper::around(const Stop &stop, const std::function<bool(const Stop &)> &isShown) {
+  const replay::EpochEntry &epoch = *scan::fromEpochAt(debuggee_.trace, stop.moment.position()).front();
+  const std::vector<Stop> &block = blockAt(epoch, stop.moment.tick / kBlockTicks * kBlockTicks);
+  std::set<Moment> moments{stop.moment};
+  const auto addNearest = [&](auto next, auto end, uint32_t depth) {
+    for (size_t added = 0; next != end && added < kLikelyStops; ++next) {
+      if (next->depth <= depth && isShown(*next)) {
+        moments.insert(next->moment);
+        ++added;
+      }
+    }
+  };
+  const auto place = std::ranges::lower_bound(block, stop.moment, {}, &Stop::moment);
+  for (const uint32_t depth : {kAnyDepth, stop.depth}) {
+    addNearest(place, block.end(), depth);
+    addNearest(std::reverse_iterator(place), block.rend(), depth);
+  }
+  return {moments.begin(), moments.end()};
 }
 
 } // namespace memreel::debugger

@@ -10,11 +10,13 @@ namespace memreel::debugger {
 class LineStepper {
 public:
   explicit LineStepper(Debuggee &debuggee)
-      : debuggee_(debuggee), walk_(debuggee.symbols, nullptr, Effort::ThisEpoch, debuggee.execution.poll) {}
+      : debuggee_(debuggee), walk_(debuggee.execution, nullptr, Effort::ThisEpoch) {}
 
   /// The nearest stop that `accepts` takes, which must take none that lies deeper than `depth`.
   std::optional<Stop> find(Moment from, Direction direction, uint32_t depth,
                            const std::function<bool(const Stop &)> &accepts, bool includesFrom = false);
+  /// Where the next few steps from a stop are likely to end, in either direction, and the stop itself. In order.
+  std::vector<Moment> around(const Stop &stop, const std::function<bool(const Stop &)> &isShown);
 
 private:
   /// With ticks in [first, end), in order. It ends after the first that `isLast`, if given, takes.

@@ -191,6 +191,9 @@ Arrival Session::step(StepKind kind, Direction direction) {
   const std::optional<Stop> stop =
       stepper_.find(here_.value().moment(), direction, kind == StepKind::Into ? kAnyDepth : frame.depth,
                     [&](const Stop &each) { return frameOf(each).has_value(); });
+  if (stop && !debuggee_.execution.expects(stop->moment))
+    debuggee_.execution.expect(
+        stepper_.around(*stop, [this](const Stop &each) { return shownFrame(each).has_value(); }));
   return stop ? arriveAt(stop->moment, frameOf(*stop).value(), {}, kind == StepKind::Over) : arriveAtLimit(direction);
 }
 

@@ -28,6 +28,7 @@ public:
   void remember(uint64_t address, uint8_t byte, Knowledge knowledge);
 
   // For the replay.
+  bool isInUse() const { return isInUse_; }
   /// An epoch begins, or the stamp rises, so other streams may have run.
   void beginRun(scan::Instant now);
   /// `next` is the instant just after the record.

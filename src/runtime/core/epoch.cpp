@@ -20,6 +20,7 @@ constexpr uint64_t kShortEpochTicks = 16U << 20;
 constexpr uint64_t kLongEpochTicks = 32U << 20;
 constexpr uint64_t kLongestEpochTicks = 256U << 20;
 constexpr uint64_t kTicksPerLoggedByte = 32;
+constexpr uint64_t kCheapStartBytes = 2U << 20; // these earn no ticks
 constexpr int64_t kLongestEpochNanoseconds = 120'000'000;
 constexpr uint64_t kTicksBetweenClockReads = 4U << 20;
 constexpr uint64_t kEpochBytes = 128U << 20;
@@ -44,7 +45,8 @@ bool epochIsFull(Thread &thread) {
   if (ticks < thread.nextEpochReview)
     return false;
   if (thread.nextEpochReview == kShortEpochTicks)
-    thread.wantedEpochTicks = std::min(bytes * kTicksPerLoggedByte, kLongestEpochTicks);
+    thread.wantedEpochTicks =
+        std::min((bytes - std::min(bytes, kCheapStartBytes)) * kTicksPerLoggedByte, kLongestEpochTicks);
   thread.nextEpochReview = ticks + kTicksBetweenClockReads;
   return ticks >= thread.wantedEpochTicks || (ticks >= kLongEpochTicks && hasRunLong(thread));
 }
