@@ -1,5 +1,6 @@
 #include "analysis/feeder.h"
 
+#include "analysis/modern_cpu.h"
 #include "scan/happens_before.h"
 #include "scan/heap_notes.h"
 
@@ -103,7 +104,7 @@ bool Feeder::feedRuns() {
       openBatch(walker);
     takeRun<With, WithExtras>(*walker);
     if (block_->touches.size() - filled_ < (With == Naming::SummedBlocks ? kLeastRoomForSums : 1) ||
-        block_->wideValues.size() >= kMostWideBytes || block_->events.size() >= kMostEvents)
+        wideBytes_ >= kMostWideBytes || block_->events.size() >= kMostEvents)
       return true;
   }
   return false;
@@ -154,20 +155,27 @@ template <Feeder::Naming With, bool WithExtras>
         if (size == 0)
           return;
       }
-      if constexpr (With != Naming::None)
+      if constexpr (With != Naming::None) {
         placements[at] = place<With>(entry, record, size, at);
+        prepareToWriteAfter(placements + at);
+      }
       rest = entry.rest;
       rest.size = size;
     }
     Touch &touch = touches[at];
     static_assert(offsetof(Touch, context) + sizeof rest == sizeof touch);
+    prepareToWriteAfter(&touch);
     touch.address = record.address;
     std::memcpy(reinterpret_cast<char *>(&touch) + offsetof(Touch, context), &rest, sizeof rest);
     if constexpr (WithExtras) {
-      if (values)
+      if (values) {
         values[at] = valueOf(record, rest.size);
-      if (ticks)
+        prepareToWriteAfter(values + at);
+      }
+      if (ticks) {
         ticks[at] = walker.tickOf(record);
+        prepareToWriteAfter(ticks + at);
+      }
       if (filtersAddresses_ && touch.counted) [[unlikely]] {
         const Access &access = *walker.describe(record);
         touch.counted = filter_.matches(access, walker.instant());
@@ -271,14 +279,19 @@ Placement Feeder::place(ContextFinder::Entry &entry, const scan::Record &record,
   if (record.site->size - 1 < sizeof record.value) [[likely]]
     return record.value & ~uint64_t{0} >> (64 - 8 * size);
   const std::span<const uint8_t> bytes = record.bytes();
-  uint64_t value = 0;
-  if (size <= sizeof value) {
+  if (size <= sizeof(uint64_t)) {
+    uint64_t value = 0;
     std::memcpy(&value, bytes.data(), size);
     return value;
   }
   std::vector<uint8_t> &wide = block_->wideValues;
-  wide.insert(wide.end(), bytes.begin(), bytes.end());
-  return wide.size() - size;
+  if (wideBytes_ + size > wide.size()) [[unlikely]]
+    wide.resize(2 * (wideBytes_ + size));
+  uint8_t *const place = wide.data() + wideBytes_;
+  constexpr size_t kVectorBytes = 16;
+  size == kVectorBytes ? std::memcpy(place, bytes.data(), kVectorBytes) : std::memcpy(place, bytes.data(), size);
+  prepareToWriteAfter(place);
+  return std::exchange(wideBytes_, wideBytes_ + size);
 }
 
 bool Feeder::isBatchFor(const scan::Walker &walker) const {
@@ -294,8 +307,7 @@ void Feeder::openBatch(const scan::Walker *walker) {
     block_ = &outlet_.nextBlock();
     block_->batches.clear();
     block_->events.clear();
-    block_->wideValues.clear();
-    filled_ = 0;
+    filled_ = wideBytes_ = 0;
   }
   Batch &batch = batch_.emplace();
   batch.inWindow = inWindow_;

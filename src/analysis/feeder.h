@@ -70,6 +70,7 @@ private:
 
   Block *block_ = nullptr; // null between two blocks
   size_t filled_ = 0;      // touches in it
+  size_t wideBytes_ = 0;   // in use of its wide values
 
   // The open batch.
   std::optional<Batch> batch_;

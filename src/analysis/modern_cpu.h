@@ -1,6 +1,8 @@
 // Lets a hot loop use the instructions that nearly every x86 now has, in a program that still runs on the others.
 #pragma once
 
+#include <cstddef>
+
 namespace memreel::analysis {
 
 #ifdef __x86_64__
@@ -9,6 +11,16 @@ template <class Loop>
   loop();
 }
 #endif
+
+/// For one who fills an array that another core has last read: claims the part that comes next.
+inline void prepareToWriteAfter(const void *place) {
+  constexpr size_t kBytesAhead = 1024;
+#ifdef __x86_64__
+  asm("prefetchw %c1(%0)" : : "r"(place), "i"(kBytesAhead)); // the builtin would only claim it for reading
+#else
+  __builtin_prefetch(static_cast<const char *>(place) + kBytesAhead, 1);
+#endif
+}
 
 /// Calls `loop`. It is compiled twice, together with whatever is inlined into it.
 template <class Loop>

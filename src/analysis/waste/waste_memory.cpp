@@ -115,6 +115,20 @@ inline void WasteMemory::countRedundant(const Touch &touch, uint32_t tag, std::p
         {1, touch.size};
 }
 
+/// What `seeWide` does, for the most common of wide accesses.
+[[gnu::always_inline]] inline void WasteMemory::seeTwoWords(const Touch &touch, const uint8_t *bytes, uint64_t index,
+                                                            Word *words, uint32_t tag, uint32_t thread) {
+  std::array<uint64_t, 2> values;
+  std::memcpy(values.data(), bytes, sizeof values);
+  const WordPiece low{values[0], 0xff, tag};
+  const WordPiece high{values[1], 0xff, tag};
+  const auto before = precedent(words[0], 0, touch.write);
+  bool redundant = touch.write ? store(words[0], index, low, 1) : load(words[0], low, thread);
+  redundant &= touch.write ? store(words[1], index + 1, high, 0) : load(words[1], high, thread);
+  if (redundant)
+    countRedundant(touch, tag, before);
+}
+
 void WasteMemory::extend(const Batch &batch) {
   expressions_.extend(batch);
   tally_.extend(batch.contextCount);
@@ -137,6 +151,8 @@ void WasteMemory::see(const Batch &batch, size_t begin, size_t end) {
     else
       tag &= ~1U;
     const unsigned offset = touch.address % kWordBytes;
+    if (touch.size == 2 * kWordBytes && offset == 0 && word && (index + 1) % kPageWords != 0)
+      return seeTwoWords(touch, batch.wideValues + values[i], index, word, tag, thread);
     if (offset + touch.size > kWordBytes || !word)
       return seeWide(batch, i, index, word, tag);
     const WordPiece piece{values[i] << 8 * offset, maskOf(offset, touch.size), tag};

@@ -54,6 +54,8 @@ private:
   void countDead(Word &word, uint64_t index, uint8_t mask, Fate fate);
   bool isAlwaysRead(uint64_t address) const;
   void seeWide(const Batch &batch, size_t i, uint64_t index, Word *word, uint32_t tag);
+  void seeTwoWords(const Touch &touch, const uint8_t *bytes, uint64_t index, Word *words, uint32_t tag,
+                   uint32_t thread);
   /// The tag of what a redundant access repeats, and whether that was a store.
   std::pair<uint32_t, bool> precedent(const Word &word, unsigned byte, bool write) const;
   void countRedundant(const Touch &touch, uint32_t tag, std::pair<uint32_t, bool> precedent);

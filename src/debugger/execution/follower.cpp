@@ -344,6 +344,12 @@ void Follower::before(const replay::Op &op, const uint64_t *registers, uint64_t 
     }
     if (!isPlanned())
       return;
+    if (const Activation *call = depth_.depth() < openCalls_ ? &calls_[depth_.depth()] : nullptr;
+        call && call->function && !visitor_.wantsMoreOf(*call, &op - op.function->ops.data())) {
+      planLeft_ = planLeft_.subspan(1);
+      isPlanned();
+      return;
+    }
     if (piece == 0)
       runActions(op, registers);
     const bool isEmptyRange =

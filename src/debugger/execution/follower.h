@@ -37,6 +37,8 @@ public:
   virtual ~Visitor() = default;
 
   virtual void stops(Follower & /*follower*/, const Stop & /*stop*/) {}
+  /// If not, the rest of the plan's range runs at full speed.
+  virtual bool wantsMoreOf(const Activation & /*call*/, uint32_t /*instruction*/) { return true; }
   /// At every statement, even one that starts no line.
   virtual void passes(Follower & /*follower*/, Moment /*moment*/) {}
   /// The operation of a tick is next, or it is the one at which the stream ends.

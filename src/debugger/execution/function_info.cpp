@@ -184,9 +184,9 @@ uint32_t FunctionInfo::functionScopeOf(uint32_t scope) const {
 
 /// Only a backward jump leads out of the instructions between the two and back, so they are widened over each loop that
 /// they meet.
-std::span<const DebugAction> FunctionInfo::actionsBetween(uint32_t from, uint32_t to) const {
+std::pair<uint32_t, uint32_t> FunctionInfo::reachOf(uint32_t from, uint32_t to) const {
   if (from == kNoInstruction || to == kNoInstruction || (debug.flags & format::kReturnsTwice))
-    return debug.actions;
+    return {0, code.recipe.instructions.size() - 1};
   uint32_t first = std::min(from, to);
   uint32_t last = std::max(from, to);
   for (bool hasGrown = true; std::exchange(hasGrown, false);) {
@@ -198,6 +198,11 @@ std::span<const DebugAction> FunctionInfo::actionsBetween(uint32_t from, uint32_
       hasGrown = true;
     }
   }
+  return {first, last};
+}
+
+std::span<const DebugAction> FunctionInfo::actionsBetween(uint32_t from, uint32_t to) const {
+  const auto [first, last] = reachOf(from, to);
   return {debug.actions.data() + firstActions[first], debug.actions.data() + firstActions[last + 1]};
 }
 

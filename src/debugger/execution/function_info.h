@@ -27,6 +27,8 @@ struct FunctionInfo {
   uint32_t callAt(const SourceLocation *location) const;
   /// The scope of the function, inlined or not, that a scope belongs to.
   uint32_t functionScopeOf(uint32_t scope) const;
+  /// Instructions from the one to the other, both included, hold every way between the two.
+  std::pair<uint32_t, uint32_t> reachOf(uint32_t from, uint32_t to) const;
   /// The actions that may run on some way from one instruction to another, either of which may be kNoInstruction.
   std::span<const format::DebugAction> actionsBetween(uint32_t from, uint32_t to) const;
 

@@ -12,7 +12,7 @@ constexpr uint32_t kHeadTicks = 20'000;
 constexpr uint32_t kTailTicks = 200'000;
 
 void append(std::vector<TickRange> &ranges, TickRange range) {
-  if (!ranges.empty() && ranges.back().end >= range.first)
+  if (!ranges.empty() && ranges.back().end > range.first)
     ranges.back().end = std::max(ranges.back().end, range.end);
   else if (range.first < range.end)
     ranges.push_back(range);

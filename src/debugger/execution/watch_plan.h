@@ -45,7 +45,8 @@ struct TickRange {
   uint32_t end;
 };
 
-/// In order, and apart from each other. Most plans take a replay of the epoch.
+/// In order, and none overlaps another. Those chosen for `functions` end where the innermost call changes. Most plans
+/// take a replay of the epoch.
 std::vector<TickRange> planWatching(const Trace &trace, const replay::EpochEntry &epoch, const Interest &interest);
 
 } // namespace memreel::debugger

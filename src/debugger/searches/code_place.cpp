@@ -67,6 +67,16 @@ void CodePlace::collect(DebugSymbols &symbols, const std::function<bool(const So
       if (functions_.empty() || functions_.back() != function)
         functions_.push_back(function);
     });
+  // A function that is not inlined is arrived at only with a call's first statement.
+  for (const FunctionInfo *function : functions_) {
+    std::optional<uint32_t> last;
+    for (const format::DebugAction &action : function->debug.actions)
+      if (action.kind() == format::ActionKind::Statement)
+        for (const SourceLocation *level = &function->module.location(action.target); level; level = level->inlinedAt)
+          if (locations_.contains(level) && (!isFunction_ || level->inlinedAt))
+            last = action.instruction;
+    ends_[function] = last ? function->reachOf(0, *last).second + 1 : 0;
+  }
 }
 
 void CodePlace::findLine(DebugSymbols &symbols, const std::function<bool(const SourceLocation &)> &isFile,
@@ -131,6 +141,11 @@ std::optional<uint32_t> CodePlace::frameAt(const Stop &stop) const {
     level = level->inlinedAt;
   }
   return std::nullopt;
+}
+
+bool CodePlace::mayStillArrive(const Activation &call, uint32_t instruction) const {
+  const auto end = ends_.find(call.function);
+  return end != ends_.end() && (!call.hasStopped || instruction < end->second);
 }
 
 } // namespace memreel::debugger

@@ -3,6 +3,7 @@
 
 #include "debugger/execution/follower.h"
 
+#include <unordered_map>
 #include <unordered_set>
 
 namespace memreel::debugger {
@@ -17,6 +18,8 @@ public:
 
   /// Which of the stop's frames, from the innermost, has arrived here. Nothing if none has.
   std::optional<uint32_t> frameAt(const Stop &stop) const;
+  /// False only if no stop of the call, which stands at this instruction, can arrive here any more.
+  bool mayStillArrive(const Activation &call, uint32_t instruction) const;
 
   bool isFunction() const { return isFunction_; }
   /// Where it is, or one of the places.
@@ -38,6 +41,7 @@ private:
   std::optional<uint32_t> movedFrom_;
   std::unordered_set<const SourceLocation *> locations_;
   std::vector<const FunctionInfo *> functions_;
+  std::unordered_map<const FunctionInfo *, uint32_t> ends_; // no way leads here from this instruction or a later one
 };
 
 /// Whether stepping passes over the code: it came with the system, a compiler or a standard library.

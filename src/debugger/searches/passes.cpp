@@ -20,6 +20,10 @@ public:
   }
 
 private:
+  bool wantsMoreOf(const Activation &call, uint32_t instruction) override {
+    return place_.mayStillArrive(call, instruction);
+  }
+
   void stops(Follower &follower, const Stop &stop) override {
     const std::optional<uint32_t> frame = place_.frameAt(stop);
     if (!frame || !isInRange(follower))

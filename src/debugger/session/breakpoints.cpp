@@ -37,6 +37,13 @@ public:
   std::vector<Hit> hits;
 
 private:
+  bool wantsMoreOf(const Activation &call, uint32_t instruction) override {
+    return std::ranges::any_of(owner_.all_, [&](const auto &entry) {
+      const Breakpoint &breakpoint = entry.second;
+      return breakpoint.place && breakpoint.isEnabled && breakpoint.place->mayStillArrive(call, instruction);
+    });
+  }
+
   void stops(Follower &follower, const Stop &stop) override {
     for (const auto &[number, breakpoint] : owner_.all_) {
       const std::optional<uint32_t> frame =

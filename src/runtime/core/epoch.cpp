@@ -20,9 +20,8 @@ constexpr uint64_t kShortEpochTicks = 16U << 20;
 constexpr uint64_t kLongEpochTicks = 32U << 20;
 constexpr uint64_t kLongestEpochTicks = 256U << 20;
 constexpr uint64_t kTicksPerLoggedByte = 32;
-constexpr uint64_t kCheapStartBytes = 2U << 20; // these earn no ticks
 constexpr int64_t kLongestEpochNanoseconds = 120'000'000;
-constexpr uint64_t kTicksBetweenClockReads = 4U << 20;
+constexpr uint64_t kTicksBetweenReviews = 4U << 20;
 constexpr uint64_t kEpochBytes = 128U << 20;
 
 /// By then the thread has a working set worth fewer faults, and is not one of thousands.
@@ -31,6 +30,13 @@ constexpr uint64_t kHugePagesAfterTicks = 2U << 20;
 bool hasRunLong(const Thread &thread) {
   const int64_t now = nanosecondsOn(CLOCK_THREAD_CPUTIME_ID);
   return now == 0 || now - thread.epochStartTime >= kLongestEpochNanoseconds;
+}
+
+/// The bytes of a short epoch that its rate of late does not explain. A rate of over a byte for each tick is that of
+/// memory which is still being read for the first time.
+uint64_t costOfStart(uint64_t bytes, uint64_t recentBytes) {
+  const uint64_t steady = std::min(recentBytes, kTicksBetweenReviews) * (kShortEpochTicks / kTicksBetweenReviews);
+  return bytes - std::min(bytes, steady);
 }
 
 bool epochIsFull(Thread &thread) {
@@ -44,10 +50,13 @@ bool epochIsFull(Thread &thread) {
     return ticks >= std::min(settings.epochTicks, kLongestEpochTicks);
   if (ticks < thread.nextEpochReview)
     return false;
-  if (thread.nextEpochReview == kShortEpochTicks)
+  thread.nextEpochReview = ticks + kTicksBetweenReviews;
+  const uint64_t recentBytes = bytes - std::exchange(thread.bytesAtReview, bytes);
+  if (ticks < kShortEpochTicks)
+    return false;
+  if (thread.wantedEpochTicks == 0)
     thread.wantedEpochTicks =
-        std::min((bytes - std::min(bytes, kCheapStartBytes)) * kTicksPerLoggedByte, kLongestEpochTicks);
-  thread.nextEpochReview = ticks + kTicksBetweenClockReads;
+        std::clamp(costOfStart(bytes, recentBytes) * kTicksPerLoggedByte, kShortEpochTicks, kLongestEpochTicks);
   return ticks >= thread.wantedEpochTicks || (ticks >= kLongEpochTicks && hasRunLong(thread));
 }
 
@@ -66,7 +75,8 @@ void beginEpoch(Thread &thread) {
   thread.buffersInEpoch = 0;
   thread.epochFirstTick = thread.slot().progress;
   thread.rangeWork = 0;
-  thread.nextEpochReview = kShortEpochTicks;
+  thread.nextEpochReview = kShortEpochTicks - kTicksBetweenReviews;
+  thread.bytesAtReview = thread.wantedEpochTicks = 0;
   // Most streams never get as far as a second epoch. Their first counts from the start of the thread.
   thread.epochStartTime = thread.epochs > 1 ? nanosecondsOn(CLOCK_THREAD_CPUTIME_ID) : 0;
   thread.loggedStamp = newStamp();

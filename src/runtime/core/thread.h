@@ -49,8 +49,9 @@ struct Thread {
   uint64_t epochBytes;
   uint64_t rangeWork;       // copies and fills in this epoch, as the ticks that they are worth
   uint64_t nextEpochReview; // the length in ticks at which to ask again whether this epoch should end
-  uint64_t wantedEpochTicks;
-  int64_t epochStartTime; // on the thread's CPU clock
+  uint64_t bytesAtReview;
+  uint64_t wantedEpochTicks; // zero until it has been decided
+  int64_t epochStartTime;    // on the thread's CPU clock
   uint64_t pollInterval;
 
   format::Stripe *volatile heldStripe; // or the one that it is waiting for
