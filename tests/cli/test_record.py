@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from cli_support import counter_values, info, one_to
-from support import MEMREEL, TIMEOUT, Word, assert_one_line, dump, memreel
+from support import MEMREEL, TIMEOUT, Word, assert_one_line, compile_program, dump, memreel, record
 
 
 @contextmanager
@@ -173,3 +173,9 @@ def test_waits_for_a_daemon_until_it_ends_or_an_interrupt(steps: Path, trace: Pa
 def test_only_the_owner_can_open_the_buffers(steps: Path, trace: Path) -> None:
     result = memreel("record", "-o", trace, "sh", "-c", '"$0"; stat -Lc %a "${MEMREEL_SESSION#*:}"', steps)
     assert result.stdout == "600\n"
+
+
+def test_only_an_epoch_with_a_costly_start_runs_long(tmp_path: Path) -> None:
+    program = compile_program(Path(__file__).parent / "programs" / "epoch_lengths.c", tmp_path / "program")
+    assert info(record(program, "large-array"))["epochs"] == 1
+    assert info(record(program))["epochs"] > 1

@@ -105,3 +105,13 @@ def test_output_equals_what_the_program_printed(tmp_path: Path, level: str) -> N
     for wanted, marker in (("total=41", "// prints the total"), ("answer=42", "// reports")):
         assert [line["line"] for line in answer("output", trace, wanted)["matches"]] == [line_of(source, marker)]
     memreel("output", trace, "not shown", status=1)
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_a_search_stays_with_a_call_that_can_come_back_to_the_place(tmp_path: Path, level: str) -> None:
+    source = PROGRAMS / "comes_back.c"
+    trace = record(compile_program(source, tmp_path / "program", level))
+    assert texts(trace, f"comes_back.c:{line_of(source, '// after setjmp')}", "seen") == [
+        ["0"], ["1"], ["2"], ["3"], ["6"]]
+    assert texts(trace, f"comes_back.c:{line_of(source, '// after the label')}", "left") == [["3"], ["2"], ["1"]]
+    assert texts(trace, "inlined", "turn") == [["0"], ["1"], ["2"], ["3"]]

@@ -57,6 +57,14 @@ def test_by_field(mixed: Path) -> None:
         ("Node.key", 104, 104), ("Node.value", 0, 80)]
 
 
+@pytest.mark.parametrize("filters", [[], ["--writes"], ["--from", "1:40"]], ids=str)
+def test_sums_of_accesses_count_as_they_would_one_by_one(mixed: Path, filters: list[str]) -> None:
+    summed, listed = (analyse("heap", mixed, "--by", by, *filters) for by in ("object", "field"))
+    assert summed["total"]["written_bytes"] > 0
+    for key in ("duration", "total", "rows"):
+        assert summed[key] == listed[key]
+
+
 @pytest.mark.parametrize("order, label", [("bytes", "unused"), ("blocks", "node"), ("unfreed", "node")])
 def test_sorting(blocks: Program, mixed: Path, order: str, label: str) -> None:
     assert analyse("heap", mixed, "--sort", order)["rows"][0]["line"] == blocks.line(label)
