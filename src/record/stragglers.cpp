@@ -16,7 +16,8 @@ StragglerSearch::StragglerSearch(const SharedSession &session) : session_(sessio
 Stragglers StragglerSearch::find() const {
   Stragglers found;
   std::set<uint32_t> seen;
-  // A process that is gone by the time it is looked at may have left a child that the listing missed.
+  // A process that has begun to exit by the time it is looked at shows no session any more, and may have left a child
+  // that the listing missed.
   bool listAgain = true;
   for (int listings = 0; listAgain && listings < kMaxListings; ++listings) {
     listAgain = false;
@@ -24,12 +25,13 @@ Stragglers StragglerSearch::find() const {
       if (std::ranges::binary_search(earlierPids_, pid) || !seen.insert(pid).second)
         continue;
       std::string environment = readProcFile(pid, "environ");
-      if (readProcFile(pid, "maps").find(session_.name()) != std::string::npos)
+      if (readProcFile(pid, "maps").find(session_.name()) != std::string::npos) {
         found.traced.insert(pid);
-      else if (hasExited(pid))
-        listAgain = true;
-      else if (environment.empty()) // as in the middle of exec
-        found.mayStartMore |= getpgid(static_cast<pid_t>(pid)) == getpgrp();
+        continue;
+      }
+      listAgain = true;
+      if (environment.empty()) // as in the middle of exec
+        found.mayStartMore |= !hasExited(pid) && getpgid(static_cast<pid_t>(pid)) == getpgrp();
       else
         found.mayStartMore |= environment.find(session_.environmentEntry()) != std::string::npos;
     }
