@@ -94,7 +94,7 @@ std::vector<Moment> LineStepper::around(const Stop &stop, const std::function<bo
   const replay::EpochEntry &epoch = *scan::fromEpochAt(debuggee_.trace, stop.moment.position()).front();
   const std::vector<Stop> &block = blockAt(epoch, stop.moment.tick / kBlockTicks * kBlockTicks);
   std::set<Moment> moments{stop.moment};
-  const auto addNearest = [&](auto next, auto end, uint32_t depth) {
+  const auto addNearest = [&](auto next, const auto &end, uint32_t depth) {
     for (size_t added = 0; next != end && added < kLikelyStops; ++next) {
       if (next->depth <= depth && isShown(*next)) {
         moments.insert(next->moment);
