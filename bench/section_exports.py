@@ -56,7 +56,8 @@ def exports(plan: Plan) -> None:
         outputs[program.name] = {name: export(shop, name) for name in formats}
         outputs[program.name]["trace"] = Output(accesses, shop.trace.stat().st_size, recording)
         for name, output in outputs[program.name].items():
-            if output.accesses != accesses:
+            # What calloc or realloc only mapped is left out of most formats.
+            if not 0.99 * accesses <= output.accesses <= accesses:
                 raise BenchError(f"{name} took {output.accesses} of the {accesses} accesses of {program.name}")
 
     rates = {program: {"M accesses": row["trace"].accesses / 1e6}

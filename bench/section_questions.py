@@ -92,7 +92,8 @@ def trails(plan: Plan) -> None:
     def cost(way: str, command: Command, count: int) -> float:
         shop.trace.unlink(missing_ok=True)
         measure(shop.recording([shop.executable(RELAY, "record"), way, count]), expected_status=128 + signal.SIGSEGV)
-        result = interleave({way: partial(measure, [shop.memreel, *command, "--json"])}, shop.rounds)[way]
+        words: Command = [shop.memreel, *command, "--limit", 100 * count, "--json"]
+        result = interleave({way: partial(measure, words)}, shop.rounds)[way]
         if (json.loads(result.output)["origin"] or {}).get("kind") != "constant":
             raise BenchError(f"`{command[0]}` does not follow {count} hand-overs by {way} to their start")
         return result.cpu

@@ -25,7 +25,8 @@ def sample_write(shop: Workshop, accesses: int) -> Any:
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as dump:
         lines = [line for line, _ in zip(dump.stdout or [], range(SAMPLED_WRITES))]
         dump.terminate()
-    writes = [write for write in map(json.loads, lines) if not write.get("library")]
+    writes = [json.loads(line) for line in lines]
+    writes = [write for write in writes if not write.get("library")] or writes
     if not writes:
         raise BenchError("the second half of the trace has no write")
     seen: dict[str, int] = {}
@@ -38,7 +39,7 @@ def sample_write(shop: Workshop, accesses: int) -> Any:
 
 def commands(shop: Workshop, accesses: int) -> dict[str, Command]:
     write = sample_write(shop, accesses)
-    place = f"{write['addr']}:{write['size']}"
+    place = f"{write['addr']}:{min(write['size'], 8)}"
     words: dict[str, Command] = {
         "find": ["find", shop.trace, hex(int(write["value"], 16) & (1 << 64) - 1), "--last", 1],
         "history": ["history", shop.trace, place, "--index", "never", "--last", 1],
