@@ -18,7 +18,7 @@ unsafe fn close_account(ledger: *mut Ledger, account: usize) {
 }
 
 fn main() {
-    let ledger = std::ptr::addr_of_mut!(LEDGER);
+    let ledger: *mut _ = unsafe { &mut *std::ptr::addr_of_mut!(LEDGER) };
     for account in 1..=4 {
         unsafe { close_account(ledger, std::hint::black_box(account)) };
     }

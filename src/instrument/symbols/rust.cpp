@@ -98,8 +98,13 @@ std::vector<format::FieldSymbol> SymbolTable::fieldsOfVec(const DICompositeType 
   if (!record.getName().starts_with("Vec<") || nameIn(record.getScope(), "") != "alloc::vec::")
     return {};
   const DIType *element = firstTypeArgument(record.getTemplateParams());
-  const auto pointer = offsetOf(&record, {"buf", "inner", "ptr"});
-  const auto capacity = offsetOf(&record, {"buf", "inner", "cap"});
+  // Older releases have no `inner`.
+  const auto inBuffer = [&](const char *name) {
+    const auto offset = offsetOf(&record, {"buf", "inner", name});
+    return offset ? offset : offsetOf(&record, {"buf", name});
+  };
+  const auto pointer = inBuffer("ptr");
+  const auto capacity = inBuffer("cap");
   const auto length = offsetOf(&record, {"len"});
   if (!bareType(element) || !pointer || !capacity || !length)
     return {};
