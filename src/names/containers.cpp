@@ -5,7 +5,7 @@
 namespace memreel::names {
 namespace {
 
-constexpr size_t kMaxPartsSearched = 64;
+constexpr size_t kMaxPartsSearched = 128;
 
 struct SequenceKind {
   std::string_view prefix; // of the type's name
@@ -41,7 +41,8 @@ bool isOne(const Type &type, std::string_view prefix) {
   return type.name == "std::string" ? prefix == "std::basic_string<" : type.name.starts_with(prefix);
 }
 
-/// The least deeply nested field of that name.
+} // namespace
+
 std::optional<Field> nestedField(const Type &record, std::string_view name) {
   std::vector<Field> parts = {{{}, &record}};
   for (size_t next = 0; next < parts.size(); ++next) {
@@ -56,8 +57,6 @@ std::optional<Field> nestedField(const Type &record, std::string_view name) {
   }
   return std::nullopt;
 }
-
-} // namespace
 
 std::optional<Sequence> sequenceIn(const Type &type) {
   for (const SequenceKind &kind : kSequences) {

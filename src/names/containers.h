@@ -6,6 +6,9 @@
 
 namespace memreel::names {
 
+/// The least deeply nested field of that name.
+std::optional<Field> nestedField(const Type &record, std::string_view name);
+
 /// A vector, string, span or slice.
 struct Sequence {
   Field first;         // a pointer

@@ -9,11 +9,11 @@ namespace memreel::debugger {
 namespace {
 
 using names::Field;
+using names::nestedField;
 using names::Type;
 using names::TypeKind;
 using Shape = Contents::Shape;
 
-constexpr size_t kMaxFieldsSearched = 128;
 /// A damaged tree may hold a cycle, and a real one is never this deep.
 constexpr size_t kMaxTreeDepth = 128;
 constexpr uint64_t kWord = sizeof(uint64_t);
@@ -26,22 +26,6 @@ struct Missing {
 struct Full {};
 
 uint64_t alignedUp(uint64_t offset, uint64_t alignment) { return (offset + alignment - 1) / alignment * alignment; }
-
-/// The least deeply nested field of that name.
-std::optional<Field> nestedField(const Type &record, std::string_view name) {
-  std::vector<Field> parts = {{{}, &record}};
-  for (size_t next = 0; next < parts.size(); ++next) {
-    const Field outer = parts[next];
-    for (Field field : outer.type->fields) {
-      field.offset += outer.offset;
-      if (field.name == name)
-        return field;
-      if (parts.size() < kMaxFieldsSearched)
-        parts.push_back(field);
-    }
-  }
-  return std::nullopt;
-}
 
 class ContainerReader {
 public:
